@@ -1,0 +1,3 @@
+module session-bridge
+
+go 1.26
