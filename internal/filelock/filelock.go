@@ -1,0 +1,108 @@
+// Package filelock gives named locks that the kernel releases when their holder
+// dies, and that others can test without taking them.
+//
+// Each name is one byte of a lock file, locked through an open file
+// description (F_OFD_SETLK). flock, which the usual libraries wrap, can only be
+// tested by taking it, which makes an onlooker look like a holder.
+package filelock
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"io"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"session-bridge/internal/statedir"
+)
+
+// ErrHeld says that somebody else holds the lock.
+var ErrHeld = errors.New("the lock is held")
+
+// Lock is a held lock. Two Locks exclude each other even within one process.
+type Lock struct{ file *os.File }
+
+// Try takes the named lock for itself alone, or fails with ErrHeld. It creates
+// the lock file, but not its folder.
+func Try(path, name string) (*Lock, error) { return take(path, name, unix.F_WRLCK) }
+
+// Share takes the named lock beside any others who share it.
+func Share(path, name string) (*Lock, error) { return take(path, name, unix.F_RDLCK) }
+
+// Wait is Try, repeated until the lock is free or ctx ends.
+func Wait(ctx context.Context, path, name string) (*Lock, error) {
+	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 20*time.Millisecond) {
+		lock, err := Try(path, name)
+		if !errors.Is(err, ErrHeld) {
+			return lock, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, fmt.Errorf("waiting for the lock %s: %w", path, ctx.Err())
+		case <-time.After(pause):
+		}
+	}
+}
+
+func take(path, name string, kind int16) (*Lock, error) {
+	file, err := statedir.Open(path, os.O_RDWR|os.O_CREATE)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.FcntlFlock(file.Fd(), setLock, region(name, kind)); err != nil {
+		_ = file.Close()
+		if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
+			return nil, ErrHeld
+		}
+		return nil, fmt.Errorf("lock %s: %w", path, err)
+	}
+	return &Lock{file}, nil
+}
+
+// Release gives the lock up. It does nothing on a nil or released Lock.
+func (l *Lock) Release() {
+	if l == nil || l.file == nil {
+		return
+	}
+	// Closing is not enough while a child between fork and exec has the file too.
+	_ = unix.FcntlFlock(l.file.Fd(), setLock, &unix.Flock_t{Type: unix.F_UNLCK})
+	_ = l.file.Close()
+	l.file = nil
+}
+
+// Probe reports for each name whether anybody holds its lock, this process
+// included. It needs no write access. A missing file has no holders.
+func Probe(path string, names ...string) ([]bool, error) {
+	held := make([]bool, len(names))
+	file, err := statedir.Open(path, os.O_RDONLY)
+	if statedir.Missing(err) {
+		return held, nil
+	} else if err != nil {
+		return held, err
+	}
+	defer file.Close()
+	for i, name := range names {
+		lock := region(name, unix.F_WRLCK)
+		if err := unix.FcntlFlock(file.Fd(), getLock, lock); err != nil {
+			return held, fmt.Errorf("test the lock %s: %w", path, err)
+		}
+		held[i] = lock.Type != unix.F_UNLCK
+	}
+	return held, nil
+}
+
+// Held is Probe for one name, where a failure counts as not held.
+func Held(path, name string) bool {
+	held, _ := Probe(path, name)
+	return held[0]
+}
+
+func region(name string, kind int16) *unix.Flock_t {
+	hash := fnv.New64a()
+	_, _ = io.WriteString(hash, name)
+	return &unix.Flock_t{Type: kind, Whence: io.SeekStart, Start: int64(hash.Sum64() & (1<<62 - 1)), Len: 1}
+}

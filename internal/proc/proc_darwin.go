@@ -1,0 +1,26 @@
+package proc
+
+import (
+	"context"
+	"fmt"
+
+	"golang.org/x/sys/unix"
+)
+
+func startTime(pid int) (string, bool) {
+	const zombie = 5
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil || int(info.Proc.P_pid) != pid || info.Proc.P_stat == zombie {
+		return "", false
+	}
+	return fmt.Sprintf("%d%06d", info.Proc.P_starttime.Sec, info.Proc.P_starttime.Usec), true
+}
+
+func bootID() string {
+	id, _ := unix.Sysctl("kern.bootsessionuuid")
+	return id
+}
+
+func pidNamespace() string { return "" }
+
+func awaitExit(context.Context, ID) bool { return false }

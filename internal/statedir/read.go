@@ -1,0 +1,88 @@
+package statedir
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"session-bridge/internal/text"
+)
+
+// ErrUnfit marks a path that is a link, no regular file, or too large.
+var ErrUnfit = errors.New("unfit file")
+
+// ReadFile reads a regular file of at most limit bytes. Any process may have
+// put it there, so it follows no link and never blocks on a FIFO.
+func ReadFile(path string, limit int64) ([]byte, error) {
+	file, err := Open(path, os.O_RDONLY|syscall.O_NOFOLLOW)
+	if errors.Is(err, syscall.ELOOP) || errors.Is(err, syscall.ENXIO) {
+		return nil, fmt.Errorf("%w: a link or a socket", ErrUnfit)
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%w: not a regular file", ErrUnfit)
+	case info.Size() > limit:
+		return nil, fmt.Errorf("%w: %d bytes, over the limit of %d", ErrUnfit, info.Size(), limit)
+	}
+	data := make([]byte, info.Size())
+	n, err := io.ReadFull(file, data)
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return data[:n], err
+}
+
+// ReadJSON decodes a record of at most a mebibyte into value.
+func ReadJSON(path string, value any) error {
+	data, err := ReadFile(path, 1<<20)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text.FromFile(data), value)
+}
+
+// WriteJSON is Write for a value.
+func (d Dir) WriteJSON(path string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return d.Write(path, append(data, '\n'))
+}
+
+// List returns the names in a folder, in no order.
+func List(folder string) ([]string, error) {
+	file, err := Open(folder, os.O_RDONLY|syscall.O_DIRECTORY)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return file.Readdirnames(-1)
+}
+
+// Names is List where a folder that can't be read counts as empty.
+func Names(folder string) []string {
+	names, _ := List(folder)
+	return names
+}
+
+// Exists reports whether anything has that path.
+func Exists(path string) bool {
+	var stat syscall.Stat_t
+	return syscall.Lstat(path, &stat) == nil
+}
+
+// Missing reports whether err says that a path does not exist.
+func Missing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, ErrGone)
+}
