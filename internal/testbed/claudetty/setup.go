@@ -1,0 +1,85 @@
+// Package claudetty runs the real Claude Code client in a testbed.Bed, against a
+// scripted API: interactively under a private tmux server, or as `claude -p`.
+package claudetty
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"session-bridge/internal/testbed"
+	"session-bridge/internal/testbed/modelapi"
+)
+
+// Use points every client that starts in the Bed from now on at the API,
+// including those that bridge itself starts. Start and Print call it.
+func Use(bed *testbed.Bed, api *modelapi.Server) {
+	bed.T.Helper()
+	testbed.Program(bed.T, "claude")
+	for _, entry := range api.Env() {
+		key, value, _ := strings.Cut(entry, "=")
+		bed.Setenv(key, value)
+	}
+	bed.Setenv("CLAUDE_CONFIG_DIR", ConfigDir(bed))
+}
+
+// ConfigDir is the folder of the clients' settings and transcripts: the Bed's
+// CLAUDE_CONFIG_DIR if the test has set one, else ~/.claude.
+func ConfigDir(bed *testbed.Bed) string {
+	if dir := bed.Getenv("CLAUDE_CONFIG_DIR"); dir != "" {
+		return dir
+	}
+	return filepath.Join(bed.Home, ".claude")
+}
+
+// Print prepares `claude -p` in dir, with the prompt on stdin. Run it with Bed.Run or Bed.Start.
+func Print(bed *testbed.Bed, api *modelapi.Server, dir, prompt string, flags ...string) *exec.Cmd {
+	bed.T.Helper()
+	Use(bed, api)
+	cmd := bed.Command(dir, testbed.Program(bed.T, "claude"), append([]string{"-p"}, flags...)...)
+	cmd.Stdin = strings.NewReader(prompt)
+	return cmd
+}
+
+// Transcript returns the path of a conversation's transcript, once there is one.
+func Transcript(bed *testbed.Bed, sessionID string) string {
+	bed.T.Helper()
+	var found []string
+	testbed.Eventually(bed.T, "the transcript of "+sessionID, func() bool {
+		found, _ = filepath.Glob(filepath.Join(ConfigDir(bed), "projects", "*", sessionID+".jsonl"))
+		return len(found) > 0
+	})
+	return found[0]
+}
+
+// skipDialogs records the answers that a first interactive start would ask for.
+// It trusts the Bed's root too, and writes nothing if all is there, since a
+// running client may be rewriting the same file.
+func skipDialogs(bed *testbed.Bed, dir string) {
+	bed.T.Helper()
+	path := filepath.Join(ConfigDir(bed), ".claude.json")
+	settings := map[string]any{}
+	if data, err := os.ReadFile(path); err == nil {
+		testbed.Must(bed.T, json.Unmarshal(data, &settings))
+	}
+	projects, _ := settings["projects"].(map[string]any)
+	if project, _ := projects[dir].(map[string]any); project["hasTrustDialogAccepted"] == true {
+		return
+	}
+	if projects == nil {
+		projects = map[string]any{}
+	}
+	trusted := map[string]any{"hasTrustDialogAccepted": true}
+	projects[bed.Root], projects[dir] = trusted, trusted
+	settings["projects"] = projects
+	settings["hasCompletedOnboarding"] = true
+	settings["customApiKeyResponses"] = map[string]any{
+		"approved": []string{modelapi.Key[len(modelapi.Key)-20:]},
+		"rejected": []string{},
+	}
+	data, err := json.Marshal(settings)
+	testbed.Must(bed.T, err)
+	testbed.Must(bed.T, os.Rename(bed.Write(path+".new", string(data)), path))
+}
