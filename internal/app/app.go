@@ -1,0 +1,136 @@
+// Package app wires the packages together for one process, and lists the tools.
+// Each area has a file here. Nothing starts before it is first used.
+package app
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"session-bridge/internal/audit"
+	"session-bridge/internal/config"
+	"session-bridge/internal/statedir"
+	"session-bridge/internal/tool"
+	"session-bridge/internal/watch"
+)
+
+// Role is the kind of process that the App serves.
+type Role int
+
+// The roles differ in how they find their session, and in how long they live.
+const (
+	// Command is a one-shot command in a shell.
+	Command Role = iota
+	// Listener is a command that stays: listen --follow or --exec.
+	Listener
+	// Server is bridge mcp.
+	Server
+	// Hook is one of Claude Code's hooks.
+	Hook
+)
+
+// Options are what a process knows about itself.
+type Options struct {
+	Role   Role
+	Getenv func(string) string
+	// Folder is the absolute path of the folder that the session works in.
+	Folder string
+	// Session is the value of --session.
+	Session string
+	// ClientApproves is set by --approvals client.
+	ClientApproves bool
+}
+
+// App is one process's bridge.
+type App struct {
+	Options
+	Dir     statedir.Dir
+	Config  *config.File
+	Audit   audit.Log
+	Watcher *watch.Watcher
+
+	mesh    meshState
+	editor  editorState
+	browser browserState
+	jobs    jobsState
+
+	runner  func() *tool.Runner
+	mu      sync.Mutex
+	closers []func()
+}
+
+// area is what a part of the product adds to the whole. Any field may be nil.
+type area struct {
+	// tools declares the area's tools. Hooks call it too, so it does no other work.
+	tools     func() []*tool.Tool
+	checks    func(context.Context) []Check
+	install   func(ctx context.Context, report func(line string)) error
+	uninstall func(ctx context.Context, report func(line string)) error
+}
+
+func (a *App) areas() []area {
+	return []area{a.meshArea(), a.editorArea(), a.browserArea(), a.jobsArea()}
+}
+
+// New finds the state folder, and refuses one of a newer format. It writes nothing.
+func New(options Options) (*App, error) {
+	dir, err := statedir.Find(options.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	if err := dir.CheckFormat(); err != nil {
+		return nil, err
+	}
+	a := &App{Options: options, Dir: dir, Config: &config.File{Dir: dir}, Audit: audit.Log{Dir: dir}}
+	a.Watcher = &watch.Watcher{Poll: a.Settings().Watch == "poll"}
+	a.runner = sync.OnceValue(a.newRunner)
+	return a, nil
+}
+
+// Settings returns the current settings, with defaults for whatever is broken.
+// The call path reports a broken file.
+func (a *App) Settings() *config.Config {
+	settings, _ := a.Config.Load()
+	return settings
+}
+
+// Resident reports whether the process outlives its calls.
+func (a *App) Resident() bool { return a.Role == Server || a.Role == Listener }
+
+// Runner is the call path, with every tool.
+func (a *App) Runner() *tool.Runner { return a.runner() }
+
+func (a *App) newRunner() *tool.Runner {
+	runner := &tool.Runner{Settings: a.Config.Load, Audit: a.record, Resident: a.Resident(), CallPeer: a.callPeer}
+	for _, area := range a.areas() {
+		if area.tools != nil {
+			runner.Tools = append(runner.Tools, area.tools()...)
+		}
+	}
+	return runner
+}
+
+// record audits a call. A log that can't be written must not stop reads, as in a sandbox.
+func (a *App) record(record audit.Record) {
+	record.Session = a.sessionID()
+	_ = a.Audit.Append(record)
+}
+
+// OnClose has Close run stop.
+func (a *App) OnClose(stop func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.closers = append(a.closers, stop)
+}
+
+// Close stops whatever was started, newest first.
+func (a *App) Close() {
+	a.mu.Lock()
+	closers := a.closers
+	a.closers = nil
+	a.mu.Unlock()
+	for _, stop := range slices.Backward(closers) {
+		stop()
+	}
+	a.Watcher.Drop()
+}

@@ -1,0 +1,5 @@
+package app
+
+type browserState struct{}
+
+func (a *App) browserArea() area { return area{} }

@@ -1,0 +1,5 @@
+package app
+
+type jobsState struct{}
+
+func (a *App) jobsArea() area { return area{} }

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"session-bridge/internal/app"
+	"session-bridge/internal/audit"
+	"session-bridge/internal/text"
+)
+
+func (s *shell) auditCommand() *cobra.Command {
+	var follow bool
+	var last int
+	cmd := &cobra.Command{
+		Use:     "audit",
+		GroupID: groupTools,
+		Short:   "Show who called which tool",
+		Long:    "Show the latest tool calls of all sessions, refusals included. The log never holds message text, prompts or typed text.",
+		Example: "  bridge audit\n  bridge audit --follow --json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			a, err := s.open()
+			if err != nil {
+				return err
+			}
+			if follow {
+				return s.followAudit(cmd.Context(), a, last)
+			}
+			records := a.Audit.Read(audit.Cursor{}, last)
+			lines := ""
+			for _, record := range records {
+				lines += auditLine(record)
+			}
+			return s.print(records, cmp.Or(lines, "No tool has been called yet."))
+		},
+	}
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "stay, and show calls as they end")
+	cmd.Flags().IntVarP(&last, "last", "n", 200, "show the last `N` calls; 0 shows all")
+	return cmd
+}
+
+func (s *shell) followAudit(ctx context.Context, a *app.App, last int) error {
+	changes := a.Watcher.Subscribe(a.Audit.Folder())
+	defer changes.Close()
+	for cursor := (audit.Cursor{}); ; last = 0 {
+		for _, record := range a.Audit.Read(cursor, last) {
+			if err := s.print(record, auditLine(record)); err != nil {
+				return err
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-changes.C:
+		}
+	}
+}
+
+func auditLine(record audit.Record) string {
+	line := fmt.Sprintf("%s  %-6s  %-4s  %-18s %-9s %7.1f ms ", record.Time.Local().Format("Jan _2 15:04:05"),
+		cmp.Or(record.Session, "-"), record.Caller, record.Tool, record.Outcome, record.DurationMS)
+	for _, name := range slices.Sorted(maps.Keys(record.Arguments)) {
+		line += fmt.Sprintf(" %s=%v", name, record.Arguments[name])
+	}
+	return text.Line(strings.TrimSpace(line)) + "\n"
+}

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"strings"
+
+	"session-bridge/internal/fault"
+	"session-bridge/internal/text"
+	"session-bridge/internal/tool"
+)
+
+// print writes value under --json, and else the text, with control characters spelled out.
+func (s *shell) print(value any, plain string) error {
+	return s.printStyled(value, func() string { return text.Printable(plain) })
+}
+
+// printStyled is print for a rendering that has made its parts harmless itself.
+func (s *shell) printStyled(value any, render func() string) error {
+	if s.json {
+		_, err := s.stdout.Write(jsonLine(value))
+		return err
+	}
+	rendered := render()
+	if rendered != "" && !strings.HasSuffix(rendered, "\n") {
+		rendered += "\n"
+	}
+	_, err := io.WriteString(s.stdout, rendered)
+	return err
+}
+
+// handOver writes a tool's result in one piece, and tells the tool how that went.
+func (s *shell) handOver(output *tool.Output, data []byte) error {
+	n, err := s.stdout.Write(data)
+	switch {
+	case err == nil:
+		output.Settle(tool.Handed)
+		return nil
+	case n == 0:
+		output.Settle(tool.Withheld)
+	default:
+		output.Settle(tool.Doubtful)
+	}
+	return fault.New(fault.Failed, "the result could not be printed: %w", err).WithHint("Mail stays in the inbox until it has been printed.")
+}
+
+func jsonLine(value any) []byte {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return jsonLine(errorJSON(fault.From(err)))
+	}
+	return line.Bytes()
+}
+
+func errorJSON(failure *fault.Error) map[string]any {
+	value := map[string]any{"error": failure}
+	maps.Copy(value, failure.Details)
+	return value
+}
+
+// exitStatus ends a command that has printed all that it had to say.
+type exitStatus int
+
+func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+// report prints a command's error, and is the one place that maps errors to exit codes.
+func (s *shell) report(err error) int {
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	failure := fault.From(err)
+	if s.json {
+		_, _ = s.stdout.Write(jsonLine(errorJSON(failure)))
+	}
+	s.explain(failure)
+	switch failure.Code {
+	case fault.Usage:
+		return 2
+	case fault.Timeout:
+		return 3
+	case fault.PeerAway:
+		return 4
+	}
+	return 1
+}
+
+func (s *shell) explain(failure *fault.Error) {
+	fmt.Fprintln(s.stderr, strings.TrimSpace(text.Printable("bridge: "+failure.Message+"\n"+failure.Hint)))
+}

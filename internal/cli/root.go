@@ -1,0 +1,93 @@
+// Package cli is the command line: it parses, calls a tool, and prints.
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"session-bridge/internal/fault"
+	"session-bridge/internal/text"
+)
+
+// The headings of the help page.
+const (
+	groupTalk  = "talk"
+	groupLook  = "look"
+	groupTools = "tools"
+	groupSetup = "setup"
+)
+
+// Main runs one command line and returns its exit code.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer, getenv func(string) string) int {
+	s := &shell{stdin: stdin, stdout: stdout, stderr: stderr, getenv: getenv}
+	defer s.close()
+	root := s.rootCommand()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(context.Background())
+	if err != nil && !s.parsed {
+		// Parsing stopped at the mistake, perhaps before --json.
+		s.json = s.json || slices.Contains(args, "--json")
+		if !fault.Is(err, fault.Usage) {
+			err = usageError(cmd, "%s", text.Printable(err.Error()))
+		}
+	}
+	return s.report(err)
+}
+
+func (s *shell) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "bridge",
+		Short: "Let Claude Code sessions, and shells, ask each other and share their editors and browsers",
+		Example: `  bridge start --name api
+  bridge peers
+  bridge ask --to library "What changed in the auth API?"`,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
+			s.parsed = true
+			if cmd.Annotations[annotationInstant] == "" {
+				cmd.SetContext(interruptible(cmd.Context()))
+			}
+		},
+	}
+	root.SetIn(s.stdin)
+	root.SetOut(s.stdout)
+	root.SetErr(s.stderr)
+	root.PersistentFlags().BoolVar(&s.json, "json", false, "print one JSON value")
+	root.PersistentFlags().StringVar(&s.session, "session", "", "act as this session (`ID_OR_NAME`; also BRIDGE_SESSION_ID)")
+	root.AddGroup(
+		&cobra.Group{ID: groupTalk, Title: "Talk:"}, &cobra.Group{ID: groupLook, Title: "Look:"},
+		&cobra.Group{ID: groupTools, Title: "Tools:"}, &cobra.Group{ID: groupSetup, Title: "Set up:"},
+	)
+	root.AddCommand(slices.Concat(s.editorCommands(), s.jobCommands())...)
+	root.AddCommand(s.callCommand(), s.toolsCommand(), s.mcpCommand(), s.auditCommand(), s.hookCommand())
+	root.AddCommand(s.installCommand(), s.uninstallCommand(), s.doctorCommand(), s.configCommand(), s.versionCommand())
+	root.SetHelpCommandGroupID(groupSetup)
+	root.SetCompletionCommandGroupID(groupSetup)
+	return root
+}
+
+// annotationInstant marks a command with nothing to undo on a signal, which is spared the cost of catching them.
+const annotationInstant = "instant"
+
+// interruptible ends ctx at the first signal to stop, so that a command can put
+// back what it has claimed. A second one ends the process.
+func interruptible(ctx context.Context) context.Context {
+	// With a handler, a closed stdout fails the write instead of ending the process.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop)
+	return ctx
+}
+
+// usageError is a mistake on the command line, which exits 2.
+func usageError(cmd *cobra.Command, format string, args ...any) error {
+	return fault.New(fault.Usage, format, args...).WithHint("Usage: %s\nSee `%s --help`.", cmd.UseLine(), cmd.CommandPath())
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"session-bridge/internal/app"
+	"session-bridge/internal/fault"
+	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
+)
+
+func (s *shell) installCommand() *cobra.Command {
+	var vsix string
+	cmd := &cobra.Command{
+		Use:     "install",
+		GroupID: groupSetup,
+		Short:   "Install the Claude Code plugin and the VS Code extension",
+		Long:    "Install the Claude Code plugin, and the VS Code extension where an editor's command is found. Run it again to upgrade.",
+		Example: "  bridge install\n  bridge install --vsix bridge.vsix",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if vsix != "" {
+				return s.writeVSIX(vsix)
+			}
+			return s.runSteps(cmd.Context(), (*app.App).Install)
+		},
+	}
+	cmd.Flags().StringVar(&vsix, "vsix", "", "only write the extension's package to `FILE`")
+	return cmd
+}
+
+func (s *shell) writeVSIX(path string) error {
+	a, err := s.open()
+	if err != nil {
+		return err
+	}
+	archive, err := a.VSIX()
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(path, archive, 0o644); err != nil {
+		return fault.New(fault.Failed, "%w", err).WithHint("Give --vsix a path in a folder that you can write.")
+	}
+	return s.print(map[string]string{"vsix": path}, fmt.Sprintf("Wrote %s. Install it with: code --install-extension %[1]s", path))
+}
+
+func (s *shell) uninstallCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "uninstall",
+		GroupID: groupSetup,
+		Short:   "Undo install, keeping mail and settings",
+		Example: "  bridge uninstall",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return s.runSteps(cmd.Context(), (*app.App).Uninstall) },
+	}
+}
+
+// runSteps prints each step as it is reported, or under --json all of them at the end.
+func (s *shell) runSteps(ctx context.Context, run func(*app.App, context.Context, func(string)) error) error {
+	a, err := s.open()
+	if err != nil {
+		return err
+	}
+	steps := []string{}
+	err = run(a, ctx, func(line string) {
+		if steps = append(steps, line); !s.json {
+			fmt.Fprintln(s.stdout, text.Printable(line))
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return s.print(map[string]any{"steps": steps}, "")
+}
+
+func (s *shell) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:         "version",
+		GroupID:     groupSetup,
+		Short:       "Print the version",
+		Example:     "  bridge version",
+		Args:        cobra.NoArgs,
+		Annotations: map[string]string{annotationInstant: "yes"},
+		RunE: func(*cobra.Command, []string) error {
+			platform := runtime.GOOS + "/" + runtime.GOARCH
+			return s.print(
+				map[string]any{"version": app.Version, "revision": app.Revision(), "platform": platform, "format": statedir.FormatVersion},
+				fmt.Sprintf("bridge %s (%s)", app.Version, strings.TrimSpace(platform+" "+app.Revision())))
+		},
+	}
+}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"session-bridge/internal/tool"
+)
+
+type toolJSON struct {
+	Name        string     `json:"name"`
+	Family      string     `json:"family"`
+	Tier        tool.Tier  `json:"tier"`
+	Group       tool.Group `json:"group,omitempty"`
+	Summary     string     `json:"summary"`
+	InputSchema any        `json:"inputSchema"`
+}
+
+func toolToJSON(t *tool.Tool) toolJSON {
+	return toolJSON{t.Name, t.Family, t.Tier, t.Group, t.Summary, t.Schema()}
+}
+
+func (s *shell) toolsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "tools [TOOL]",
+		GroupID:           groupTools,
+		Short:             "List the tools, or describe one",
+		Example:           "  bridge tools\n  bridge tools mesh_ask",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: s.completeTool,
+		RunE: func(_ *cobra.Command, args []string) error {
+			a, err := s.open()
+			if err != nil {
+				return err
+			}
+			if len(args) == 0 {
+				return s.listTools(a.Runner().Tools)
+			}
+			t, err := a.Runner().Find(args[0])
+			if err != nil {
+				return err
+			}
+			return s.describeTool(t)
+		},
+	}
+}
+
+func (s *shell) listTools(tools []*tool.Tool) error {
+	var listed []toolJSON
+	var rows [][]cell
+	for _, t := range tools {
+		listed = append(listed, toolToJSON(t))
+		tier := cell{string(t.Tier), plain}
+		if t.NeedsApproval() {
+			tier.tone = caution
+		}
+		sentence, _, _ := strings.Cut(t.Summary, ". ")
+		rows = append(rows, []cell{{t.Name, strong}, {t.Family, plain}, tier, {strings.TrimSuffix(sentence, "."), plain}})
+	}
+	return s.printStyled(listed, func() string {
+		return s.screen(s.stdout).table([]column{{title: "TOOL"}, {title: "FAMILY", drop: 1}, {title: "TIER"}, {title: "SUMMARY", least: 30}}, rows)
+	})
+}
+
+func (s *shell) describeTool(t *tool.Tool) error {
+	page := fmt.Sprintf("%s (family %s, tier %s)\n%s\n", t.Name, t.Family, t.Tier, t.Summary)
+	for _, parameter := range t.Parameters() {
+		page += fmt.Sprintf("\n  %s (%s)\n      %s", parameter.Name, parameter.Takes, parameter.Description)
+	}
+	return s.print(toolToJSON(t), page)
+}

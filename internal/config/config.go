@@ -1,0 +1,97 @@
+// Package config reads and edits the optional settings file.
+//
+// A setting is a field of Config with a toml tag and a doc tag, and perhaps
+// enum, min and max tags. It is a bool, an int, a string, a list of strings,
+// or a struct or string-keyed map of those.
+package config
+
+import (
+	"errors"
+	"os"
+	"sync"
+
+	"session-bridge/internal/fault"
+	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
+)
+
+// Config is every setting.
+type Config struct {
+	AutoStart    bool     `toml:"autoStart" doc:"Start the bridge in every interactive Claude Code session."`
+	Share        []string `toml:"share" enum:"editor,browser,terminal,debug" doc:"What a new session lets its peers read directly."`
+	WakesPerHour int      `toml:"wakesPerHour" min:"0" doc:"Waking pauses after this many wakes in an hour without a prompt from you. 0 never wakes."`
+	ExpireDays   int      `toml:"expireDays" min:"1" max:"36500" doc:"Away and shell sessions expire after this many unused days, and their mail goes back."`
+	HistoryDays  int      `toml:"historyDays" min:"1" max:"36500" doc:"Days to keep delivered mail."`
+	AuditDays    int      `toml:"auditDays" min:"1" max:"36500" doc:"Days to keep the audit log."`
+	Watch        string   `toml:"watch" enum:"events,poll" doc:"How to notice new mail. poll suits mounts that give no file events."`
+
+	Permissions Permissions `toml:"permissions"`
+	Editor      Editor      `toml:"editor"`
+	Browser     Browser     `toml:"browser"`
+	Jobs        Jobs        `toml:"jobs"`
+
+	// Unknown names each key of the file that is no setting, with its line. Such keys are ignored.
+	Unknown []*fault.Error `toml:"-"`
+}
+
+// Default returns the settings in force without a file.
+func Default() *Config {
+	return &Config{
+		Share: []string{"editor", "browser"}, WakesPerHour: 60, ExpireDays: 7, HistoryDays: 30, AuditDays: 30, Watch: "events",
+		Editor: defaultEditor(), Browser: defaultBrowser(), Jobs: defaultJobs(),
+	}
+}
+
+// File is the settings file of a state folder. It is safe for concurrent use.
+type File struct {
+	Dir statedir.Dir
+
+	mu     sync.Mutex
+	loaded os.FileInfo
+	config *Config
+	err    error
+}
+
+// Path is where the file is, or would be.
+func (f *File) Path() string { return f.Dir.Path("config.toml") }
+
+// Load returns the current settings, which the caller must not change. Beside
+// an error it still returns usable ones, with defaults for what it could not read.
+func (f *File) Load() (*Config, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	info, err := os.Stat(f.Path())
+	if statedir.Missing(err) {
+		return Default(), nil
+	} else if err != nil {
+		return Default(), f.unreadable(err)
+	}
+	if old := f.loaded; old == nil || !os.SameFile(old, info) || !old.ModTime().Equal(info.ModTime()) || old.Size() != info.Size() {
+		source, err := f.read()
+		if err != nil {
+			return Default(), err
+		}
+		f.loaded = info
+		f.config, f.err = parse(f.Path(), source)
+	}
+	return f.config, f.err
+}
+
+// read follows a link, since people keep their settings in a dotfiles repository.
+func (f *File) read() ([]byte, error) {
+	info, err := os.Stat(f.Path())
+	if statedir.Missing(err) {
+		return nil, nil
+	} else if err == nil && !info.Mode().IsRegular() {
+		return nil, f.unreadable(errors.New("it is not a regular file"))
+	}
+	data, err := os.ReadFile(f.Path())
+	if err != nil {
+		return nil, f.unreadable(err)
+	}
+	return text.FromFile(data), nil
+}
+
+func (f *File) unreadable(err error) error {
+	return fault.New(fault.InvalidConfig, "%s can't be read: %w", f.Path(), err).WithHint("Repair or remove it.")
+}

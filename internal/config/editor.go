@@ -1,0 +1,6 @@
+package config
+
+// Editor is the [editor] section.
+type Editor struct{}
+
+func defaultEditor() Editor { return Editor{} }

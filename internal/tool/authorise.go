@@ -1,0 +1,58 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"session-bridge/internal/config"
+	"session-bridge/internal/fault"
+)
+
+// Permission returns what the settings say about the tool, and the key that says so, or would.
+func (t *Tool) Permission(settings *config.Config) (config.Permission, string) {
+	return settings.Permissions.For(string(t.Tier), t.Family)
+}
+
+func (r *Runner) authorise(ctx context.Context, t *Tool, request *Request) error {
+	// A file that can't be read may hold a denial.
+	settings, err := r.Settings()
+	if err != nil {
+		return err
+	}
+	permission, key := t.Permission(settings)
+	switch {
+	case permission == config.Deny:
+		return fault.New(fault.Denied, `%s is turned off by the setting %s = "deny"`, t.Name, key).
+			WithHint("The user can lift that in a terminal: bridge config --unset %s", key)
+	case request.Peer != nil:
+		return authorisePeer(t, request.Peer, permission, key)
+	case permission == config.Allow, permission == "" && !t.NeedsApproval():
+		return nil
+	}
+	if request.Approve != nil {
+		if err := request.Approve(ctx, t, request.Arguments); !errors.Is(err, ErrNobodyToAsk) {
+			return err
+		}
+	}
+	return fault.New(fault.Denied, "%s needs approval, and this client has no way to ask for it", t.Name).
+		WithHint("The user can allow it in a terminal: bridge config %s allow. If the client asks before it runs a tool, start the server with --approvals client.", key)
+}
+
+func authorisePeer(t *Tool, peer *Peer, permission config.Permission, key string) error {
+	switch {
+	case t.Group == "":
+		return fault.New(fault.Denied, "%s is never served to a peer", t.Name).WithHint("Ask the session with mesh_ask instead.")
+	case !slices.Contains(peer.Shared, string(t.Group)):
+		return NotShared("this session", t.Group)
+	case permission == config.Ask:
+		return fault.New(fault.Denied, `%s needs approval there (%s = "ask"), which a peer can't get`, t.Name, key).WithHint("Ask the session with mesh_ask instead.")
+	}
+	return nil
+}
+
+// NotShared is the refusal of a peer's call to a session that keeps the group to itself.
+func NotShared(session string, group Group) error {
+	return fault.New(fault.Denied, "%s does not share its %s", session, group).
+		WithHint("Ask it with mesh_ask instead. Its user can share it with mesh_share, or `bridge start --share %s`.", group)
+}

@@ -1,0 +1,55 @@
+package tool
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// Parameter describes one argument in words, for help and docs.
+type Parameter struct{ Name, Takes, Description string }
+
+// Parameters describes the tool's arguments in order.
+func (t *Tool) Parameters() []Parameter {
+	var parameters []Parameter
+	for _, name := range t.Schema().PropertyOrder {
+		schema := t.Schema().Properties[name]
+		takes := typeInWords(schema)
+		if schema.Default != nil {
+			takes += ", default " + string(schema.Default)
+		} else if slices.Contains(t.Schema().Required, name) {
+			takes += ", required"
+		}
+		parameters = append(parameters, Parameter{name, takes, schema.Description})
+	}
+	return parameters
+}
+
+func typeInWords(schema *jsonschema.Schema) string {
+	var choices []string
+	for _, choice := range slices.Concat(schema.AnyOf, schema.OneOf) {
+		choices = append(choices, typeInWords(choice))
+	}
+	for _, value := range schema.Enum {
+		encoded, _ := json.Marshal(value)
+		choices = append(choices, string(encoded))
+	}
+	switch {
+	case len(choices) > 0:
+		return strings.Join(choices, " or ")
+	case len(schema.Types) > 0:
+		return strings.Join(schema.Types, " or ")
+	case schema.Type == "":
+		return "any JSON"
+	case schema.Items != nil:
+		return "list of " + typeInWords(schema.Items)
+	case len(schema.PropertyOrder) > 0:
+		return "{" + strings.Join(schema.PropertyOrder, ", ") + "}"
+	case schema.Minimum != nil && schema.Maximum != nil:
+		return fmt.Sprintf("%s %.10g to %.10g", schema.Type, *schema.Minimum, *schema.Maximum)
+	}
+	return schema.Type
+}

@@ -1,0 +1,46 @@
+package tool
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"session-bridge/internal/text"
+)
+
+// privateArguments carry somebody's words or code, in whichever tool.
+var privateArguments = []string{"text", "prompt", "oldText", "newText", "keys", "code", "expression", "params", "args", "grep", "summary"}
+
+// redact returns arguments as the audit log may hold them. What is private, or unknown, is reduced to its size.
+func (t *Tool) redact(arguments map[string]any) map[string]any {
+	fields := argumentFields(t.input)
+	logged := make(map[string]any, len(arguments))
+	for name, value := range arguments {
+		field, known := fields[name]
+		words, isText := value.(string)
+		if !isText {
+			encoded, _ := json.Marshal(value)
+			words = string(encoded)
+		}
+		switch {
+		case (!known && name != peerArgument) || field.Tag.Get("private") != "" || slices.Contains(privateArguments, name):
+			value = fmt.Sprintf("(%s)", text.Count(len(words), "byte"))
+		case name == "url":
+			value = withoutCredentials(words)
+		case len(words) > 200:
+			value = text.Excerpt(words, 200)
+		}
+		logged[text.Head(name, 40)] = value
+	}
+	return logged
+}
+
+func withoutCredentials(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return "(not a URL)"
+	}
+	parsed.User, parsed.RawQuery, parsed.Fragment, parsed.Opaque = nil, "", "", text.Head(parsed.Opaque, 20)
+	return text.Excerpt(parsed.String(), 200)
+}
