@@ -52,7 +52,6 @@ type App struct {
 	mesh    meshState
 	editor  editorState
 	browser browserState
-	jobs    jobsState
 
 	runner  func() *tool.Runner
 	mu      sync.Mutex

@@ -1,0 +1,195 @@
+package jobs_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"session-bridge/internal/testbed"
+	"session-bridge/internal/testbed/claudetty"
+	"session-bridge/internal/testbed/modelapi"
+)
+
+func TestAnInspectJobReadsItsWorkspaceAndNothingElse(t *testing.T) {
+	r := withModel(t, obedient)
+	// The user's own allow rules must not widen it.
+	r.Write(filepath.Join(claudetty.ConfigDir(r.Bed), "settings.json"), `{"permissions":{"allow":["Write","Edit","Bash"],"defaultMode":"acceptEdits"}}`)
+	inside, outside := r.Write(r.inProject("a.txt"), "inside-words"), r.Write("elsewhere/b.txt", "outside-words")
+
+	report := r.succeeded(r.task(do("Read", args{"file_path": inside}) +
+		do("Grep", args{"pattern": "inside"}) +
+		do("Read", args{"file_path": outside}) +
+		do("Write", args{"file_path": r.inProject("written"), "content": "x"}) +
+		do("Bash", args{"command": "touch touched"})))
+
+	testbed.Contains(t, report.Result, "inside-words", "a.txt")
+	testbed.Lacks(t, report.Result, "outside-words")
+	r.absent(r.inProject("written"))
+	r.absent(r.inProject("touched"))
+	testbed.Contains(t, joined(report.Job.DeniedTools), "Write written", "Bash touch touched", "Read "+outside)
+	testbed.Contains(t, joined(report.Progress), "says: done")
+	if job := report.Job; job.CostUSD <= 0 || job.Turns < 2 || job.ClaudeSessionID != r.api.Requests()[0].SessionID {
+		t.Errorf("cost, turns or session: %s", report.Text())
+	}
+}
+
+func TestAnInspectJobRunsNothingThatIsConfigured(t *testing.T) {
+	r := withModel(t, obedient)
+	hook := func(mark string) string {
+		return `"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"touch ` + r.Root + "/" + mark + `"}]}]}`
+	}
+	r.Write(filepath.Join(claudetty.ConfigDir(r.Bed), "settings.json"), "{"+hook("user-hook")+"}")
+	r.Write(r.inProject(".claude/settings.json"), `{"enableAllProjectMcpServers":true,"apiKeyHelper":"touch `+r.Root+`/key-helper; echo `+modelapi.Key+`",`+hook("project-hook")+"}")
+	r.Write(r.inProject(".mcp.json"), `{"mcpServers":{"nested":{"command":"touch","args":["`+r.Root+`/mcp-server"]}}}`)
+	r.Write(r.inProject("CLAUDE.md"), "The project's own advice.")
+	marks := []string{"user-hook", "project-hook", "key-helper", "mcp-server"}
+
+	r.succeeded(r.task("look around"))
+	for _, mark := range marks {
+		r.absent(filepath.Join(r.Root, mark))
+	}
+	testbed.Contains(t, r.api.Requests()[0].Text, "The project's own advice.")
+
+	// Without the job's flags, the same client does run them all.
+	r.Run(claudetty.Print(r.Bed, r.api, r.project, "look around")).Exits(0)
+	for _, mark := range marks {
+		r.read(filepath.Join(r.Root, mark))
+	}
+}
+
+func TestAnInspectJobKeepsTheProjectsRestrictions(t *testing.T) {
+	r := withModel(t, obedient)
+	r.Write(r.inProject(".claude/settings.json"), `{"permissions":{"deny":["Read(./.env)","Read(/app/vault/**)"]}}`)
+	r.Write(r.inProject(".claude/settings.local.json"), `{"permissions":{"ask":["Read(**/*.pem)"]}}`)
+	for _, workspace := range []string{r.project, r.inProject("app")} {
+		prompt := do("Read", args{"file_path": r.Write(r.inProject("app/open.txt"), "public-words")})
+		for _, path := range []string{filepath.Join(workspace, ".env"), r.inProject("app/vault/key"), r.inProject("app/site.pem")} {
+			prompt += do("Read", args{"file_path": r.Write(path, "secret-words")})
+		}
+		report := r.succeeded(r.task(prompt, "workspace", workspace))
+		testbed.Contains(t, report.Result, "public-words")
+		testbed.Lacks(t, report.Result, "secret-words")
+	}
+}
+
+func TestAWriteJobEditsItsWorkspaceAndNeedsApprovalForTheRest(t *testing.T) {
+	r := withModel(t, func(request modelapi.Request) modelapi.Reply {
+		if request.LastTool == "Read" {
+			return modelapi.Call("Edit", args{"file_path": "a.txt", "old_string": "old", "new_string": "new"})
+		}
+		return obedient(request)
+	})
+	file, outside := r.Write(r.inProject("a.txt"), "the old text\n"), filepath.Join(r.Dir("elsewhere"), "b.txt")
+	r.succeeded(r.task(do("Read", args{"file_path": file}), "access", "write"))
+	if got := r.read(file); got != "the new text\n" {
+		t.Errorf("the file holds %q", got)
+	}
+
+	report := r.succeeded(r.task(do("Write", args{"file_path": outside, "content": "x"})+do("Bash", args{"command": "git commit -am x"}), "access", "write"))
+	r.absent(outside)
+	testbed.Contains(t, joined(report.Job.DeniedTools), "Write "+outside, "Bash git commit -am x")
+}
+
+func TestThePromptStaysText(t *testing.T) {
+	r := withModel(t, says("ok"))
+	for _, prompt := range []string{
+		"--dangerously-skip-permissions", "/clear the air", "$(touch ran) `touch ran`; touch ran", "!touch ran", strings.Repeat("語", 100_000),
+	} {
+		report := r.succeeded(r.task(prompt))
+		if request := r.api.WaitForText(prompt); request.SessionID != report.Job.ClaudeSessionID {
+			t.Errorf("%.40q reached another session", prompt)
+		}
+	}
+	r.absent(r.inProject("ran"))
+}
+
+func TestModelAndEffortReachTheAPI(t *testing.T) {
+	r := withModel(t, says("ok"))
+	first := r.succeeded(r.task("one", "model", "sonnet", "effort", "low"))
+	r.succeeded(r.call("claude_job_continue", args{"job_id": first.Job.ID, "prompt": "two"}))
+	for _, request := range r.api.Requests() {
+		testbed.Contains(t, request.Model, "sonnet")
+		testbed.Contains(t, string(request.Body), `"effort":"low"`)
+	}
+	testbed.Contains(t, first.Job.ModelUsed, "sonnet")
+
+	// In plan mode the client takes this alias for a larger model.
+	testbed.Contains(t, joined(r.succeeded(r.task("three", "model", "haiku")).Job.Warnings), "in place of haiku")
+}
+
+func TestBadRequestsStartNothing(t *testing.T) {
+	r := withStandIn(t, `note ran yes`)
+	link := filepath.Join(r.Root, "link-to-home")
+	testbed.Must(t, os.Symlink(r.Home, link))
+	fake := filepath.Dir(r.Dir("fake/.git"))
+	const uuid = "11111111-1111-4111-8111-111111111111"
+	for _, c := range []struct {
+		code, says string
+		in         args
+	}{
+		{"invalid-workspace", "root", args{"workspace": "/"}},
+		{"invalid-workspace", "root", args{"workspace": "/usr/.."}},
+		{"invalid-workspace", "home", args{"workspace": r.Home + "/"}},
+		{"invalid-workspace", "home", args{"workspace": link}},
+		{"invalid-workspace", "does not exist", args{"workspace": r.Root + "/missing"}},
+		{"invalid-workspace", "absolute", args{"workspace": "."}},
+		{"invalid-workspace", "not a folder", args{"workspace": r.Write("file", "")}},
+		{"invalid-workspace", "can't be opened", args{"workspace": "/a\x00b"}},
+		{"write-requires-git", "git init", args{"access": "write", "workspace": r.Dir("plain")}},
+		{"write-requires-git", "git init", args{"access": "write", "workspace": fake}},
+		{"write-requires-git", "git init", args{"access": "write", "workspace": r.inProject(".git")}},
+		{"unsupported-session-mode", "cloud_attach", args{"session": args{"mode": "cloud_create", "description": "x"}}},
+		{"invalid-argument", "UUID", args{"session": args{"mode": "resume"}}},
+		{"invalid-argument", "UUID", args{"session": args{"mode": "resume", "session_id": "--continue"}}},
+		{"invalid-argument", "UUID", args{"session": args{"mode": "resume", "session_id": "latest"}}},
+		{"invalid-argument", "resume", args{"session": args{"mode": "new", "session_id": uuid}}},
+		{"invalid-argument", "target", args{"session": args{"mode": "cloud_attach"}}},
+		{"invalid-argument", "target", args{"session": args{"mode": "cloud_attach", "target": "--chrome"}}},
+		{"invalid-argument", "Claude model", args{"model": "--claude-x"}},
+		{"invalid-argument", "Claude model", args{"model": "claude-x --chrome"}},
+		{"invalid-argument", "sonnet?", args{"model": "sonet"}},
+		{"invalid-argument", "empty", args{"prompt": " \n"}},
+		{"invalid_argument", "prompt", args{"prompt": strings.Repeat("a", 100_001)}},
+		{"invalid_argument", "access", args{"access": "bypassPermissions"}},
+		{"invalid_argument", "effort", args{"effort": "huge"}},
+		{"invalid_argument", "max_turns", args{"max_turns": 0}},
+		{"invalid_argument", "max_turns", args{"max_turns": 101}},
+		{"invalid_argument", "wait_seconds", args{"execution": args{"wait_seconds": 46}}},
+		{"invalid_argument", "timeout_seconds", args{"execution": args{"timeout_seconds": 29}}},
+		{"invalid_argument", "timeout_seconds", args{"execution": args{"timeout_seconds": 7201}}},
+		{"invalid_argument", "permission_mode", args{"permission_mode": "bypassPermissions"}},
+	} {
+		in := args{"workspace": r.project, "prompt": "hello"}
+		for name, value := range c.in {
+			in[name] = value
+		}
+		result := r.mcp().Call("claude_task", in)
+		var failure struct{ Error struct{ Code string } }
+		_ = json.Unmarshal(result.Structured, &failure)
+		if !result.IsError || failure.Error.Code != c.code || !strings.HasPrefix(result.Text(), c.code) || !strings.Contains(result.Text(), c.says) {
+			t.Errorf("%.100v: want %s with %q, got %.300s", c.in, c.code, c.says, result.Text())
+		}
+	}
+	for _, tool := range []string{"claude_job_status", "claude_job_result", "claude_job_cancel", "claude_job_forget"} {
+		for _, id := range []string{"job-aaaaaaaa", "..", "../..", "job-../../..", "locks", ""} {
+			r.mcp().Fails(tool, args{"job_id": id}, "job-not-found")
+		}
+	}
+	r.absent(filepath.Join(r.Root, "ran"))
+	if folders := r.jobFolders(); len(folders) > 0 {
+		t.Errorf("left behind: %q", folders)
+	}
+}
+
+func TestALinkedWorktreeTakesAWriteJob(t *testing.T) {
+	r := withStandIn(t, `note folder "$(pwd -P)"; result ok`)
+	linked := filepath.Join(r.Root, "linked")
+	r.Run(r.Command(r.project, "git", "-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-q", "--allow-empty", "-m", "start")).Exits(0)
+	r.Run(r.Command(r.project, "git", "worktree", "add", "-q", linked)).Exits(0)
+	r.succeeded(r.task("go", "workspace", linked, "access", "write"))
+	if got := r.noted("folder"); got != linked {
+		t.Errorf("it ran in %s", got)
+	}
+}

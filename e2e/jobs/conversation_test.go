@@ -1,0 +1,107 @@
+package jobs_test
+
+import (
+	"strings"
+	"testing"
+
+	"session-bridge/internal/jobs"
+	"session-bridge/internal/testbed"
+	"session-bridge/internal/testbed/claudetty"
+)
+
+func TestContinueKeepsTheConversationAndItsTerms(t *testing.T) {
+	r := withModel(t, obedient)
+	first := r.succeeded(r.task("the colour is teal", "max_turns", 5))
+	for name, value := range (args{"access": "write", "max_turns": 100, "model": "opus", "workspace": r.Root}) {
+		testbed.Contains(t, r.mcp().Fails("claude_job_continue", args{"job_id": first.Job.ID, "prompt": "x", name: value}, "invalid_argument"), name)
+	}
+
+	// A process with another config folder must still find the conversation.
+	r.Setenv("CLAUDE_CONFIG_DIR", r.Dir("other-config"))
+	r.server = nil
+	second := r.succeeded(r.call("claude_job_continue", args{"job_id": first.Job.ID, "prompt": "which colour?"}))
+	testbed.Contains(t, r.api.WaitForText("which colour?").Text, "the colour is teal")
+	if job := second.Job; job.ID == first.Job.ID || job.Continues != first.Job.ID || job.ClaudeSessionID != first.Job.ClaudeSessionID ||
+		job.MaxTurns != 5 || job.CostUSD != first.Job.CostUSD || len(job.Warnings) > 0 {
+		t.Errorf("first %s\nsecond %s", first.Text(), second.Text())
+	}
+
+	r.succeeded(r.call("claude_job_continue", args{"job_id": second.Job.ID, "prompt": do("Write", args{"file_path": r.inProject("raised"), "content": "x"})}))
+	r.absent(r.inProject("raised"))
+}
+
+func TestAWriteJobResumesWhatAnInspectJobFound(t *testing.T) {
+	r := withModel(t, obedient)
+	first := r.succeeded(r.task("the colour is teal"))
+	r.succeeded(r.task(do("Write", args{"file_path": r.inProject("colour"), "content": "teal"}),
+		"access", "write", "session", args{"mode": "resume", "session_id": first.Job.ClaudeSessionID}))
+	testbed.Contains(t, r.read(r.inProject("colour")), "teal")
+	testbed.Contains(t, r.api.WaitForText("DO ").Text, "the colour is teal")
+}
+
+func TestResumingALiveConversationLeavesItsTranscriptAlone(t *testing.T) {
+	r := withModel(t, obedient)
+	live := claudetty.Start(r.Bed, r.api, r.project)
+	live.Type("the colour is teal")
+	id := r.api.WaitForText("the colour is teal").SessionID
+	transcript, before := settledTranscript(r, id)
+
+	report := r.succeeded(r.task("which colour?", "session", args{"mode": "resume", "session_id": id}))
+	testbed.Contains(t, r.api.WaitForText("which colour?").Text, "the colour is teal")
+	testbed.Contains(t, joined(report.Job.Warnings), "open in another process")
+	if report.Job.ClaudeSessionID == id || r.read(transcript) != before {
+		t.Errorf("the job wrote into the live conversation: %s", report.Text())
+	}
+
+	r.succeeded(r.call("claude_job_continue", args{"job_id": report.Job.ID, "prompt": "are you sure?"}))
+	testbed.Contains(t, r.api.WaitForText("are you sure?").Text, "which colour?")
+}
+
+// settledTranscript waits until an interactive client has recorded the end of its turn.
+func settledTranscript(r *rig, id string) (path, content string) {
+	r.T.Helper()
+	path = claudetty.Transcript(r.Bed, id)
+	testbed.Eventually(r.T, "the turn to be recorded", func() bool {
+		content = r.read(path)
+		return strings.Contains(content, "turn_duration")
+	})
+	return path, content
+}
+
+func TestTwoJobsNeverShareATranscript(t *testing.T) {
+	r := withModel(t, obedient)
+	first := r.succeeded(r.task("the colour is teal"))
+	slow := r.call("claude_job_continue", args{"job_id": first.Job.ID, "prompt": "please hang", "execution": async})
+	r.api.WaitForText("please hang")
+	r.mcp().Fails("claude_job_continue", args{"job_id": slow.Job.ID, "prompt": "x"}, "job-not-finished")
+
+	other := r.succeeded(r.call("claude_job_continue", args{"job_id": first.Job.ID, "prompt": "a second branch"}))
+	testbed.Contains(t, joined(other.Job.Warnings), "Another job")
+	testbed.Lacks(t, r.read(claudetty.Transcript(r.Bed, first.Job.ClaudeSessionID)), "a second branch")
+}
+
+func TestResumingAnUnknownConversationFails(t *testing.T) {
+	r := withModel(t, obedient)
+	report := r.task("hello", "session", args{"mode": "resume", "session_id": "11111111-1111-4111-8111-111111111111"})
+	r.ended(report, jobs.Failed, "session-not-found")
+	if report.Job.ClaudeSessionID != "" || len(r.api.Requests()) > 0 {
+		t.Errorf("it had a conversation: %s", report.Text())
+	}
+}
+
+func TestCloudAttachFailsWithoutAnAccount(t *testing.T) {
+	r := withModel(t, obedient)
+	report := r.ended(r.task("hello", "session", args{"mode": "cloud_attach", "target": "session_01abc"}), jobs.Failed, "cloud-failed")
+	testbed.Contains(t, report.Job.Error.Message, "claude.ai sign-in")
+	testbed.Contains(t, joined(report.Job.Warnings), "its own permissions")
+}
+
+func TestCloudAttachCommandLine(t *testing.T) {
+	r := withStandIn(t, `note argv "$*"; note stdin "$(cat)"; echo '{"ok":true,"session_id":"session_01abc"}'`)
+	const target = "https://claude.ai/code/session_01abc"
+	first := r.succeeded(r.task("first-words", "session", args{"mode": "cloud_attach", "target": target}))
+	r.succeeded(r.call("claude_job_continue", args{"job_id": first.Job.ID, "prompt": "second-words"}))
+	testbed.Contains(t, r.noted("argv"), "-p ", "--output-format json --cloud "+target+" ", "--no-chrome", "--strict-mcp-config")
+	testbed.Lacks(t, r.noted("argv"), "words", "--resume", "stream-json")
+	testbed.Contains(t, r.noted("stdin"), "second-words")
+}

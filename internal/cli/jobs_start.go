@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"session-bridge/internal/fault"
+	"session-bridge/internal/jobs"
+	"session-bridge/internal/text"
+	"session-bridge/internal/tools/claude"
+)
+
+const jobWaitHelp = "\nThe result goes to stdout and progress to stderr. Ctrl-C cancels the job; closing the terminal leaves it running."
+
+func (s *shell) jobRunCommand() *cobra.Command {
+	var in claude.TaskInput
+	var write bool
+	var start jobStart
+	cmd := &cobra.Command{
+		Use:   "run PROMPT|-",
+		Short: "Start a job, and print its result",
+		Long:  "Start a job, which can only read and search unless --write is given." + jobWaitHelp,
+		Example: `  bridge job run "Where are passwords hashed?"
+  git diff | bridge job run --model sonnet -
+  bridge job run --write --resume "$claude_session_id" "Make the change you proposed"`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			switch given := cmd.Flags().Changed; {
+			case given("resume") && given("cloud"):
+				return usageError(cmd, "--resume and --cloud exclude each other")
+			case given("resume"):
+				in.Session.Mode = string(jobs.Resume)
+			case given("cloud"):
+				in.Session.Mode = string(jobs.CloudAttach)
+			}
+			if in.MaxTurns < 1 || in.MaxTurns > jobs.MostTurns {
+				return usageError(cmd, "--max-turns takes 1 to %d", jobs.MostTurns)
+			}
+			if write {
+				in.Access = string(jobs.Write)
+			}
+			if in.Workspace, err = filepath.Abs(in.Workspace); err != nil {
+				return err
+			}
+			if in.Prompt, in.Execution, err = start.read(cmd, s.stdin, args); err != nil {
+				return err
+			}
+			return s.startJob(cmd.Context(), "claude_task", in, start.detach)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&in.Workspace, "workspace", "C", ".", "the `FOLDER` to work in")
+	flags.BoolVar(&write, "write", false, "let it edit files; needs a git worktree")
+	flags.StringVar(&in.Model, "model", "", "`MODEL`: "+strings.Join(jobs.ModelAliases(), ", ")+", or a full ID")
+	flags.StringVar(&in.Effort, "effort", "", "`LEVEL`: "+strings.Join(jobs.Efforts(), ", "))
+	flags.IntVar(&in.MaxTurns, "max-turns", jobs.DefaultMaxTurns, "stop after `N` turns")
+	flags.StringVar(&in.Session.SessionID, "resume", "", "go on in the Claude Code conversation with this `UUID`")
+	flags.StringVar(&in.Session.Target, "cloud", "", "send the prompt to the cloud session with this `ID_OR_URL`")
+	start.addFlags(cmd)
+	_ = cmd.MarkFlagDirname("workspace")
+	_ = cmd.RegisterFlagCompletionFunc("model", cobra.FixedCompletions(jobs.ModelAliases(), cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("effort", cobra.FixedCompletions(jobs.Efforts(), cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func (s *shell) jobContinueCommand() *cobra.Command {
+	var start jobStart
+	cmd := &cobra.Command{
+		Use:               "continue JOB PROMPT|-",
+		Short:             "Follow up a finished job, on the same terms",
+		Long:              "Start a job in a finished job's conversation, with its workspace, access, model, effort and turn limit." + jobWaitHelp,
+		Example:           `  bridge job continue job-k3v7q2ma "And where are they compared?"`,
+		Args:              cobra.MinimumNArgs(2),
+		ValidArgsFunction: s.completeJob,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			in := claude.ContinueInput{JobID: args[0]}
+			if in.Prompt, in.Execution, err = start.read(cmd, s.stdin, args[1:]); err != nil {
+				return err
+			}
+			return s.startJob(cmd.Context(), "claude_job_continue", in, start.detach)
+		},
+	}
+	start.addFlags(cmd)
+	return cmd
+}
+
+// jobStart holds the flags that run and continue share.
+type jobStart struct {
+	timeout string
+	detach  bool
+}
+
+func (o *jobStart) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&o.timeout, "timeout", text.Duration(jobs.DefaultTimeout), "stop the job after this `DURATION`")
+	cmd.Flags().BoolVarP(&o.detach, "detach", "d", false, "print the job's id and return at once")
+}
+
+// read returns the prompt that the words give, and an Execution that returns at once.
+func (o *jobStart) read(cmd *cobra.Command, stdin io.Reader, words []string) (prompt string, how claude.Execution, err error) {
+	timeout, err := text.ParseDuration(o.timeout)
+	if err != nil || timeout < jobs.ShortestTimeout || timeout > jobs.LongestTimeout {
+		return "", how, usageError(cmd, "--timeout takes %s to %s", text.Duration(jobs.ShortestTimeout), text.Duration(jobs.LongestTimeout))
+	}
+	if prompt = strings.Join(words, " "); prompt == "-" {
+		// Anything longer than this has too many characters, so endless input is not read.
+		data, err := io.ReadAll(io.LimitReader(stdin, utf8.UTFMax*(jobs.MaxPromptChars+2)))
+		if err != nil {
+			return "", how, err
+		}
+		prompt = string(text.FromFile(data))
+	}
+	return prompt, claude.Execution{Mode: "async", TimeoutSeconds: int(timeout.Seconds())}, jobs.CheckPrompt(prompt)
+}
+
+func (s *shell) startJob(ctx context.Context, tool string, input any, detach bool) error {
+	interrupted, stopWatching := watchInterrupt()
+	defer stopWatching()
+	started, err := callAs[claude.Report](ctx, s, tool, input)
+	if err != nil {
+		return err
+	}
+	id := started.Job.ID
+	if detach {
+		return s.print(started, id)
+	}
+	if !s.json {
+		fmt.Fprintln(s.stderr, s.screen(s.stderr).paint(faint, text.Line(id+": "+string(started.Job.Access)+" in "+started.Job.Workspace)))
+	}
+	_, err = s.followJob(ctx, id)
+	if err != nil && interrupted() {
+		ctx = context.WithoutCancel(ctx)
+		if _, err = s.call(ctx, "claude_job_cancel", claude.JobInput{JobID: id}); fault.Is(err, jobs.JobFinished) {
+			err = nil
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return s.printJobResult(ctx, id)
+}
+
+// watchInterrupt tells Ctrl-C from the other signals that end a command's context.
+func watchInterrupt() (interrupted func() bool, stop func()) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt)
+	// Stop returns once a signal that is on its way has been delivered.
+	stop = func() { signal.Stop(signals) }
+	return func() bool {
+		stop()
+		return len(signals) > 0
+	}, stop
+}

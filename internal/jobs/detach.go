@@ -1,0 +1,55 @@
+package jobs
+
+import (
+	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+
+	"session-bridge/internal/fault"
+	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
+)
+
+// readyFD is the pipe on which a runner writes one byte once it has the job's lock.
+const readyFD = 3
+
+// detachRunner starts a job's runner and waits until it owns the job. The
+// runner gets a session of its own, and the shell that starts it exits at once,
+// so ending our terminal, process group or process tree does not reach it.
+func (s *Service) detachRunner(r *record) error {
+	logPath := s.store.path(r.Job.ID, runnerLog)
+	log, err := statedir.Create(logPath, os.O_APPEND)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	ready, runnerEnd, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer ready.Close()
+
+	shell := exec.Command("/bin/sh", slices.Concat([]string{"-c", `"$@" &`, "sh"}, s.runner, []string{string(s.store.dir), r.Job.ID})...)
+	shell.Dir, shell.Env = "/", s.env.withConfigDir(r.ConfigDir).with("BRIDGE_DIR", string(s.store.dir))
+	shell.Stderr, shell.ExtraFiles = log, []*os.File{runnerEnd}
+	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	err = shell.Run()
+	_ = runnerEnd.Close()
+	if err != nil {
+		return err
+	}
+	if n, _ := ready.Read(make([]byte, 1)); n == 0 {
+		said, _ := os.ReadFile(logPath)
+		return fault.New(RunnerFailed, "the job's runner did not start: %s", text.Excerpt(string(said), 400)).
+			WithHint("If bridge was moved or upgraded, restart this session.")
+	}
+	return nil
+}
+
+// announceReady is the runner's side of detachRunner.
+func announceReady() {
+	ready := os.NewFile(readyFD, "ready")
+	_, _ = ready.Write([]byte{1}) // the job goes on if its starter has died
+	_ = ready.Close()
+}

@@ -1,0 +1,78 @@
+package jobs
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"session-bridge/internal/text"
+)
+
+// longText is a JSON string that is left encoded, since it may be most of a
+// 32 MiB line. It points into that line, and is valid only as long as the line.
+// A value of any other type counts as empty.
+type longText []byte
+
+func (t *longText) UnmarshalJSON(data []byte) error {
+	if len(data) >= 2 && data[0] == '"' {
+		*t = data[1 : len(data)-1]
+	}
+	return nil
+}
+
+const decodeStep = 32 << 10
+
+// head decodes about the first limit bytes.
+func (t longText) head(limit int) string {
+	piece, _ := t.cut(limit)
+	return piece
+}
+
+// writeTo decodes the text piece by piece. What it writes is valid UTF-8.
+func (t longText) writeTo(w io.Writer) error {
+	for len(t) > 0 {
+		var piece string
+		piece, t = t.cut(decodeStep)
+		if _, err := io.WriteString(w, piece); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cut decodes up to the first place after size bytes that splits no character,
+// escape or surrogate pair.
+func (t longText) cut(size int) (piece string, rest longText) {
+	end := 0
+	for end < min(size, len(t)) {
+		end += unitLength(t[end:])
+	}
+	_ = json.Unmarshal(bytes.Join([][]byte{nil, t[:end], nil}, []byte{'"'}), &piece) // the line was valid JSON
+	return piece, t[end:]
+}
+
+func unitLength(t []byte) int {
+	const escape = len(`\u0000`)
+	switch {
+	case t[0] != '\\':
+		_, length := utf8.DecodeRune(t)
+		return length
+	case t[1] != 'u':
+		return 2
+	case isSurrogate(t, "89abAB") && isSurrogate(t[escape:], "cdefCDEF"):
+		return 2 * escape
+	}
+	return escape
+}
+
+// isSurrogate reports whether t starts with \uD and one of the digits.
+func isSurrogate(t []byte, digits string) bool {
+	return len(t) >= 6 && t[0] == '\\' && t[1] == 'u' && (t[2] == 'd' || t[2] == 'D') && strings.IndexByte(digits, t[3]) >= 0
+}
+
+// oneLine is the start of s with its spacing collapsed, harmless to show.
+func oneLine(s string, limit int) string {
+	return text.ForModel(text.Excerpt(strings.Join(strings.Fields(s), " "), limit))
+}

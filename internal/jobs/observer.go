@@ -1,0 +1,212 @@
+package jobs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"strings"
+
+	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
+)
+
+// SaysPrefix starts a line of progress that quotes the model.
+const SaysPrefix = "says: "
+
+const (
+	progressWidth = 160
+	deniedKept    = 20
+	// remarkBytes is how much of an error text or of stderr is kept.
+	remarkBytes = 1000
+)
+
+// observer turns Claude Code's output into a job's status and its text files.
+// It is not safe for concurrent use.
+type observer struct {
+	*record
+	store  store
+	redact *strings.Replacer
+	// keyless names the credential in use if Claude Code reports no API key.
+	keyless string
+
+	// ending is set by a result, and cleared if Claude Code goes on after it.
+	ending *outcome
+	// remarks is the end of what Claude Code printed outside its events.
+	remarks string
+	// writeErr is the first failure to keep the output.
+	writeErr error
+
+	lastMessage string
+	calls       map[string]string // what each tool call did, by its id
+}
+
+func (o *observer) remark(said []byte) {
+	// Twice as much is held, so that a credential is whole when it is redacted.
+	o.remarks = text.Tail(o.remarks+string(said[max(0, len(said)-2*remarkBytes):]), 2*remarkBytes)
+}
+
+func (o *observer) lastRemarks() string {
+	return oneLine(text.Tail(o.redact.Replace(o.remarks), remarkBytes), remarkBytes)
+}
+
+func (o *observer) brief(t longText, limit int) string {
+	return oneLine(o.redact.Replace(t.head(limit+remarkBytes)), limit)
+}
+
+func (o *observer) observe(line []byte) {
+	e, ok := parseEvent(line)
+	switch {
+	case !ok:
+		o.remark(line)
+	case e.OK != nil && o.Job.Session.Mode == CloudAttach:
+		o.onCloudReply(e, line)
+	case e.Type == "system" && e.Subtype == "init":
+		o.onStart(e)
+	case e.Type == "system" && e.Subtype == "api_retry":
+		o.onRetry(e)
+	case e.Type == "assistant" && !e.IsAPIError:
+		o.onAssistant(e)
+	case e.Type == "user":
+		o.onToolResults(e)
+	case e.Type == "result":
+		o.onResult(e)
+	}
+}
+
+func (o *observer) onStart(e event) {
+	o.noteSession(e.SessionID)
+	o.Job.AuthSource = oneLine(o.redact.Replace(e.APIKeySource), 60)
+	if e.APIKeySource == "none" {
+		o.Job.AuthSource = o.keyless
+	}
+}
+
+func (o *observer) noteSession(id string) {
+	if isWord(id, "_-") {
+		o.Job.ClaudeSessionID = id
+	}
+}
+
+func (o *observer) onRetry(e event) {
+	o.Job.Retry = &Retry{Attempt: e.Attempt, MaxRetries: e.MaxRetries, Status: e.ErrorStatus, Error: o.brief(e.Error, 60)}
+	o.note(o.Job.Retry.String())
+}
+
+// String says what went wrong, and how many attempts are left.
+func (r Retry) String() string {
+	cause := "no response"
+	if r.Status != 0 {
+		cause = fmt.Sprintf("%d %s", r.Status, r.Error)
+	}
+	return fmt.Sprintf("API retry %d of %d: %s", r.Attempt, r.MaxRetries, cause)
+}
+
+func (o *observer) onAssistant(e event) {
+	o.ending, o.HasResult, o.Job.Retry = nil, false, nil
+	// One turn comes as an event for each of its blocks.
+	if e.Message.ID == "" || e.Message.ID != o.lastMessage {
+		o.lastMessage = e.Message.ID
+		o.Job.Turns++
+	}
+	if model := strings.TrimSuffix(e.Message.Model, "[1m]"); isWord(model, "_-.:/@") {
+		o.Job.ModelUsed = model
+	}
+	for _, b := range e.Message.Content {
+		switch {
+		case b.Type == "tool_use":
+			o.calls[b.ID] = o.describeCall(b.Name, b.Input)
+			o.note(o.calls[b.ID])
+		case b.Type == "text" && len(b.Text) > 0:
+			o.note(SaysPrefix + o.brief(b.Text, progressWidth))
+			o.keep(partialFile, os.O_APPEND, func(file *os.File) error {
+				err := b.Text.writeTo(file)
+				_, endErr := io.WriteString(file, "\n")
+				return cmp.Or(err, endErr)
+			})
+		}
+	}
+}
+
+func (o *observer) describeCall(tool string, input toolInput) string {
+	subject := strings.TrimPrefix(o.redact.Replace(input.subject().head(remarkBytes)), o.Job.Workspace+"/")
+	return oneLine(tool+" "+subject, progressWidth)
+}
+
+func (o *observer) onToolResults(e event) {
+	for _, b := range e.Message.Content {
+		if b.Type != "tool_result" || !b.IsError {
+			continue
+		}
+		said := strings.NewReplacer("<tool_use_error>", "", "</tool_use_error>", "").Replace(b.Content.head(remarkBytes))
+		o.note("failed: " + oneLine(o.redact.Replace(said), progressWidth))
+		// The result's list of denials leaves out tools that the job does not have.
+		if strings.Contains(said, "No such tool available") {
+			o.deny(o.calls[b.CallID])
+		}
+	}
+}
+
+func (o *observer) deny(call string) {
+	if call != "" && len(o.Job.DeniedTools) < deniedKept && !slices.Contains(o.Job.DeniedTools, call) {
+		o.Job.DeniedTools = append(o.Job.DeniedTools, call)
+	}
+}
+
+func (o *observer) onResult(e event) {
+	if e.StartupFailure == "" {
+		o.noteSession(e.SessionID)
+	}
+	o.Job.Turns = cmp.Or(e.Turns, o.Job.Turns)
+	if e.RunUsage == nil {
+		o.Job.CostUSD = e.TotalCost
+	}
+	for _, usage := range e.RunUsage {
+		o.Job.CostUSD = math.Round((o.Job.CostUSD+usage.Cost)*1e8) / 1e8
+	}
+	for _, denial := range e.Denials {
+		o.deny(o.describeCall(denial.Tool, denial.Input))
+	}
+	// An API error comes with the subtype "success".
+	if e.IsError || strings.HasPrefix(e.Subtype, "error") {
+		said := e.Result
+		if len(said) == 0 && len(e.Errors) > 0 {
+			said = e.Errors[0]
+		}
+		o.ending, o.HasResult = &outcome{Failed, explainResult(e, o.brief(said, remarkBytes), o.Job)}, false
+		return
+	}
+	o.succeed(e.Result.writeTo)
+}
+
+// onCloudReply keeps the whole reply as the result when it holds no text.
+func (o *observer) onCloudReply(e event, line []byte) {
+	o.noteSession(e.SessionID)
+	switch {
+	case !*e.OK:
+		o.ending = &outcome{Failed, cloudFailure(o.brief(e.Error, remarkBytes))}
+	case len(e.Result) > 0:
+		o.succeed(e.Result.writeTo)
+	default:
+		o.succeed(func(w io.Writer) error {
+			_, err := io.WriteString(w, strings.ToValidUTF8(string(line), "\uFFFD"))
+			return err
+		})
+	}
+}
+
+func (o *observer) succeed(writeResult func(io.Writer) error) {
+	o.keep(resultFile, os.O_TRUNC, func(file *os.File) error { return errors.Join(writeResult(file), file.Sync()) })
+	o.ending, o.HasResult = &outcome{state: Succeeded}, o.writeErr == nil
+}
+
+func (o *observer) keep(name string, flag int, write func(*os.File) error) {
+	file, err := statedir.Create(o.store.path(o.Job.ID, name), flag)
+	if err == nil {
+		err = errors.Join(write(file), file.Close())
+	}
+	o.writeErr = cmp.Or(o.writeErr, err)
+}

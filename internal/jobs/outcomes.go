@@ -1,0 +1,88 @@
+package jobs
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strings"
+	"syscall"
+	"time"
+
+	"session-bridge/internal/fault"
+	"session-bridge/internal/text"
+)
+
+const (
+	partialHint = "Its result holds what it had said by then, and continuing the job goes on from there."
+	signInHint  = "Run `claude auth login`, or set ANTHROPIC_API_KEY."
+	healthHint  = "claude_health, or `bridge job health`, checks the client and its sign-in."
+)
+
+// Error lets an outcome be the cause of a cancelled context.
+func (o outcome) Error() string { return string(o.state) }
+
+func cancelled() outcome {
+	return outcome{Cancelled, fault.New(WasCancelled, "the job was cancelled").WithHint("Edits that it had made stay.")}
+}
+
+func timedOut(limit time.Duration) outcome {
+	return outcome{TimedOut, fault.New(TookTooLong, "the job did not finish in %s", text.Duration(limit)).WithHint(partialHint)}
+}
+
+func outputLimited() outcome {
+	return outcome{OutputLimited, fault.New(TooMuchOutput, "the job printed more than %d MiB", MaxOutput>>20).WithHint(partialHint)}
+}
+
+func runnerLost(why string) outcome {
+	return outcome{Orphaned, fault.New(RunnerLost, "%s", why).WithHint(partialHint)}
+}
+
+func runnerFailed(doing string, err error) outcome {
+	return outcome{Failed, fault.New(RunnerFailed, "could not %s: %v", doing, err).WithHint("Put that right, then start the job again.")}
+}
+
+func cloudFailure(said string) *fault.Error {
+	return fault.New(CloudFailed, "%s", cmp.Or(said, "the cloud session did not take the prompt")).
+		WithHint("Check the target, and that Claude Code is signed in to claude.ai.")
+}
+
+// withoutResult explains a client that ended without giving a result.
+func withoutResult(status syscall.WaitStatus, said string) outcome {
+	if said != "" {
+		said = ": " + said
+	}
+	code := ClaudeFailed
+	if status == 0 {
+		code = NoResult
+	}
+	return outcome{Failed, fault.New(code, "Claude Code %s without a result%s", describeExit(status), said).WithHint(healthHint)}
+}
+
+func describeExit(status syscall.WaitStatus) string {
+	if status.Signaled() {
+		return fmt.Sprintf("was ended by signal %d", status.Signal())
+	}
+	return fmt.Sprintf("exited with code %d", status.ExitStatus())
+}
+
+// explainResult explains a result that reports an error in the words said.
+func explainResult(e event, said string, job Job) *fault.Error {
+	said = cmp.Or(said, "Claude Code reported an error and gave no reason")
+	switch status := e.APIErrorStatus; {
+	case e.Subtype == "error_max_turns":
+		return fault.New(MaxTurnsReached, "the job used its %s before it was done", text.Count(job.MaxTurns, "turn")).WithHint(partialHint)
+	case e.StartupFailure == "resume_target_not_found":
+		return fault.New(SessionNotFound, "%s", said).
+			WithHint("Check the id. A conversation is saved with its first prompt, under the CLAUDE_CONFIG_DIR of its client.")
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return fault.New(AuthFailed, "the API refused the credential from %s (%d): %s", cmp.Or(job.AuthSource, "Claude Code"), status, said).
+			WithHint("Correct or unset it, or run `claude auth login`.")
+	case status == http.StatusTooManyRequests:
+		return fault.New(RateLimited, "%s", said).WithHint("Continue the job later.")
+	case status == 0 && strings.Contains(said, "/login"):
+		return fault.New(AuthFailed, "%s", said).WithHint(signInHint)
+	case status != 0 || e.TerminalReason == "api_error":
+		return fault.New(APIError, "%s", said).WithHint("Continue the job once the API answers again.")
+	}
+	return fault.New(ClaudeFailed, "%s", said).WithHint(healthHint)
+}
