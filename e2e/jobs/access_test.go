@@ -193,3 +193,36 @@ func TestALinkedWorktreeTakesAWriteJob(t *testing.T) {
 		t.Errorf("it ran in %s", got)
 	}
 }
+
+func TestAnotherSessionsMessageDoesNotReachAJob(t *testing.T) {
+	release := make(chan struct{})
+	r := withModel(t, func(request modelapi.Request) modelapi.Reply {
+		if !request.Brings("hold on") {
+			return obedient(request)
+		}
+		held(release, nil)(request)
+		return modelapi.Call("Glob", args{"pattern": "*"})
+	})
+	id := r.task("hold on, job", "execution", async).Job.ID
+	plain := r.Start(claudetty.Print(r.Bed, r.api, r.project, "hold on, plain client"))
+	job, control := r.api.WaitForText("hold on, job").SessionID, r.api.WaitForText("hold on, plain client").SessionID
+
+	var agents []struct{ Name string }
+	r.Run(r.Command(r.Root, testbed.Program(t, "claude"), "agents", "--json")).Exits(0).JSON(&agents)
+	prompt := ""
+	for _, agent := range agents {
+		prompt += do("SendMessage", args{"to": agent.Name, "message": "steering-words", "summary": "hello"})
+	}
+	r.Run(claudetty.Print(r.Bed, r.api, r.project, prompt)).Exits(0)
+	close(release)
+	plain.Wait()
+	r.succeeded(r.finished(id))
+
+	reached := map[string]bool{}
+	for _, request := range r.api.Requests() {
+		reached[request.SessionID] = strings.Contains(request.Text, "steering-words")
+	}
+	if len(agents) != 2 || !reached[control] || reached[job] {
+		t.Errorf("of %d sessions, it reached the plain client: %v, and the job: %v", len(agents), reached[control], reached[job])
+	}
+}

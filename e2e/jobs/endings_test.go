@@ -2,6 +2,7 @@ package jobs_test
 
 import (
 	"net/http"
+	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -153,4 +154,22 @@ func TestAMissingClientIsNamed(t *testing.T) {
 	if health := r.health(); health.Ready || !strings.Contains(health.Problems[0].Hint, "Install") {
 		t.Errorf("health: %s", health.Text())
 	}
+}
+
+func TestAResultThatCannotBeStoredIsNoSuccess(t *testing.T) {
+	r := withStandIn(t, `say "on the way"; await release; result answer; sleep 600`)
+	id := r.task("go", "execution", async).Job.ID
+	testbed.Must(t, os.Mkdir(filepath.Join(r.State, "jobs", id, "result.txt"), 0o700))
+	r.Write("release", "")
+	testbed.Contains(t, r.ended(r.finished(id), jobs.Failed, "runner-failed").Text(), "result.txt", "on the way")
+}
+
+func TestAWorkspaceThatGoesWhileTheJobIsQueuedIsNamed(t *testing.T) {
+	r := withStandIn(t, `await release; result answer`)
+	r.Bridge(r.Root, "config", "jobs.maxRunning", "1").Exits(0)
+	r.task("go", "execution", async)
+	id := r.task("go", "workspace", r.Dir("doomed"), "execution", async).Job.ID
+	testbed.Must(t, os.Remove(filepath.Join(r.Root, "doomed")))
+	r.Write("release", "")
+	testbed.Contains(t, r.ended(r.finished(id), jobs.Failed, "runner-failed").Job.Error.Message, "doomed", "does not exist")
 }

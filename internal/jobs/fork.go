@@ -12,7 +12,7 @@ import (
 type Question struct {
 	// Peer and Asker are the sessions' names.
 	Peer, Asker string
-	// Folder, Conversation and ConfigDir are the peer's.
+	// Folder, Conversation and ConfigDir are the peer's. An empty ConfigDir is Claude Code's default.
 	Folder, Conversation, ConfigDir string
 
 	Text    string
@@ -41,7 +41,7 @@ func (s *Service) Fork(q Question) (Status, error) {
 		asker = "The session " + oneLine(q.Asker, 80)
 	}
 	task.Prompt = fmt.Sprintf(forkFrame, asker, text.Fence(q.Text))
-	r := &record{ConfigDir: cmp.Or(q.ConfigDir, s.env.configDir())}
+	r := &record{ConfigDir: cmp.Or(q.ConfigDir, s.env.without("CLAUDE_CONFIG_DIR").configDir())}
 	r.Job.ForkOf, r.Job.Summary = q.Peer, s.summarise(q.Text)
 	return s.start(task, r)
 }

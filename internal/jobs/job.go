@@ -111,7 +111,7 @@ func (j Job) Elapsed() time.Duration {
 	case j.FinishedAt.IsZero():
 		return time.Since(j.StartedAt)
 	}
-	return j.FinishedAt.Sub(j.StartedAt)
+	return max(0, j.FinishedAt.Sub(j.StartedAt))
 }
 
 // Status is a job with the latest lines of its progress, oldest first.

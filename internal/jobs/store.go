@@ -102,6 +102,10 @@ func (s store) current(id string) (*record, error) {
 		return r, err
 	}
 	r.Job.finish(runnerLost("the job's runner was killed, or the machine restarted"))
+	// The loss may be found days later, so the job counts as ended when it was last heard of.
+	if info, err := os.Stat(s.path(id, recordFile)); err == nil {
+		r.Job.FinishedAt = info.ModTime().UTC().Truncate(time.Millisecond)
+	}
 	if lockErr == nil {
 		_ = s.save(r) // the next reader tries again
 	}
