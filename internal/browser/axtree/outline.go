@@ -1,0 +1,112 @@
+package axtree
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"session-bridge/internal/text"
+)
+
+const (
+	// nameBytes bounds a name or value on a line. Searches see the whole name.
+	nameBytes = 1500
+	// nearbyLines is the size of a row or group that a search shows whole.
+	nearbyLines = 12
+)
+
+// Line is one node of an outline.
+type Line struct {
+	Element Element
+	Role    string
+	Name    string
+	details string
+	depth   int
+	// parent is the index of the enclosing line, or -1; end is the index after its last descendant.
+	parent, end int
+}
+
+// Outline is a tree's lines in reading order.
+type Outline []Line
+
+func (o *Outline) add(items []*item, depth, parent int) {
+	for _, it := range items {
+		index := len(*o)
+		name := strings.Join(strings.Fields(it.name), " ")
+		*o = append(*o, Line{Element: it.element, Role: it.role, Name: name, details: strings.Join(it.details, " "), depth: depth, parent: parent})
+		o.add(it.children, depth+1, index)
+		(*o)[index].end = len(*o)
+	}
+}
+
+func quote(s string) string {
+	if len(s) <= nameBytes {
+		return strconv.Quote(s)
+	}
+	return fmt.Sprintf("%s (cut from %d bytes)", strconv.Quote(text.Head(s, nameBytes)+"…"), len(s))
+}
+
+// String is the line without indentation or ref.
+func (l Line) String() string {
+	name := ""
+	if l.Name != "" {
+		name = " " + quote(l.Name)
+	}
+	return strings.TrimSpace(l.Role + name + " " + l.details)
+}
+
+// Find keeps the lines that contain the query, or failing that all its words, in any letter
+// case, with their ancestors and close neighbours. It also counts the matches.
+func (o Outline) Find(query string) (found Outline, matches int) {
+	hits := o.matching([]string{strings.ToLower(strings.TrimSpace(query))})
+	if len(hits) == 0 {
+		hits = o.matching(strings.Fields(strings.ToLower(strings.ReplaceAll(query, `"`, " "))))
+	}
+	keep := make([]bool, len(o))
+	for _, hit := range hits {
+		from := hit
+		if p := o[hit].parent; p >= 0 && (o[p].Role == "row" || o[p].Role == "listitem") && o[p].end-p <= nearbyLines {
+			from = p
+		}
+		for i := from; i < min(o[from].end, from+nearbyLines); i++ {
+			keep[i] = true
+		}
+		for i := o[from].parent; i >= 0 && !keep[i]; i = o[i].parent {
+			keep[i] = true
+		}
+	}
+	for i, line := range o {
+		if keep[i] {
+			found = append(found, line)
+		}
+	}
+	return found, len(hits)
+}
+
+func (o Outline) matching(words []string) (hits []int) {
+lines:
+	for i, line := range o {
+		haystack := strings.ToLower(line.Role + " " + line.Name + " " + line.details)
+		for _, word := range words {
+			if !strings.Contains(haystack, word) {
+				continue lines
+			}
+		}
+		hits = append(hits, i)
+	}
+	return hits
+}
+
+// Render writes lines from the start until maxBytes is reached, and returns how many it wrote.
+func (o Outline) Render(maxBytes int, ref func(Element) string) (rendered string, lines int) {
+	var out strings.Builder
+	for ; lines < len(o) && out.Len() < maxBytes; lines++ {
+		line := o[lines]
+		out.WriteString(strings.Repeat(" ", min(line.depth, 30)) + line.String())
+		if line.Element.Node != 0 {
+			out.WriteString(" [" + ref(line.Element) + "]")
+		}
+		out.WriteByte('\n')
+	}
+	return out.String(), lines
+}

@@ -1,0 +1,164 @@
+package chrome
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"session-bridge/internal/browser/wire"
+	"session-bridge/internal/fault"
+	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
+)
+
+const (
+	exitGrace = 3 * time.Second
+	portFile  = "DevToolsActivePort"
+)
+
+// Options say how to run a browser.
+type Options struct {
+	Program string
+	// Home is the folder that holds the profiles.
+	Home string
+	// Profile names one that is kept. Without it the browser gets a throwaway one.
+	Profile  string
+	Headless bool
+	// DebugPort also opens a port on loopback, which any local user can reach.
+	DebugPort bool
+	// Flags are the user's own, and come last.
+	Flags []string
+}
+
+// Process is a running browser. It exits by itself when its pipe closes, so it
+// does not outlive this process even after kill -9.
+type Process struct {
+	Transport wire.Transport
+
+	cmd     *exec.Cmd
+	profile *profile
+	exited  chan struct{}
+	stop    sync.Once
+}
+
+// Start runs a browser with one blank tab.
+func Start(ctx context.Context, options Options) (*Process, error) {
+	profile, err := claimProfile(ctx, options.Home, options.Profile)
+	if err != nil {
+		return nil, err
+	}
+	p := &Process{profile: profile, exited: make(chan struct{})}
+	if err := p.start(options); err != nil {
+		profile.release()
+		return nil, fault.New(fault.NoBrowser, "the browser did not start: %w", err).WithHint("Set BRIDGE_CHROME to a working Chrome, Chromium or Edge.")
+	}
+	go func() {
+		_ = p.cmd.Wait()
+		// After a crash its helpers may still be writing to the profile.
+		_ = syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL)
+		close(p.exited)
+	}()
+	go sweep(options.Home)
+	return p, nil
+}
+
+func (p *Process) start(options Options) error {
+	// A file, since a pipe to a killed owner would end the browser before it has saved its cookies.
+	log, err := statedir.Create(p.logPath(), os.O_TRUNC)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	theirCommands, commands, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer theirCommands.Close()
+	replies, theirReplies, err := os.Pipe()
+	if err != nil {
+		_ = commands.Close()
+		return err
+	}
+	defer theirReplies.Close()
+	p.Transport = wire.Pipe(replies, commands)
+	p.cmd = exec.Command(options.Program, arguments(options, p.profile.path)...)
+	p.cmd.Dir, p.cmd.Stderr, p.cmd.ExtraFiles = p.profile.path, log, []*os.File{theirCommands, theirReplies}
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err = p.cmd.Start(); err != nil {
+		_ = p.Transport.Close()
+	}
+	return err
+}
+
+func arguments(options Options, profile string) []string {
+	args := []string{
+		"--remote-debugging-pipe", "--user-data-dir=" + profile,
+		// No first-run questions, keychain prompts or traffic of the browser's own.
+		"--no-first-run", "--no-default-browser-check", "--disable-search-engine-choice-screen", "--hide-crash-restore-bubble",
+		"--password-store=basic", "--use-mock-keychain", "--disable-breakpad", "--disable-default-apps",
+		"--disable-background-networking", "--disable-component-update", "--disable-sync",
+		"--disable-component-extensions-with-background-pages",
+		// A covered window must go on drawing and running timers.
+		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
+		"--disable-popup-blocking", "--disable-hang-monitor", "--disable-ipc-flooding-protection", "--disable-back-forward-cache",
+		// Without this, a click on a page that has not painted yet is lost.
+		"--allow-pre-commit-input",
+		"--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,HttpsUpgrades,PaintHolding,RenderDocument," +
+			"WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+	}
+	if options.Headless {
+		args = append(args, "--headless", "--hide-scrollbars", "--mute-audio",
+			// A machine without a mouse would fail the page's (hover: hover) queries.
+			"--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4")
+	}
+	if options.Profile != "" {
+		// This keeps session cookies, which many logins are. The tabs it would restore have been removed.
+		args = append(args, "--restore-last-session")
+	}
+	if options.DebugPort {
+		args = append(args, "--remote-debugging-port=0")
+	}
+	if os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox") // Chrome does not start as root with its sandbox.
+	}
+	return append(append(args, options.Flags...), "about:blank")
+}
+
+func (p *Process) logPath() string { return filepath.Join(p.profile.path, "stderr.log") }
+
+// PID is the browser's process id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Endpoint is the URL of the debugging port, or "" if there is none yet.
+func (p *Process) Endpoint() string {
+	data, _ := os.ReadFile(filepath.Join(p.profile.path, portFile))
+	if port, _, ok := strings.Cut(string(data), "\n"); ok {
+		return "http://127.0.0.1:" + port
+	}
+	return ""
+}
+
+// LastWords is the end of what the browser wrote to stderr. Call it before Stop.
+func (p *Process) LastWords() string {
+	data, _ := statedir.ReadFile(p.logPath(), 1<<20)
+	return strings.TrimSpace(text.Tail(string(data), 800))
+}
+
+// Stop ends the browser, by force if it takes long, and gives up its profile. It may be called again.
+func (p *Process) Stop() {
+	p.stop.Do(func() {
+		_ = p.Transport.Close()
+		select {
+		case <-p.exited:
+		case <-time.After(exitGrace):
+			_ = p.cmd.Process.Kill()
+			<-p.exited
+		}
+		p.profile.release()
+	})
+}

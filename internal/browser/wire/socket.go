@@ -1,0 +1,105 @@
+package wire
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/coder/websocket"
+
+	"session-bridge/internal/fault"
+)
+
+const startHint = "Start the browser with --remote-debugging-port=PORT and a --user-data-dir of its own, or use browser_launch."
+
+// Dial connects to a browser's debugging port on loopback. The address is a
+// port, host:port, or an http or ws URL. No proxy is used and no redirect followed.
+func Dial(ctx context.Context, address string) (Transport, error) {
+	endpoint, err := parseEndpoint(address)
+	if err != nil {
+		return nil, err
+	}
+	client := &http.Client{
+		Transport:     &http.Transport{DisableKeepAlives: true},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	path := endpoint.Path
+	if !strings.HasPrefix(path, "/devtools/browser") {
+		path, err = socketPath(ctx, client, endpoint.Host)
+	}
+	var conn *websocket.Conn
+	if err == nil {
+		conn, _, err = websocket.Dial(ctx, "ws://"+endpoint.Host+path, &websocket.DialOptions{HTTPClient: client})
+	}
+	if network, ok := errors.AsType[*net.OpError](err); ok {
+		err = network.Err
+	} else if errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New("it does not answer")
+	}
+	if err != nil {
+		return nil, fault.New(fault.NoBrowser, "no browser to attach to at %s: %w", endpoint.Host, err).WithHint(startHint)
+	}
+	conn.SetReadLimit(-1)
+	return socket{conn}, nil
+}
+
+func parseEndpoint(address string) (*url.URL, error) {
+	full := strings.TrimSpace(address)
+	if _, err := strconv.ParseUint(full, 10, 16); err == nil {
+		full = "127.0.0.1:" + full
+	}
+	if !strings.Contains(full, "://") {
+		full = "http://" + full
+	}
+	endpoint, err := url.Parse(full)
+	if err != nil || endpoint.Port() == "" || (endpoint.Scheme != "http" && endpoint.Scheme != "ws") {
+		return nil, fault.New(fault.InvalidArgument, "%.100q is not the address of a debugging port", address).
+			WithHint("Give one such as http://127.0.0.1:9222.")
+	}
+	host := endpoint.Hostname()
+	if ip, err := netip.ParseAddr(host); host != "localhost" && (err != nil || !ip.IsLoopback()) {
+		return nil, fault.New(fault.Denied, "%.100q is not on loopback", host).
+			WithHint("Forward the port to 127.0.0.1, as with ssh -L, and connect to that.")
+	}
+	return endpoint, nil
+}
+
+// socketPath asks for the browser's WebSocket. The host in the answer is not trusted.
+func socketPath(ctx context.Context, client *http.Client, host string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+host+"/json/version", nil)
+	if err != nil {
+		return "", err
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	var version struct{ WebSocketDebuggerURL string }
+	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<16)).Decode(&version)
+	socket, err := url.Parse(version.WebSocketDebuggerURL)
+	if err != nil || !strings.HasPrefix(socket.Path, "/") {
+		return "", errors.New("what answers there is not a browser's debugging port")
+	}
+	return socket.EscapedPath(), nil
+}
+
+type socket struct{ conn *websocket.Conn }
+
+func (s socket) Read() ([]byte, error) {
+	_, data, err := s.conn.Read(context.Background())
+	return data, err
+}
+
+func (s socket) Write(message []byte) error {
+	return s.conn.Write(context.Background(), websocket.MessageText, message)
+}
+
+func (s socket) Close() error { return s.conn.CloseNow() }
