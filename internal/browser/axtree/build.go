@@ -49,8 +49,6 @@ type Document struct {
 	Nodes  []Node
 	// Frames are the documents inside it, by the element that holds each.
 	Frames map[cdp.BackendNodeID]*Document
-	// Unreadable says why a frame has no nodes.
-	Unreadable string
 }
 
 // Element identifies a node for as long as its document lives.
@@ -135,10 +133,10 @@ func (b builder) condense(node *Node, element Element) []*item {
 		return []*item{it}
 	case "Iframe", "IframePresentational":
 		it.role = "iframe"
-		if inner := b.Frames[node.DOMNode]; inner != nil {
-			if it.children = inner.items(b.scope, b.scoped); inner.Unreadable != "" {
-				it.details = []string{"(" + inner.Unreadable + ")"}
-			}
+		if inner := b.Frames[node.DOMNode]; inner != nil && len(inner.Nodes) > 0 {
+			it.children = inner.items(b.scope, b.scoped)
+		} else {
+			it.details = []string{"(could not be read)"}
 		}
 		return []*item{it}
 	}

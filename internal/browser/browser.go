@@ -1,0 +1,139 @@
+package browser
+
+import (
+	"context"
+	"sync"
+
+	cdpbrowser "github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/target"
+
+	"session-bridge/internal/browser/capture"
+	"session-bridge/internal/browser/chrome"
+	"session-bridge/internal/browser/wire"
+	"session-bridge/internal/events"
+)
+
+// Browser is one running browser.
+type Browser struct {
+	Console *capture.Console
+	Network *capture.Network
+
+	options Options
+	conn    *wire.Conn
+	process *chrome.Process // nil if attached
+	about   Opened
+	// acting keeps actions apart, and shooting screenshots, which resize the page for a moment.
+	acting, shooting turn
+
+	// mu guards what follows, and the fields of tabs and sessions.
+	mu       sync.Mutex
+	changed  chan struct{}
+	sessions map[target.SessionID]*session
+	tabs     []*tab
+	current  *tab
+	// The counters only go up, so that no name is ever given twice.
+	tabCount, opCount, navigationCount int
+	refs                               refTable
+	notes                              *events.Ring[string]
+	downloads                          map[string]string
+	patterns                           []string
+}
+
+func newBrowser(options Options, transport wire.Transport, process *chrome.Process, about Opened) *Browser {
+	requests := capture.NewNetwork()
+	b := &Browser{
+		Console: capture.NewConsole(requests), Network: requests, options: options, conn: wire.NewConn(transport), process: process, about: about,
+		acting: newTurn(), shooting: newTurn(), sessions: map[target.SessionID]*session{}, notes: events.NewRing[string](10), downloads: map[string]string{},
+	}
+	go b.conn.Serve(b.observe)
+	return b
+}
+
+func (b *Browser) root() wire.Session { return wire.Session{Conn: b.conn} }
+
+// greet attaches to every page, present and future.
+func (b *Browser) greet(ctx context.Context) error {
+	version, err := wire.Call(ctx, b.root(), cdpbrowser.GetVersion, cdp.Empty{})
+	if err != nil {
+		return err
+	}
+	b.about.Product = version.Product
+	if err := autoAttach(b.root()).Wait(ctx, nil); err != nil || b.process == nil {
+		return err
+	}
+	wire.Send(b.root(), cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{
+		Behavior: "allow", DownloadPath: b.options.State.Path("browser", "downloads"), EventsEnabled: new(true),
+	})
+	err = b.await(ctx, func() bool { return b.current != nil })
+	b.about.Endpoint = b.process.Endpoint()
+	return err
+}
+
+// Request returns one request with its headers, and the page of each body that starts at offset.
+func (b *Browser) Request(ctx context.Context, id string, offset int) (capture.Detail, error) {
+	detail, err := b.Network.Find(id)
+	if err == nil && b.mayShow(detail.URL) {
+		detail.FetchBodies(ctx, b.conn, offset)
+	}
+	return detail, err
+}
+
+func (b *Browser) ended() bool {
+	select {
+	case <-b.conn.Done():
+		return true
+	default:
+		return false
+	}
+}
+
+// locked runs f under the lock.
+func (b *Browser) locked(f func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	f()
+}
+
+// nextChange returns a channel that the next event closes. The caller holds the lock.
+func (b *Browser) nextChange() <-chan struct{} {
+	if b.changed == nil {
+		b.changed = make(chan struct{})
+	}
+	return b.changed
+}
+
+// await tests a condition under the lock, now and after every event, until it holds.
+func (b *Browser) await(ctx context.Context, holds func() bool) error {
+	for {
+		b.mu.Lock()
+		done, changed := holds(), b.nextChange()
+		b.mu.Unlock()
+		if done {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-b.conn.Done():
+			return wire.ErrClosed
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// A turn is a lock that a waiter can give up on.
+type turn chan struct{}
+
+func newTurn() turn { return make(turn, 1) }
+
+func (t turn) take(ctx context.Context) error {
+	select {
+	case t <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (t turn) give() { <-t }

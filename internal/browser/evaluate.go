@@ -1,0 +1,79 @@
+package browser
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/runtime"
+
+	"session-bridge/internal/browser/capture"
+	"session-bridge/internal/browser/wire"
+	"session-bridge/internal/fault"
+	"session-bridge/internal/text"
+)
+
+// ScriptError is the code for an expression that threw.
+const ScriptError fault.Code = "script_error"
+
+// Evaluate runs JavaScript in the current page as its console would, and awaits the result.
+func (b *Browser) Evaluate(ctx context.Context, expression string, timeout time.Duration) (Value, error) {
+	return within(ctx, b, "", manner{timeout: timeout + briefPatience}, func(o *op) (Value, error) {
+		notice, err := o.pauseNotice()
+		if err != nil {
+			return Value{}, err
+		}
+		running, s := notice == "", o.tab.main.Session
+		o.worlds[o.tab.mainFrame()] = world{session: s} // so that the result's handle is released
+		// The browser ends a script that overruns, which would otherwise hang the page.
+		result, err := wire.Call(o.ctx, s, runtime.Evaluate, runtime.EvaluateParams{
+			Expression: expression, ObjectGroup: o.group, UserGesture: new(true), ReplMode: &running, AwaitPromise: &running,
+			Timeout: runtime.TimeDelta(timeout.Milliseconds()),
+		})
+		if refusal, ok := errors.AsType[*wire.Error](err); ok && (strings.Contains(refusal.Message, "terminated") || refusal.Message == "Internal error") {
+			err = fault.New(fault.Timeout, "the script was stopped after %s", text.Duration(timeout)).WithHint("Pass a larger timeoutSeconds, if it was meant to take long.")
+		}
+		if err != nil {
+			return Value{}, err
+		}
+		value, err := o.export(result, running)
+		if !running {
+			value.Notes = []string{notice}
+		}
+		return value, err
+	})
+}
+
+//go:embed export.js
+var exportScript string
+
+func (o *op) export(result runtime.EvaluateResult, running bool) (Value, error) {
+	remote, thrown := result.Result, result.ExceptionDetails
+	if thrown == nil && remote.ObjectID != "" && remote.Type != "symbol" {
+		exported, err := wire.Call(o.ctx, o.tab.main.Session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
+			FunctionDeclaration: exportScript, ObjectID: remote.ObjectID, AwaitPromise: &running, ObjectGroup: o.group,
+			Arguments: []*runtime.CallArgument{{Value: jsonv2.Value(fmt.Sprint(running))}},
+		})
+		if err != nil {
+			return Value{}, err
+		}
+		if thrown = exported.ExceptionDetails; thrown == nil {
+			if remote = (&runtime.RemoteObject{Type: "undefined"}); json.Valid([]byte(capture.Describe(exported.Result))) {
+				remote.Value = jsonv2.Value(capture.Describe(exported.Result))
+			}
+		}
+	}
+	if thrown != nil {
+		return Value{}, fault.New(ScriptError, "the expression threw:\n%s", text.Fence(capture.Clip(capture.Exception(thrown), 2000))).
+			WithHint("It runs as in the console: the last expression is the result, and await works.")
+	}
+	if remote.Value == nil {
+		return Value{Shown: capture.Clip(capture.Describe(remote), valueBytes)}, nil
+	}
+	return o.b.bounded(remote.Value)
+}

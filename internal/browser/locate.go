@@ -1,0 +1,250 @@
+package browser
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/chromedp/cdproto/runtime"
+
+	"session-bridge/internal/browser/axtree"
+	"session-bridge/internal/browser/wire"
+	"session-bridge/internal/fault"
+	"session-bridge/internal/text"
+)
+
+// NotActionable is the code for an element that stayed hidden, covered, moving or disabled.
+const NotActionable fault.Code = "not_actionable"
+
+const (
+	// A target gets appearPatience to turn up, short because most are typos, and readyPatience to become usable.
+	appearPatience = time.Second
+	readyPatience  = 5 * time.Second
+	listedMatches  = 8
+)
+
+// Target names one element.
+type Target struct {
+	// Query is a ref, or CSS selectors joined by >>>.
+	Query string
+	// Timeout replaces the default waits, for the element and then for the page.
+	Timeout time.Duration
+}
+
+// notYet is what keeps an element from being used for now.
+type notYet string
+
+func (n notYet) Error() string { return string(n) }
+
+// locate waits until the target is one element which ready accepts. The target
+// is looked up afresh each time, since frameworks replace elements as they draw.
+func (o *op) locate(target Target, ready func(element) error) (element, error) {
+	for begun := time.Now(); ; o.releaseHandles() {
+		frames, err := o.frames()
+		var found matches
+		if err == nil {
+			found, err = o.match(frames, target.Query)
+		}
+		if err == nil && found.total == 1 {
+			if err = ready(found.elements[0]); err == nil {
+				return found.elements[0], nil
+			}
+		}
+		reason, waiting := errors.AsType[notYet](err)
+		switch waited := time.Since(begun); {
+		case vanished(err) && waited < readyPatience:
+			continue
+		case waiting && waited >= cmp.Or(target.Timeout, readyPatience):
+			return element{}, fault.New(NotActionable, "after %s, %s", text.Duration(cmp.Or(target.Timeout, readyPatience)), text.ForModel(text.Line(string(reason)))).
+				WithHint("Nothing was done. browser_screenshot shows the page; a larger timeoutSeconds waits longer.")
+		case waiting:
+		case err != nil:
+			return element{}, err
+		case found.total > 1:
+			return element{}, fault.New(fault.Ambiguous, "%.200q matches %d elements%s", target.Query, found.total, o.list(":", found.elements)).
+				WithHint("Pass one of these refs as target, or a narrower selector.")
+		case waited >= cmp.Or(target.Timeout, appearPatience):
+			return element{}, o.nothingMatches(frames, fault.NotFound, "nothing matches %.200q", target.Query)
+		}
+		o.awaitChange(frames[0])
+	}
+}
+
+// awaitChange returns when the frame's DOM changes, or soon anyway for the changes that no observer sees.
+func (o *op) awaitChange(f *frame) { _, _ = script[bool](o, element{frame: f}, "change") }
+
+// matches are the first few elements that a target selects.
+type matches struct {
+	elements []element
+	total    int
+}
+
+func (o *op) match(frames []*frame, query string) (found matches, err error) {
+	if number, ok := parseRef(query); ok {
+		e, err := o.dereference(frames, number)
+		return matches{[]element{e}, 1}, err
+	}
+	for _, f := range frames {
+		if err := o.matchIn(frames, f, splitSteps(query), &found); err != nil && (f.parent == nil || !vanished(err)) {
+			if errors.Is(err, errBadSelector) {
+				err = o.nothingMatches(frames, fault.InvalidArgument, "%.200q is neither a CSS selector nor a ref", query)
+			}
+			return found, err
+		}
+	}
+	return found, nil
+}
+
+var errBadSelector = errors.New("invalid selector")
+
+// matchIn adds what the steps select in one frame, following those that lead into another.
+func (o *op) matchIn(frames []*frame, f *frame, steps []string, found *matches) error {
+	result, err := o.call(element{frame: f}, false, "query", []any{steps})
+	if err != nil || result.Subtype == "null" {
+		return err
+	} else if result.ObjectID == "" {
+		return errBadSelector
+	}
+	elements, notes, err := o.unpack(f, result.ObjectID)
+	if err != nil {
+		return err
+	}
+	found.total += notes.Omitted
+	for i, e := range elements {
+		if notes.StepsLeft[i] == 0 {
+			found.elements, found.total = append(found.elements, e), found.total+1
+		} else if node, err := o.describeNode(e); err != nil {
+			return err
+		} else if inner := frameByID(frames, node.FrameID); inner != nil {
+			if err := o.matchIn(frames, inner, steps[len(steps)-notes.StepsLeft[i]:], found); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// listNotes come with a list of elements from page.js.
+type listNotes struct {
+	// StepsLeft is, for each element, how many steps go on inside the frame that it holds.
+	StepsLeft []int     `json:"stepsLeft"`
+	Omitted   int       `json:"omitted"`
+	Scores    []float64 `json:"scores"`
+}
+
+func (o *op) unpack(f *frame, list runtime.RemoteObjectID) (elements []element, notes listNotes, err error) {
+	properties, err := o.properties(f, list)
+	if err != nil {
+		return nil, notes, err
+	}
+	for i := 0; properties[strconv.Itoa(i)] != nil; i++ {
+		elements = append(elements, element{f, properties[strconv.Itoa(i)].ObjectID})
+	}
+	var encoded string
+	if err = wire.Decode(properties["notes"].Value, &encoded); err == nil {
+		err = wire.Decode([]byte(encoded), &notes)
+	}
+	return elements, notes, err
+}
+
+// splitSteps cuts at each >>> outside quotes.
+func splitSteps(query string) (steps []string) {
+	start, quote := 0, byte(0)
+	for i := 0; i < len(query); i++ {
+		switch c := query[i]; {
+		case c == '\\':
+			i++
+		case c == quote:
+			quote = 0
+		case quote != 0:
+		case c == '"' || c == '\'':
+			quote = c
+		case strings.HasPrefix(query[i:], ">>>"):
+			steps, start = append(steps, query[start:i]), i+3
+			i += 2
+		}
+	}
+	return append(steps, query[start:])
+}
+
+func (o *op) dereference(frames []*frame, number int) (element, error) {
+	var ref referent
+	var given bool
+	o.b.locked(func() { ref, given = o.b.refs.elements[number], number <= o.b.refs.last && number > 0 })
+	if !given {
+		return element{}, fault.New(fault.NotFound, "there is no ref e%d", number).WithHint("Take refs from browser_ax_tree.")
+	} else if ref.tab != nil && ref.tab != o.tab {
+		return element{}, fault.New(fault.NotFound, "e%d is in tab %s", number, ref.tab.id).WithHint("Switch to it with browser_navigate tab: %q.", ref.tab.id)
+	}
+	if f := frameByID(frames, ref.Frame); f != nil && f.LoaderID == ref.Loader {
+		e, err := o.resolve(f, ref.Node)
+		attached := false
+		if err == nil {
+			attached, err = script[bool](o, e, "attached")
+		}
+		if attached || (err != nil && !vanished(err)) {
+			return e, err
+		}
+	}
+	return element{}, fault.New(fault.Stale, "e%d is no longer on the page", number).WithHint("Take a new ref from browser_ax_tree.")
+}
+
+// nothingMatches is an error that lists the elements most like the query.
+func (o *op) nothingMatches(frames []*frame, code fault.Code, format, query string) error {
+	type candidate struct {
+		element
+		score float64
+	}
+	var near []candidate
+	for _, f := range frames {
+		if result, err := o.call(element{frame: f}, false, "similar", []any{query}); err == nil {
+			elements, notes, _ := o.unpack(f, result.ObjectID)
+			for i, score := range notes.Scores {
+				near = append(near, candidate{elements[i], score})
+			}
+		}
+	}
+	slices.SortStableFunc(near, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
+	heading := ". The page has, for example:"
+	if len(near) > 0 && near[0].score > 0 {
+		heading, near = ". Near matches:", slices.DeleteFunc(near, func(c candidate) bool { return c.score == 0 })
+	}
+	var elements []element
+	for _, c := range near[:min(len(near), 5)] {
+		elements = append(elements, c.element)
+	}
+	return fault.New(code, "%s%s", fmt.Sprintf(format, query), o.list(heading, elements)).
+		WithHint("Pass a ref as target. To find an element by its text, call browser_ax_tree with find.")
+}
+
+// list describes elements under a heading, each with a ref.
+func (o *op) list(heading string, elements []element) string {
+	var lines []string
+	for _, e := range elements[:min(len(elements), listedMatches)] {
+		label, _ := script[string](o, e, "describe")
+		if identity, err := o.identify(e); err == nil {
+			lines = append(lines, fmt.Sprintf("%s [%s]", text.Line(label), o.ref(identity)))
+		}
+	}
+	if len(lines) == 0 {
+		return ""
+	}
+	return heading + "\n" + text.Fence(strings.Join(lines, "\n"))
+}
+
+func (o *op) identify(e element) (axtree.Element, error) {
+	node, err := o.describeNode(e)
+	if err != nil {
+		return axtree.Element{}, err
+	}
+	return axtree.Element{Frame: e.frame.ID, Loader: e.frame.LoaderID, Node: node.BackendNodeID}, nil
+}
+
+func (o *op) ref(e axtree.Element) (name string) {
+	o.b.locked(func() { name = o.b.refs.name(o.tab, e) })
+	return name
+}

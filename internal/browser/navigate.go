@@ -1,0 +1,155 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+
+	"session-bridge/internal/browser/capture"
+	"session-bridge/internal/browser/wire"
+	"session-bridge/internal/fault"
+)
+
+// LoadFailed is the code for a page that could not be fetched at all. An HTTP error is a page.
+const LoadFailed fault.Code = "load_failed"
+
+// Navigation says where to go: at most one of URL, Reload and History.
+type Navigation struct {
+	URL    string
+	Reload bool
+	// History is -1 to go back and 1 to go forward.
+	History int
+	// Tab becomes the current one first. It may be NewTab.
+	Tab     string
+	Timeout time.Duration
+}
+
+// Navigate loads a page, or only changes tabs, and waits for it.
+func (b *Browser) Navigate(ctx context.Context, to Navigation) (outcome Outcome, err error) {
+	if to.URL != "" {
+		if to.URL, err = checkURL(to.URL, b.options.Workspace()); err != nil {
+			return outcome, err
+		}
+	}
+	if err := b.acting.take(ctx); err != nil {
+		return outcome, err
+	}
+	defer b.acting.give()
+	if err := b.switchTo(ctx, to.Tab); err != nil {
+		return outcome, explain(err)
+	}
+	if to.URL == "" && !to.Reload && to.History == 0 {
+		t, err := b.findTab("")
+		if err != nil {
+			return outcome, err
+		}
+		return Outcome{Did: "Switched tabs", Page: b.describe(ctx, t), Moved: true, Notes: b.Notices(), Errors: []capture.Message{}}, nil
+	}
+	outcome, err = b.perform(ctx, manner{timeout: cmp.Or(to.Timeout, pagePatience), despiteCrash: true}, func(a *action) error { return a.navigate(to) })
+	outcome.Moved = true
+	return outcome, err
+}
+
+func (a *action) navigate(to Navigation) error {
+	err := a.freePage()
+	if err == nil {
+		err = a.depart(to)
+	}
+	if err == nil {
+		err = a.settle(false)
+	}
+	var n navigation
+	a.b.locked(func() { n = a.tab.mainNavigation() })
+	if fault.Is(err, fault.Timeout) && n.stage == started { // Until then, the page it is leaving answers nothing.
+		wire.Send(a.tab.main.Session, page.StopLoading, cdp.Empty{})
+	}
+	if request, _ := a.b.Network.Document(n.loader); err == nil && to.URL == "" && request.Status == 0 && strings.HasPrefix(request.Error, "net::") {
+		err = loadFailed(n.url, request.Error)
+	}
+	if fault.Is(err, fault.Timeout) || fault.Is(err, LoadFailed) {
+		a.did = "" // These errors name the address themselves.
+	}
+	return err
+}
+
+// freePage stops a script that never returns, since that would keep the page from leaving.
+func (a *action) freePage() error {
+	var unable bool
+	if a.b.locked(func() { unable = a.tab.crashed || a.tab.mainNavigation().stage == started }); unable {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(a.ctx, 2*briefPatience)
+	defer cancel()
+	err := a.checkRunning(ctx)
+	if ctx.Err() != nil && a.ctx.Err() == nil {
+		wire.Send(a.tab.main.Session, runtime.TerminateExecution, cdp.Empty{})
+		return nil
+	}
+	return err
+}
+
+// depart returns once the navigation has begun, or has failed to.
+func (a *action) depart(to Navigation) error {
+	main := a.tab.main.Session
+	if to.URL != "" {
+		return a.open(to.URL)
+	}
+	var reply *wire.Reply
+	if to.Reload {
+		a.doing("Reloaded")
+		reply = wire.Send(main, page.Reload, page.ReloadParams{})
+	} else {
+		history, err := wire.Call(a.ctx, main, page.GetNavigationHistory, cdp.Empty{})
+		if err != nil {
+			return err
+		}
+		index, direction := int(history.CurrentIndex)+to.History, map[int]string{-1: "back", 1: "forward"}[to.History]
+		if index < 0 || index >= len(history.Entries) {
+			return fault.New(fault.NotFound, "there is no page to go %s to", direction).WithHint("Pass a url instead.")
+		}
+		a.doing("Went %s", direction)
+		reply = wire.Send(main, page.NavigateToHistoryEntry, page.NavigateToHistoryEntryParams{EntryID: history.Entries[index].ID})
+	}
+	if err := reply.Wait(a.ctx, nil); err != nil {
+		return err
+	}
+	// A step through history may only move a frame, so any navigation will do.
+	return a.b.await(a.ctx, func() bool { return a.b.navigationCount > a.before.navigations })
+}
+
+func (a *action) open(address string) error {
+	if isFile(address) {
+		if err := a.guardFiles(); err != nil {
+			return err
+		}
+	}
+	a.doing("Navigated")
+	result, err := wire.Call(a.ctx, a.tab.main.Session, page.Navigate, page.NavigateParams{URL: address})
+	switch {
+	case err != nil, result.IsDownload, result.ErrorText == "net::ERR_HTTP_RESPONSE_CODE_FAILURE":
+	case result.ErrorText == "net::ERR_ABORTED":
+		a.notes = append(a.notes, "The page stayed: the response had no content, or the navigation was cancelled.")
+	case result.ErrorText != "":
+		_ = a.settle(false) // The error page is still to come.
+		return loadFailed(address, result.ErrorText)
+	}
+	return err
+}
+
+func loadFailed(address, reason string) error {
+	hint := "Check the address."
+	switch {
+	case strings.Contains(reason, "CONNECTION_REFUSED"):
+		hint = "Nothing listens there. Start the server, or check the port."
+	case strings.Contains(reason, "CERT"):
+		hint = "Trust the certificate, or add --allow-insecure-localhost to the setting browser.flags."
+	case strings.Contains(reason, "UNSAFE_PORT"):
+		hint = "Browsers refuse this port. Serve the page on another."
+	}
+	return fault.New(LoadFailed, "%s did not load: %s", capture.ShortURL(address), reason).WithHint("%s", hint)
+}

@@ -1,0 +1,172 @@
+package browser
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/chromedp/cdproto/accessibility"
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/dom"
+
+	"session-bridge/internal/browser/axtree"
+	"session-bridge/internal/browser/wire"
+	"session-bridge/internal/fault"
+	"session-bridge/internal/text"
+)
+
+const (
+	treePageBytes = 14000
+	// treePatience is long because Chrome takes seconds for every 10,000 elements.
+	treePatience = 2 * time.Minute
+	// hugeTree is the number of nodes whose memory is worth handing back at once.
+	hugeTree = 20000
+)
+
+// TreeQuery selects part of a tab's accessibility tree.
+type TreeQuery struct {
+	Tab string
+	// Target limits the tree to one element.
+	Target string
+	Find   string
+	// Offset is the number of lines to skip, or if negative to keep at the end.
+	// A positive one continues the last reading, so that pages fit together.
+	Offset int
+}
+
+// A snapshot is a tab's last reading.
+type snapshot struct {
+	target  string
+	outline axtree.Outline
+}
+
+// Tree is a page of an accessibility tree.
+type Tree struct {
+	Page Tab    `json:"page"`
+	Tree string `json:"tree"`
+	// Offset and Lines place the page among Total lines.
+	Offset int `json:"offset"`
+	Lines  int `json:"lines"`
+	Total  int `json:"total"`
+	// Matches counts the lines that a search found.
+	Matches *int   `json:"matches,omitempty"`
+	Paused  string `json:"paused,omitempty"`
+}
+
+// Tree reads a tab's accessibility tree, across shadow roots and frames.
+func (b *Browser) Tree(ctx context.Context, query TreeQuery) (Tree, error) {
+	var tree Tree
+	var t *tab
+	_, err := within(ctx, b, query.Tab, manner{timeout: pagePatience, despitePause: true}, func(o *op) (_ bool, err error) {
+		t = o.tab
+		tree.Paused, err = o.pauseNotice()
+		return true, err
+	})
+	if err != nil {
+		return tree, err
+	}
+	// A target is looked up by script, which a paused page does not finish.
+	return on(ctx, b, t, manner{timeout: treePatience, despitePause: query.Target == ""}, func(o *op) (Tree, error) {
+		outline, err := o.outline(query)
+		if err != nil {
+			return tree, err
+		}
+		if query.Find != "" {
+			tree.Matches = new(0)
+			outline, *tree.Matches = outline.Find(query.Find)
+		}
+		if tree.Total, tree.Offset = len(outline), query.Offset; query.Offset < 0 {
+			tree.Offset = max(0, len(outline)+query.Offset)
+		} else if query.Offset > 0 && query.Offset >= len(outline) {
+			return tree, fault.New(fault.InvalidRange, "the tree has only %s", text.Count(len(outline), "line")).WithHint("Pass a smaller offset, or a negative one to count from the end.")
+		}
+		tree.Tree, tree.Lines = outline[tree.Offset:].Render(treePageBytes, o.ref)
+		tree.Page = b.describe(ctx, t)
+		return tree, nil
+	})
+}
+
+// pauseNotice is a sentence if the page is paused, for the reads that work even then.
+func (o *op) pauseNotice() (string, error) {
+	err := o.checkRunning(o.ctx)
+	if fault.Is(err, PagePaused) {
+		return "Note: " + fault.From(err).Message + ".", nil
+	}
+	return "", err
+}
+
+func (o *op) outline(query TreeQuery) (axtree.Outline, error) {
+	var last *snapshot
+	if o.b.locked(func() { last = o.tab.snapshot }); query.Offset > 0 && last != nil && last.target == query.Target {
+		return last.outline, nil
+	}
+	var scope axtree.Element
+	if query.Target != "" {
+		e, err := o.locate(Target{Query: query.Target}, func(element) error { return nil })
+		if err != nil {
+			return nil, err
+		}
+		if scope, err = o.identify(e); err != nil {
+			return nil, err
+		}
+	}
+	root, nodes, err := o.documents()
+	if err != nil {
+		return nil, err
+	}
+	outline := axtree.Build(root, scope)
+	o.b.locked(func() { o.tab.snapshot = &snapshot{query.Target, outline} })
+	if nodes > hugeTree {
+		go debug.FreeOSMemory()
+	}
+	return outline, nil
+}
+
+// documents fetches every frame's nodes at once, and nests them.
+func (o *op) documents() (root *axtree.Document, nodes int, err error) {
+	frames, err := o.frames()
+	if err != nil {
+		return nil, 0, err
+	}
+	trees, owners := make([]*wire.Reply, len(frames)), make([]*wire.Reply, len(frames))
+	for i, f := range frames {
+		trees[i] = wire.Send(f.session, accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{FrameID: f.ID})
+		if f.parent != nil {
+			owners[i] = wire.Send(f.parent.session, dom.GetFrameOwner, dom.GetFrameOwnerParams{FrameID: f.ID})
+		}
+	}
+	byFrame := map[cdp.FrameID]*axtree.Document{}
+	for i, f := range frames {
+		var result struct {
+			Nodes []axtree.Node `json:"nodes"`
+		}
+		if err := trees[i].Wait(o.ctx, &result); err != nil && (f.parent == nil || o.ctx.Err() != nil) {
+			return nil, 0, err
+		}
+		nodes += len(result.Nodes)
+		byFrame[f.ID] = &axtree.Document{Frame: f.ID, Loader: f.LoaderID, URL: f.URL, Nodes: result.Nodes, Frames: map[cdp.BackendNodeID]*axtree.Document{}}
+		var owner dom.GetFrameOwnerResult
+		if f.parent != nil && owners[i].Wait(o.ctx, &owner) == nil {
+			byFrame[f.parent.ID].Frames[owner.BackendNodeID] = byFrame[f.ID]
+		}
+	}
+	return byFrame[frames[0].ID], nodes, nil
+}
+
+// Text renders the tree for a model.
+func (t Tree) Text() string {
+	lines := []string{text.Fence("Page " + t.Page.String() + "\n" + t.Tree)}
+	if t.Matches != nil {
+		lines = append(lines, text.Count(*t.Matches, "matching line")+".")
+	} else if t.Total == 0 {
+		lines = append(lines, "Nothing here is exposed to assistive technology.")
+	}
+	if end := t.Offset + t.Lines; end < t.Total {
+		lines = append(lines, fmt.Sprintf("Cut after line %d of %d. Pass offset=%d for more, a negative offset for the end, or narrow with find or target.", end, t.Total, end))
+	} else if t.Offset > 0 {
+		lines = append(lines, fmt.Sprintf("Lines %d to %d, the end.", t.Offset+1, end))
+	}
+	return strings.TrimSpace(strings.Join(append(lines, t.Paused), "\n"))
+}
