@@ -33,16 +33,20 @@ func (d *Dialog) blocking(t *tab) error {
 	return fault.New(DialogOpen, "tab %s is blocked by %s", t.id, d).WithHint("Answer it with browser_dialog.")
 }
 
-// Notices tell of the open dialogs, for results that come from our buffers and would not show them.
-func (b *Browser) Notices() []string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+// Notices tell of open dialogs and of a pause, for results that come from our
+// buffers and would not show them. Asking the page also brings in its latest events.
+func (b *Browser) Notices(ctx context.Context) []string {
 	notices := []string{}
-	for _, t := range b.tabs {
-		if t.dialog != nil {
-			notices = append(notices, fmt.Sprintf("Tab %s is blocked by %s.", t.id, t.dialog))
-		}
+	if paused, _ := within(ctx, b, "", manner{timeout: stallCheck, despitePause: true}, (*op).pauseNotice); paused != "" {
+		notices = append(notices, paused)
 	}
+	b.locked(func() {
+		for _, t := range b.tabs {
+			if t.dialog != nil {
+				notices = append(notices, fmt.Sprintf("Note: tab %s is blocked by %s.", t.id, t.dialog))
+			}
+		}
+	})
 	return notices
 }
 
@@ -61,6 +65,8 @@ func (b *Browser) AnswerDialog(ctx context.Context, accept bool, reply *string) 
 	if dialog == nil {
 		return Outcome{}, fault.New(fault.NotFound, "no dialog is open").WithHint("A dialog that the page draws itself is answered with browser_click.")
 	}
+	ctx, cancel := context.WithTimeout(ctx, 2*pagePatience)
+	defer cancel()
 	answer := page.HandleJavaScriptDialogParams{Accept: accept, PromptText: *cmp.Or(reply, &dialog.Default)}
 	if _, err := wire.Call(ctx, dialog.session.Session, page.HandleJavaScriptDialog, answer); err != nil {
 		return Outcome{}, explain(err)

@@ -48,7 +48,7 @@ func (b *Browser) Navigate(ctx context.Context, to Navigation) (outcome Outcome,
 		if err != nil {
 			return outcome, err
 		}
-		return Outcome{Did: "Switched tabs", Page: b.describe(ctx, t), Moved: true, Notes: b.Notices(), Errors: []capture.Message{}}, nil
+		return Outcome{Did: "Switched tabs", Page: b.describe(ctx, t), Moved: true, Notes: b.Notices(ctx), Errors: []capture.Message{}}, nil
 	}
 	outcome, err = b.perform(ctx, manner{timeout: cmp.Or(to.Timeout, pagePatience), despiteCrash: true}, func(a *action) error { return a.navigate(to) })
 	outcome.Moved = true

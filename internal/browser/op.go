@@ -235,6 +235,8 @@ func explain(err error) error {
 	case coded:
 	case errors.Is(err, wire.ErrClosed):
 		return errEnded()
+	case errors.Is(err, context.DeadlineExceeded):
+		return fault.New(fault.Timeout, "the browser does not answer").WithHint("Call browser_close, then open it again.")
 	case vanished(err):
 		return fault.New(fault.Stale, "the page changed during the call").WithHint("Look again with browser_ax_tree.")
 	case refused:

@@ -49,16 +49,22 @@ func (b *Browser) bounded(encoded []byte) (v Value, err error) {
 // Command is a protocol command for the current tab, or for the browser itself.
 type Command struct {
 	Method    string
-	Params    json.RawMessage
+	Params    map[string]json.RawMessage
 	ToBrowser bool
 	Timeout   time.Duration
 }
 
 // Send sends any command, and returns its result.
 func (b *Browser) Send(ctx context.Context, command Command) (Value, error) {
+	params, err := json.Marshal(command.Params)
+	if err != nil {
+		return Value{}, err
+	} else if command.Params == nil {
+		params = []byte("{}")
+	}
 	send := func(ctx context.Context, s wire.Session) (Value, error) {
 		var result jsonv2.Value
-		err := b.conn.Send(s.ID, command.Method, jsonv2.Value(command.Params)).Wait(ctx, &result)
+		err := b.conn.Send(s.ID, command.Method, jsonv2.Value(params)).Wait(ctx, &result)
 		if refusal, ok := errors.AsType[*wire.Error](err); ok {
 			code := map[int]fault.Code{wire.MethodNotFound: fault.NotFound, wire.InvalidParams: fault.InvalidArgument}[refusal.Code]
 			err = fault.New(cmp.Or(code, fault.Failed), "%s: %s", text.Excerpt(command.Method, 80), text.ForModel(text.Excerpt(refusal.Error(), 500))).

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/chromedp/cdproto/cdp"
@@ -62,6 +63,19 @@ func (b *Browser) findTab(name string) (*tab, error) {
 		return nil, fault.New(fault.NotFound, "the browser has no tab").WithHint("Open one with browser_navigate.")
 	}
 	return nil, fault.New(fault.NotFound, "there is no tab %.40q", name).WithHint("The tabs are %s; browser_tabs describes them.", strings.Join(names, ", "))
+}
+
+// PastTab returns the id of a tab that is or was open, for reading what it left. It passes "" through.
+func (b *Browser) PastTab(name string) (string, error) {
+	var opened int
+	b.locked(func() { opened = b.tabCount })
+	if number, err := strconv.Atoi(strings.TrimPrefix(name, "t")); err == nil && number >= 1 && number <= opened {
+		return "t" + strconv.Itoa(number), nil
+	} else if name == "" {
+		return "", nil
+	}
+	_, err := b.findTab(name)
+	return "", err
 }
 
 // Tab describes a tab.
@@ -143,6 +157,8 @@ func (list Tabs) Text() string {
 
 // switchTo makes the named tab current. It opens one if asked to, or if there is none.
 func (b *Browser) switchTo(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, pagePatience)
+	defer cancel()
 	t, err := b.findTab(name)
 	if name == NewTab || (name == "" && err != nil) {
 		t, err = b.openTab(ctx)

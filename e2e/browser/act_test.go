@@ -1,0 +1,217 @@
+package browser_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"session-bridge/internal/testbed"
+)
+
+func TestFillingAForm(t *testing.T) {
+	s := launch(t, "/form.html")
+	s.tree(`heading "Order" level=1`, `"Ships in two days, or sooner."`, `textbox "Name" value="old" required`, `row "Tea | 3"`, `option "Huge" disabled`)
+
+	s.ok("browser_type", args{"target": "#name", "text": "Zoë 😀\n\t<b>"})
+	s.ok("browser_type", args{"target": "#name", "text": "!", "append": true})
+	s.ok("browser_type", args{"target": "#email", "text": ".c", "append": true})
+	s.ok("browser_type", args{"target": "#notes", "text": "\nthree", "append": true})
+	s.ok("browser_type", args{"target": "#story", "text": "final"})
+	s.ok("browser_type", args{"target": "#day", "text": "2026-01-15"})
+	s.eval("[location.pathname, document.forms[0].name.value, email.value, notes.value, story.innerText, day.value]",
+		`["/form.html","Zoë 😀 \t<b>!","a@b.c","one\ntwo\nthree","final","2026-01-15"]`)
+	s.fails("browser_type", args{"target": "#day", "text": "soon"}, "invalid_argument", "date field")
+	s.fails("browser_type", args{"target": "#submit", "text": "x"}, "invalid_argument", "takes no text")
+	s.fails("browser_type", args{"target": "#name", "text": "lost", "keys": []string{"Entre"}}, "invalid_argument", "Did you mean Enter")
+	s.eval("day.value", "2026-01-15")
+
+	s.ok("browser_type", args{"target": "#notes", "text": strings.Repeat("long ", 2000)})
+	s.eval("notes.value.length", "10000")
+	s.ok("browser_type", args{"target": "#story", "text": ""})
+	s.ok("browser_type", args{"target": "#notes", "keys": []string{"Control+a", "Backspace", "Shift+x"}})
+	s.eval("[story.textContent, notes.value]", `["","X"]`)
+
+	typed := s.ok("browser_type", args{"target": "#password", "text": "hunter2"})
+	testbed.Lacks(t, typed+s.tree()+s.bed.Bridge(s.project, "audit", "--json").Exits(0).Stdout, "hunter2")
+
+	s.ok("browser_select", args{"target": "#size", "values": []string{"Large"}}, `Selected "Large"`)
+	s.fails("browser_select", args{"target": "#size", "values": []string{"Lage"}}, "not_found", "Did you mean Large?")
+	s.click("#gift")
+	s.tree(`combobox "Size" value="Large"`, `checkbox "Gift wrap" focused checked`)
+	s.ok("browser_hover", args{"target": "#help"})
+	s.tree("Call us")
+	s.ok("browser_click", args{"target": "#help", "double": true, "modifiers": []string{"Shift"}})
+	s.ok("browser_click", args{"target": "#help", "button": "right"})
+	s.eval("seen", "keydown name Z shift trusted", "change size", "change day", "dblclick help shift trusted", "contextmenu help trusted")
+
+	s.ok("browser_type", args{"target": "#name", "text": "Ada", "keys": []string{"Enter"}}, "/done.html?name=Ada", `"Done"`)
+}
+
+func TestTargetsThatMatchNothingOrTooMuch(t *testing.T) {
+	s := launch(t, "/form.html")
+	s.fails("browser_click", args{"target": "#sumbit"}, "not_found", "Near matches:\n```\nbutton#submit \"Place order\" [e")
+	s.fails("browser_click", args{"target": `button:has-text("Attach")`}, "invalid_argument", "Near matches:\n```\nbutton#attach")
+	s.fails("browser_click", args{"target": "#zzzzqq"}, "not_found", "for example", "input#name")
+	s.fails("browser_click", args{"target": "e999"}, "not_found", "browser_ax_tree")
+	several := s.fails("browser_click", args{"target": ".remove"}, "ambiguous", "2 elements", "Remove tea", "Remove jam")
+	s.eval("seen", "[]")
+
+	jam, tea := refOf(t, several, "Remove jam"), refOf(t, several, "Remove tea")
+	s.tree(`button "Remove jam" [` + jam + "]")
+	s.click("[ref=" + jam + "]")
+	s.fails("browser_click", args{"target": jam}, "stale")
+	s.ok("browser_navigate", args{"reload": true})
+	s.tree()
+	s.fails("browser_click", args{"target": tea}, "stale")
+}
+
+func TestActionsWaitForTheirElement(t *testing.T) {
+	s := launch(t, "/obstacles.html")
+	for _, target := range []string{"#start", "#late", "#sleepy", "#veiled", "#sliding", "#far"} {
+		s.click(target)
+	}
+	for target, reason := range map[string]string{
+		"#buried": "covered by span#banner", "#restless": "still moving", "#invisible": "still hidden", "#off": "still disabled",
+	} {
+		s.fails("browser_click", args{"target": target, "timeoutSeconds": 0.3}, "not_actionable", reason)
+	}
+	s.eval("clicked", `["start","late","sleepy","veiled","sliding","far"]`)
+
+	t.Log("A page without a viewport tag is zoomed out on a phone.")
+	s.ok("browser_emulate", args{"width": 375, "height": 667, "mobile": true})
+	s.click("#far")
+	s.click("#late")
+	s.eval("clicked.slice(-3)", `["far","far","late"]`)
+}
+
+func TestActionsWaitForWhatTheySetOff(t *testing.T) {
+	s := launch(t, "/shop.html")
+	s.click("#buy", "status of 422", "POST "+s.site+"/api/orders", "Order failed with 422")
+	testbed.Lacks(t, s.click("#nothing"), "Page:", "422")
+	downloaded, err := strconv.Unquote(capture(t, s.click("#download"), `Download completed: (".*")`))
+	testbed.Must(t, err)
+	if data, _ := os.ReadFile(downloaded); string(data) != `["2026-01-01"]` || !strings.HasPrefix(downloaded, s.bed.State) {
+		t.Fatalf("%s holds %q", downloaded, data)
+	}
+	s.click("#route", `/cart "Cart"`)
+	s.ok("browser_navigate", args{"back": true}, "/shop.html")
+	s.click("#slow", `/slow "Slow"`)
+	s.ok("browser_navigate", args{"back": true}, `"Shop"`)
+	s.ok("browser_navigate", args{"forward": true}, `"Slow"`)
+	s.fails("browser_navigate", args{"forward": true}, "not_found")
+	s.open("/moved", `/done.html "Done"`)
+	s.open("/done.html#end", "/done.html#end")
+	s.open("/missing", "HTTP 404")
+	s.open(inline(`<script>location.replace("/slow")</script>`), `"Slow"`)
+}
+
+func TestWaiting(t *testing.T) {
+	s := launch(t, inline(`<p id=spinner>Loading</p><div id=host></div><p hidden>Unseen</p><script>
+		setTimeout(() => { spinner.remove(); host.attachShadow({mode: "open"}).innerHTML = "<b>All  done</b>" }, 800)</script>`))
+	s.ok("browser_wait", args{"text": "all done"}, "visible")
+	s.ok("browser_wait", args{"target": "#spinner", "gone": true}, "gone")
+	s.fails("browser_wait", args{"text": "Unseen", "timeoutSeconds": 0.2}, "timeout", "not visible")
+	s.fails("browser_wait", args{"target": "b", "gone": true, "timeoutSeconds": 0.2}, "timeout", "still visible")
+	s.fails("browser_wait", nil, "invalid_argument")
+
+	t.Log("A wait blocks no action, and outlasts a navigation.")
+	waiting := s.Begin("browser_wait", args{"text": "Thank you", "timeoutSeconds": 50})
+	s.open("/slow")
+	s.open("/done.html")
+	testbed.Contains(t, waiting.Result().Text(), "is visible")
+}
+
+func TestTabsAndPopUps(t *testing.T) {
+	s := launch(t, "/shop.html")
+	buy := refOf(t, s.tree(), "Buy")
+	s.click("#blank", `New tab: t2 `+s.site+`/done.html`)
+	s.click("#login", `New tab: t3 `+s.site+`/popup.html`)
+	s.ok("browser_wait", args{"tab": "t3", "text": "Allow"})
+	s.ok("browser_tabs", nil, `"Shop" (current)`, "(opened by t1)")
+	s.ok("browser_ax_tree", args{"tab": "t2"}, "Thank you")
+	s.shoot(args{"tab": "t2"})
+
+	s.ok("browser_navigate", args{"tab": "t3"}, "popup.html")
+	s.fails("browser_click", args{"target": buy}, "not_found", "in tab t1")
+	s.click("button", "t3 has closed", "Page: t1")
+	s.tree("Logged in")
+	s.ok("browser_console", args{"tab": "t3"}, "First line of the pop-up")
+
+	s.ok("browser_navigate", args{"tab": "new", "url": s.site + "/form.html"}, `t4`, `"Order"`)
+	s.fails("browser_ax_tree", args{"tab": "t9"}, "not_found", "t1, t2, t4")
+	for _, tab := range []string{"t4", "t2", "t1"} {
+		testbed.Lacks(t, s.ok("browser_close", args{"tab": tab}), tab)
+	}
+	s.open("/done.html", "t5")
+}
+
+// TestFrames is case B5.
+func TestFrames(t *testing.T) {
+	s := launch(t, "/frames.html")
+	places := []string{"open", "closed", "same", "cross", "nested"}
+	tree := s.tree(`iframe "Cross origin"`)
+	for _, place := range places {
+		s.click(refOf(t, tree, `button "Press `+place+`"`))
+		s.tree("Pressed " + place + " true")
+	}
+	s.click(refOf(t, tree, "No scripts"))
+	s.tree(`"No scripts" focused checked`)
+
+	s.ok("browser_navigate", args{"reload": true})
+	s.fails("browser_click", args{"target": "button"}, "ambiguous", "4 elements")
+	s.click("#open >>> button")
+	s.click("#cross >>> button", "Complaint from cross")
+	s.click("#same >>> button", "Complaint from same")
+	for _, place := range places[2:] {
+		s.ok("browser_type", args{"target": `[aria-label="Field ` + place + `"]`, "text": "in " + place})
+		s.tree(`textbox "Field ` + place + `" value="in ` + place + `"`)
+	}
+	for target, width := range map[string]int{"#same >>> button": 120, "#cross >>> button": 90} {
+		button, _ := s.shoot(args{"target": target})
+		wantSize(t, button, width, width/3)
+		wantColour(t, button, 2, 2, "#cc0000")
+		wantColour(t, button, width-3, width/3-3, "#cc0000")
+	}
+	s.click("#cross >>> a")
+	s.tree("Thank you")
+}
+
+func TestFilesObeyThePathRules(t *testing.T) {
+	s := launch(t, "/form.html")
+	s.bed.Write("project/a.txt", "apples")
+	s.bed.Write("project/b.txt", "berries")
+	s.bed.Write("project/.env", "console.log('SECRET'+'=1')")
+	outside := s.bed.Write("outside.txt", "OUTSIDE")
+	testbed.Must(t, os.Symlink(outside, filepath.Join(s.project, "link.txt")))
+
+	s.ok("browser_upload", args{"target": "#file", "files": []string{"a.txt", "b.txt"}})
+	s.eval("[file.files.length, await file.files[0].text()]", `[2,"apples"]`)
+	s.click("#attach", "browser_upload")
+	s.ok("browser_upload", args{"target": "#attach", "files": []string{"b.txt"}})
+	s.eval("[file.files.length, await file.files[0].text()]", `[1,"berries"]`)
+	s.fails("browser_upload", args{"target": "#help", "files": []string{"a.txt"}}, "invalid_argument", "opened no file input")
+	s.fails("browser_upload", args{"target": "#file", "files": []string{"."}}, "not_found")
+	for _, file := range []string{".env", outside, "link.txt", "../outside.txt"} {
+		s.fails("browser_upload", args{"target": "#file", "files": []string{file}}, "denied")
+		s.fails("browser_navigate", args{"url": "file://" + filepath.Join(s.project, strings.Replace(file, outside, "%2e%2e/outside.txt", 1))}, "denied")
+	}
+	s.fails("browser_save_screenshot", args{"file": "../shot.png"}, "denied")
+	s.fails("browser_save_screenshot", args{"file": "a.txt"}, "invalid_argument")
+	for _, address := range []string{"javascript:alert(1)", "view-source:file://" + outside, "chrome://version"} {
+		s.fails("browser_navigate", args{"url": address}, "invalid_argument")
+	}
+
+	t.Log("A local page reaches other files only as far as the tools do.")
+	s.bed.Write("project/my page.html", `<iframe src=a.txt></iframe><iframe src=link.txt></iframe><script src=.env></script>
+		<a id=out href=../outside.txt>Out</a><a id=pop href=../outside.txt target=_blank>Pop</a>`)
+	seen := s.ok("browser_navigate", args{"url": "./my page.html"}, "Refused")
+	seen += s.tree("apples") + s.click("#pop") + s.Call("browser_ax_tree", args{"tab": "t2"}).Text()
+	seen += s.click("#out", "Refused") + s.Call("browser_ax_tree", nil).Text() + s.ok("browser_console", nil)
+	for _, id := range regexp.MustCompile(`(?m)^r\d+`).FindAllString(s.ok("browser_network", args{"filter": "file:"}, ".env"), -1) {
+		seen += s.OK("browser_network", args{"id": id})
+	}
+	testbed.Lacks(t, seen, "OUTSIDE", "SECRET")
+}
