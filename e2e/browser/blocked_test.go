@@ -46,7 +46,7 @@ func TestDialogs(t *testing.T) {
 	s.click("#guard")
 	s.click("#away", "beforeunload")
 	s.ok("browser_dialog", dismiss)
-	s.open("/slow", "beforeunload")
+	s.open("/slow", "Began to navigate", "beforeunload")
 	s.ok("browser_dialog", dismiss)
 	s.tree("Guard")
 	s.open("/slow", "beforeunload")
@@ -82,6 +82,9 @@ func TestAPausedPage(t *testing.T) {
 
 	debugger.ok("cdp_send", args{"method": "Debugger.resume"})
 	s.ok("browser_wait", args{"text": "went on"})
+	debugger.ok("cdp_subscribe", args{"events": []string{"Debugger.*"}, "stop": true}, "No subscriptions")
+	debugger.tree()
+	testbed.Lacks(t, s.click("#halt"), "paused")
 }
 
 func TestPagesThatDoNotLoad(t *testing.T) {

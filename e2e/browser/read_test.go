@@ -89,6 +89,7 @@ func TestReadingRequests(t *testing.T) {
 		"authorization: Bearer [masked]", "cookie: sid=[masked]", "set-cookie: renewed=[masked]; HttpOnly",
 	}
 	testbed.Lacks(t, s.ok("browser_network", order, whole...), "-secret")
+	s.ok("browser_network", order, whole...)
 
 	s.eval(`(await fetch("/api/echo", {method: "POST", body: "é".repeat(20000) + "END"})).text().then(t => t.length)`)
 	echo := capture(t, s.ok("browser_network", args{"filter": "echo"}), `(r\d+) POST`)

@@ -16,7 +16,7 @@ func TestTour(t *testing.T) {
 
 	t.Log("Read the date input, type into it, press Escape, and photograph it in dark mode.")
 	input := s.ok("browser_ax_tree", args{"target": "my-date-input"}, `combobox "Start date" collapsed`)
-	testbed.Lacks(t, input, "Next month")
+	testbed.Lacks(t, input, "Next month", "generic")
 	s.ok("browser_type", args{"target": "my-date-input", "text": "2026"})
 	s.tree(`value="2026"`, "expanded")
 	s.ok("browser_type", args{"target": "my-date-input >>> input", "text": "2026-01-15", "keys": []string{"Escape"}}, "Typed 10 characters")

@@ -59,6 +59,7 @@ func (b *Browser) greet(ctx context.Context) error {
 		return err
 	}
 	b.about.Product = version.Product
+	wire.Send(b.root(), target.SetDiscoverTargets, target.SetDiscoverTargetsParams{Discover: true})
 	if err := autoAttach(b.root()).Wait(ctx, nil); err != nil || b.process == nil {
 		return err
 	}

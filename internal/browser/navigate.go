@@ -73,6 +73,8 @@ func (a *action) navigate(to Navigation) error {
 	}
 	if fault.Is(err, fault.Timeout) || fault.Is(err, LoadFailed) {
 		a.did = "" // These errors name the address themselves.
+	} else if a.did != "" && err != nil && n.stage < committed {
+		a.did = "Began to navigate"
 	}
 	return err
 }

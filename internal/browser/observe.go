@@ -3,17 +3,13 @@ package browser
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	cdpbrowser "github.com/chromedp/cdproto/browser"
-	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/inspector"
-	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
 
-	"session-bridge/internal/browser/capture"
 	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/text"
 )
@@ -27,6 +23,12 @@ func (b *Browser) observe(event wire.Event) {
 	wire.On(event, target.AttachedToTarget, func(e target.EventAttachedToTarget) { b.attach(s, e) })
 	wire.On(event, target.DetachedFromTarget, func(e target.EventDetachedFromTarget) { b.detach(e.SessionID) })
 	wire.On(event, fetch.RequestPaused, func(e fetch.EventRequestPaused) { b.vetFile(event.Session, e) })
+	wire.On(event, target.TargetInfoChanged, func(e target.EventTargetInfoChanged) {
+		// A tab that was loading as we attached gets no event for its document.
+		if t := b.tabOf(e.TargetInfo.TargetID); t != nil && t.document.number == 0 {
+			t.url, t.forbidden = e.TargetInfo.URL, !b.mayShow(e.TargetInfo.URL)
+		}
+	})
 	b.observeDownloads(event)
 	if s != nil {
 		b.record(s.tab, event)
@@ -88,100 +90,4 @@ func (b *Browser) observeDownloads(event wire.Event) {
 		b.notes.Add(note)
 		b.options.PageEvents.Add("download", note)
 	})
-}
-
-// A navigation is a frame's latest, as far as it has come.
-type navigation struct {
-	number int
-	stage  stage
-	url    string
-	loader cdp.LoaderID
-}
-
-type stage int
-
-const (
-	// requested may come to nothing, without an event that says so.
-	requested stage = iota
-	started
-	committed
-	parsed
-	finished
-)
-
-func (b *Browser) observeNavigation(t *tab, event wire.Event) {
-	begin := func(frame cdp.FrameID, n navigation) {
-		b.navigationCount++
-		n.number = b.navigationCount
-		t.navigations[frame] = &n
-	}
-	wire.On(event, page.FrameRequestedNavigation, func(e page.EventFrameRequestedNavigation) {
-		// The page's word of a navigation can arrive after the browser's.
-		if n := t.navigations[e.FrameID]; e.Disposition == "currentTab" && (n == nil || n.stage != started) {
-			begin(e.FrameID, navigation{stage: requested, url: e.URL})
-		}
-	})
-	wire.On(event, page.FrameStartedNavigating, func(e page.EventFrameStartedNavigating) {
-		n := navigation{stage: started, url: e.URL, loader: e.LoaderID}
-		if strings.HasSuffix(strings.ToLower(string(e.NavigationType)), "samedocument") {
-			n.loader = ""
-		}
-		begin(e.FrameID, n)
-	})
-	wire.On(event, page.FrameStartedLoading, func(e page.EventFrameStartedLoading) {
-		if n := t.navigations[e.FrameID]; n != nil && n.stage == requested { // before Chrome 133, the only sign
-			n.stage = started
-		}
-	})
-	wire.On(event, page.FrameNavigated, func(e page.EventFrameNavigated) {
-		n := navigation{stage: committed, url: cmp.Or(e.Frame.UnreachableURL, e.Frame.URL+e.Frame.URLFragment), loader: e.Frame.LoaderID}
-		if e.Type == "BackForwardCacheRestore" {
-			n.stage = finished
-		}
-		if begin(e.Frame.ID, n); e.Frame.ID == t.mainFrame() {
-			b.newDocument(t, n)
-		}
-	})
-	wire.On(event, page.NavigatedWithinDocument, func(e page.EventNavigatedWithinDocument) {
-		if n := t.navigations[e.FrameID]; n == nil || n.stage == finished || n.loader == "" {
-			begin(e.FrameID, navigation{stage: finished, url: e.URL})
-		}
-		if e.FrameID == t.mainFrame() {
-			t.url = e.URL
-		}
-	})
-	wire.On(event, page.DomContentEventFired, func(page.EventDomContentEventFired) {
-		if n := t.navigations[t.mainFrame()]; n != nil && n.stage == committed && event.Session == t.main.ID {
-			n.stage = parsed
-		}
-	})
-	wire.On(event, page.FrameStoppedLoading, func(e page.EventFrameStoppedLoading) {
-		// While the new document is on its way, this is about the old one.
-		if n := t.navigations[e.FrameID]; n != nil && n.stage != requested {
-			if request, ok := b.Network.Document(n.loader); n.stage != started || !ok || request.Done {
-				n.stage = finished
-			}
-		}
-	})
-	wire.On(event, network.LoadingFailed, func(e network.EventLoadingFailed) {
-		for _, n := range t.navigations {
-			if e.Canceled && n.stage == started && n.loader == cdp.LoaderID(e.RequestID) { // a download, a 204, or stopped
-				n.stage = finished
-			}
-		}
-	})
-	wire.On(event, page.FrameDetached, func(e page.EventFrameDetached) {
-		if e.Reason != "swap" {
-			delete(t.navigations, e.FrameID)
-		}
-	})
-}
-
-func (b *Browser) newDocument(t *tab, n navigation) {
-	t.url, t.crashed, t.snapshot = n.url, false, nil
-	t.forbidden = !b.mayShow(n.url)
-	b.refs.forget(t)
-	b.Network.Abandon(t.id, n.loader)
-	b.Console.Add(capture.Message{Tab: t.id, Level: capture.LevelNavigation, Text: capture.ShortURL(n.url)})
-	b.options.PageEvents.Add("navigated", t.id+" "+capture.ShortURL(n.url))
 }

@@ -221,13 +221,6 @@ func (o *op) awaited() string {
 	return "; it waits for " + strings.Join(urls[:min(len(urls), 3)], ", ")
 }
 
-func (t *tab) mainNavigation() navigation {
-	if n := t.navigations[t.mainFrame()]; n != nil {
-		return *n
-	}
-	return navigation{stage: finished}
-}
-
 // explain gives the connection's errors a code and a next step.
 func explain(err error) error {
 	refusal, refused := errors.AsType[*wire.Error](err)

@@ -70,7 +70,9 @@ function bridge(operation, ...args) {
   /** @param {Element} element */
   function wordsOf(element) {
     const { labels, placeholder } = /** @type {HTMLInputElement} */ (element);
-    const content = element.matches(fields + ", select") ? labels?.[0]?.textContent || placeholder : element.textContent;
+    const own = labels?.[0] ? [...labels[0].childNodes].filter((child) => !child.contains(element)) : [];
+    const parts = element.matches(fields + ", select") ? own : [element, ...(element.querySelector("slot")?.assignedNodes() ?? [])];
+    const content = parts.map((part) => part.textContent).join("") || placeholder;
     return (element.getAttribute("aria-label") || content || "").slice(0, 300).replace(/\s+/g, " ").trim().slice(0, 50);
   }
 

@@ -66,7 +66,7 @@ func (b *Browser) addTab(main *session, info *target.Info) *tab {
 	b.tabCount++
 	t := &tab{
 		id: "t" + strconv.Itoa(b.tabCount), target: info.TargetID, main: main, url: info.URL, opener: b.tabOf(info.OpenerID),
-		emulation: b.plainEmulation(), navigations: map[cdp.FrameID]*navigation{},
+		forbidden: !b.mayShow(info.URL), emulation: b.plainEmulation(), navigations: map[cdp.FrameID]*navigation{},
 	}
 	if t.opener != nil {
 		t.emulation = t.opener.emulation

@@ -44,25 +44,40 @@ func (b *Browser) Subscribe(ctx context.Context, patterns []string) ([]string, e
 }
 
 // Unsubscribe drops patterns, or all of them for *, and returns those that remain.
+// It disables their domains, since one such as Debugger changes how pages behave.
 func (b *Browser) Unsubscribe(patterns []string) []string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	enabled := domainsToEnable(b.patterns)
 	b.patterns = slices.DeleteFunc(slices.Clone(b.patterns), func(pattern string) bool { return matchesAny(patterns, pattern) })
+	for _, domain := range enabled {
+		if !slices.Contains(domainsToEnable(b.patterns), domain) {
+			for id := range b.sessions {
+				b.conn.Send(id, domain+".disable", cdp.Empty{})
+			}
+		}
+	}
 	return b.patterns
 }
 
-func (s *session) enableDomains(patterns []string) map[string]*wire.Reply {
-	// The first three are on already, and Fetch would stall every request. The rest have nothing to enable.
-	leave := []string{"Network", "Page", "Runtime", "Fetch", "Target", "Browser", "Storage", "Tracing", "Input", "Emulation"}
-	replies := map[string]*wire.Reply{}
+func domainsToEnable(patterns []string) (domains []string) {
+	// The first four are on already, and Fetch would stall every request. The rest have nothing to enable.
+	leave := []string{"Network", "Page", "Runtime", "Log", "Fetch", "Target", "Browser", "Storage", "Tracing", "Input", "Emulation"}
 	for _, pattern := range patterns {
 		domain, _, _ := strings.Cut(pattern, ".")
-		if replies[domain] != nil || strings.ContainsAny(domain, "*?[") || slices.Contains(leave, domain) {
-			continue
-		}
 		if domain == "CSS" || domain == "Overlay" {
-			s.Conn.Send(s.ID, "DOM.enable", cdp.Empty{})
+			domains = append(domains, "DOM")
 		}
+		if !strings.ContainsAny(domain, "*?[") && !slices.Contains(leave, domain) && !slices.Contains(domains, domain) {
+			domains = append(domains, domain)
+		}
+	}
+	return domains
+}
+
+func (s *session) enableDomains(patterns []string) map[string]*wire.Reply {
+	replies := map[string]*wire.Reply{}
+	for _, domain := range domainsToEnable(patterns) {
 		replies[domain] = s.Conn.Send(s.ID, domain+".enable", cdp.Empty{})
 	}
 	return replies

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,8 +29,10 @@ type tab struct {
 	opener *tab
 
 	// sessions are main and those of frames in other processes, parents first.
-	sessions        []*session
-	url             string
+	sessions []*session
+	url      string
+	// document is the navigation that brought the page, if we saw it.
+	document        navigation
 	navigations     map[cdp.FrameID]*navigation
 	dialog          *Dialog
 	chooser         *page.EventFileChooserOpened
@@ -104,14 +107,19 @@ func (b *Browser) describe(ctx context.Context, t *tab) Tab {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	about := Tab{ID: t.id, URL: capture.Clip(capture.MaskURL(cmp.Or(t.url, "about:blank")), 2000), Current: t == b.current, Dialog: t.dialog, Crashed: t.crashed}
-	// A page without a title is called by its address.
-	if err == nil && !t.forbidden && !strings.HasSuffix(strings.TrimSuffix(t.url, "/"), "//"+result.TargetInfo.Title) && t.url != result.TargetInfo.Title {
+	if err == nil && b.mayShow(result.TargetInfo.URL) && !standsForAddress(result.TargetInfo.Title, t.url) {
 		about.Title = result.TargetInfo.Title
 	}
 	if t.opener != nil {
 		about.Opener = t.opener.id
 	}
 	return about
+}
+
+// standsForAddress reports whether a title is the one that the browser gives a page that has none.
+func standsForAddress(title, address string) bool {
+	parsed, err := url.Parse(address)
+	return title == address || (err == nil && strings.HasPrefix(title+"/", parsed.Host+"/"))
 }
 
 // Tabs lists the open tabs.

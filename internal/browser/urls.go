@@ -4,6 +4,7 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"os"
 	"strconv"
 	"strings"
 
@@ -23,19 +24,21 @@ func checkURL(address string, files workspace.Workspace) (string, error) {
 	if address == "about:blank" || strings.HasPrefix(address, "data:") {
 		return address, nil
 	}
-	if strings.HasPrefix(address, "/") || strings.HasPrefix(address, "./") || strings.HasPrefix(address, "../") {
+	if info, err := os.Stat(files.Abs(address)); (err == nil && info.Mode().IsRegular()) ||
+		strings.HasPrefix(address, "/") || strings.HasPrefix(address, "./") || strings.HasPrefix(address, "../") {
 		address = (&url.URL{Scheme: "file", Path: files.Abs(address)}).String()
 	}
-	parsed, err := url.Parse(withScheme(address))
-	switch {
-	case err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Host != "":
-		return withScheme(address), nil
-	case err == nil && parsed.Scheme == "file" && (parsed.Host == "" || parsed.Host == "localhost"):
+	full := withScheme(address)
+	// A browser takes a stray percent sign, which Go's parser refuses.
+	if web, err := url.Parse(strings.ReplaceAll(full, "%", "")); err == nil && (web.Scheme == "http" || web.Scheme == "https") && web.Host != "" {
+		return full, nil
+	}
+	if parsed, err := url.Parse(full); err == nil && parsed.Scheme == "file" && (parsed.Host == "" || parsed.Host == "localhost") {
 		path, err := files.Resolve(parsed.Path + parsed.Opaque)
 		return (&url.URL{Scheme: "file", Path: path, RawQuery: parsed.RawQuery, Fragment: parsed.Fragment}).String(), err
 	}
 	return "", fault.New(fault.InvalidArgument, "%.200q is not an address that can be opened", address).
-		WithHint("Give an http, https, file or data URL, or a path that starts with ./ or /.")
+		WithHint("Give an http, https, file or data URL, or the path of a file in the workspace.")
 }
 
 // withScheme adds one to a bare host: http for this machine, an IP address or a port, else https.

@@ -207,15 +207,14 @@ func withoutLabels(items []*item) []*item {
 
 func (b builder) details(node *Node) (details []string, focusable, editable bool) {
 	role := node.Role.String()
-	if v := node.Value.String(); v != "" {
-		details = append(details, "value="+quote(v))
-	}
+	rich := false
 	for _, property := range node.Properties {
 		switch name, v := property.Name, property.Value.String(); name {
 		case "focusable":
 			focusable = v == "true"
 		case "editable":
-			editable = v == "plaintext" && role != "combobox"
+			editable = v == "plaintext"
+			rich = v == "richtext"
 		case "disabled", "focused", "required", "readonly", "selected", "modal", "busy", "multiselectable", "invalid":
 			if v != "false" && v != "0" && v != "" {
 				details = append(details, name)
@@ -233,6 +232,11 @@ func (b builder) details(node *Node) (details []string, focusable, editable bool
 				details = append(details, b.shorten(v))
 			}
 		}
+	}
+	if rich && focusable { // Its value is in its children.
+		details = append(details, "editable")
+	} else if v := node.Value.String(); v != "" {
+		details = append([]string{"value=" + quote(v)}, details...)
 	}
 	if description := node.Description.String(); description != "" {
 		details = append(details, "description="+quote(description))

@@ -78,13 +78,11 @@ func (d *Detail) FetchBodies(ctx context.Context, conn *wire.Conn, offset int) {
 	ctx, cancel := context.WithTimeout(ctx, bodyPatience)
 	defer cancel()
 	session := wire.Session{Conn: conn, ID: d.Session}
-	switch {
-	case d.Status == 0 || d.redirected || d.frames != nil:
-	case !d.Done:
-		d.ResponseBody = streamed(ctx, session, d.protocolID, offset)
-	default:
+	if d.Status != 0 && !d.redirected && d.frames == nil {
 		result, err := wire.Call(ctx, session, network.GetResponseBody, network.GetResponseBodyParams{RequestID: d.protocolID})
-		d.ResponseBody = pageOf(result.Body, offset, err)
+		if d.ResponseBody = pageOf(result.Body, offset, err); err != nil && !d.Done {
+			d.ResponseBody.Missing = "it is still arriving"
+		}
 	}
 	if d.body != nil {
 		d.RequestBody = pageOf(d.body, offset, nil)
@@ -92,15 +90,6 @@ func (d *Detail) FetchBodies(ctx context.Context, conn *wire.Conn, offset int) {
 		result, err := wire.Call(ctx, session, network.GetRequestPostData, network.GetRequestPostDataParams{RequestID: d.protocolID})
 		d.RequestBody = pageOf(result.PostData, offset, err)
 	}
-}
-
-// streamed returns what has come so far of a response that is still open.
-func streamed(ctx context.Context, session wire.Session, id network.RequestID, offset int) *Body {
-	result, err := wire.Call(ctx, session, network.StreamResourceContent, network.StreamResourceContentParams{RequestID: id})
-	if err != nil || len(result.BufferedData) == 0 {
-		return &Body{Missing: "it is still arriving, or the page has not read it"}
-	}
-	return pageOf(result.BufferedData, offset, nil)
 }
 
 func pageOf(body []byte, offset int, err error) *Body {

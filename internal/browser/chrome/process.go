@@ -59,8 +59,6 @@ func Start(ctx context.Context, options Options) (*Process, error) {
 	}
 	go func() {
 		_ = p.cmd.Wait()
-		// After a crash its helpers may still be writing to the profile.
-		_ = syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL)
 		close(p.exited)
 	}()
 	go sweep(options.Home)
@@ -156,9 +154,10 @@ func (p *Process) Stop() {
 		select {
 		case <-p.exited:
 		case <-time.After(exitGrace):
-			_ = p.cmd.Process.Kill()
-			<-p.exited
 		}
+		// The whole group, since after a crash its helpers may still be writing to the profile.
+		_ = syscall.Kill(-p.PID(), syscall.SIGKILL)
+		<-p.exited
 		p.profile.release()
 	})
 }

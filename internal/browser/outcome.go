@@ -1,0 +1,81 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"session-bridge/internal/browser/capture"
+	"session-bridge/internal/text"
+)
+
+const shownErrors = 5
+
+// Outcome is what an action did, and what came of it.
+type Outcome struct {
+	Did string `json:"did"`
+	// Page is the current tab afterwards, and Moved says that it is another tab or document, or has another URL.
+	Page  Tab  `json:"page"`
+	Moved bool `json:"moved"`
+	// Status is that of a new document.
+	Status int      `json:"status,omitempty"`
+	Notes  []string `json:"notes"`
+	// Errors are the first of the console's new errors, and MoreErrors counts the rest.
+	Errors     []capture.Message `json:"errors"`
+	MoreErrors int               `json:"moreErrors"`
+}
+
+// Text renders the outcome for a model.
+func (o Outcome) Text() string {
+	lines := []string{o.Did + "."}
+	if o.Moved {
+		lines = append(lines, "Page: "+o.Page.String())
+		if o.Status >= 300 {
+			lines[1] += fmt.Sprintf(" (HTTP %d)", o.Status)
+		}
+	}
+	lines = append(lines, o.Notes...)
+	if len(o.Errors) > 0 {
+		lines = append(lines, "New console errors:\n"+text.Fence(capture.Lines(o.Errors)))
+	}
+	if o.MoreErrors > 0 {
+		lines = append(lines, fmt.Sprintf("%d more: see browser_console.", o.MoreErrors))
+	}
+	return text.ForModel(strings.Join(lines, "\n"))
+}
+
+func (a *action) outcome(ctx context.Context) Outcome {
+	b := a.b
+	result := Outcome{Did: a.did, Notes: []string{}}
+	var popups []*tab
+	var now *tab
+	var n navigation
+	b.locked(func() {
+		popups, now, n = a.newTabs(), cmp.Or(b.current, a.tab), a.tab.document
+		result.Notes = append(result.Notes, b.notes.Items()[max(0, a.before.notes-b.notes.Dropped()):]...)
+		if a.tab.chooser != nil {
+			result.Notes = append(result.Notes, "That asked for a file. To give one, call browser_upload with the same target.")
+		}
+		result.Moved = now != a.tab || a.tab.url != a.before.url
+	})
+	result.Page = b.describe(ctx, now)
+	if n.number > a.before.navigations {
+		document, _ := b.Network.Document(n.loader)
+		result.Moved, result.Status = true, document.Status
+	}
+	for _, popup := range popups[:min(len(popups), shownErrors)] {
+		result.Notes = append(result.Notes, fmt.Sprintf("New tab: %s. Switch to it with browser_navigate tab: %q.", b.describe(ctx, popup), popup.id))
+	}
+	if pending := a.unanswered(); len(pending) > 0 {
+		result.Notes = append(result.Notes, fmt.Sprintf("No answer yet to %s, first: %s", text.Count(len(pending), "request"), pending[0].Line()))
+	}
+	result.Notes = append(result.Notes, a.notes...)
+	logged := b.Console.Read(capture.ConsoleQuery{Tab: a.tab.id, Level: capture.LevelError, After: &a.before.messages})
+	result.Errors = logged.Messages[:min(len(logged.Messages), shownErrors)]
+	result.MoreErrors = len(logged.Messages) + logged.Later - len(result.Errors)
+	for i := range result.Errors {
+		result.Errors[i].Text = capture.Clip(result.Errors[i].Text, 500)
+	}
+	return result
+}
