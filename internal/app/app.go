@@ -39,6 +39,10 @@ type Options struct {
 	Session string
 	// ClientApproves is set by --approvals client.
 	ClientApproves bool
+	// Conversation is the one that a hook's event belongs to.
+	Conversation string
+	// Warn, if set, tells the user of something that went wrong on the side.
+	Warn func(line string)
 }
 
 // App is one process's bridge.
@@ -80,6 +84,9 @@ func New(options Options) (*App, error) {
 	if err := dir.CheckFormat(); err != nil {
 		return nil, err
 	}
+	if options.Warn == nil {
+		options.Warn = func(string) {}
+	}
 	a := &App{Options: options, Dir: dir, Config: &config.File{Dir: dir}, Audit: audit.Log{Dir: dir}}
 	a.Watcher = &watch.Watcher{Poll: a.Settings().Watch == "poll"}
 	a.runner = sync.OnceValue(a.newRunner)
@@ -111,7 +118,7 @@ func (a *App) newRunner() *tool.Runner {
 
 // record audits a call. A log that can't be written must not stop reads, as in a sandbox.
 func (a *App) record(record audit.Record) {
-	record.Session = a.sessionID()
+	record.Session = a.Mesh().SessionID()
 	_ = a.Audit.Append(record)
 }
 

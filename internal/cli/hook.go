@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -12,8 +13,12 @@ import (
 	"session-bridge/internal/hooks"
 )
 
+// exitWake is the exit code with which an asyncRewake hook wakes the model.
+const exitWake = 2
+
 func (s *shell) hookCommand() *cobra.Command {
-	return &cobra.Command{
+	var wait bool
+	cmd := &cobra.Command{
 		Use:         "hook",
 		Hidden:      true,
 		Short:       "Answer the Claude Code hook event on stdin",
@@ -22,26 +27,40 @@ func (s *shell) hookCommand() *cobra.Command {
 		// Exit 2 would block the user's work, so no argument is a mistake.
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := s.answerHook(cmd.Context()); err != nil {
+			woke, err := s.answerHook(cmd.Context(), wait)
+			if woke {
+				return exitStatus(exitWake)
+			} else if err != nil {
 				s.explain(fault.From(err))
 			}
 			return nil
 		},
 	}
+	cmd.Flags().BoolVar(&wait, "wait", false, "block until mail should wake the model, then exit 2 with it on stderr")
+	return cmd
 }
 
-func (s *shell) answerHook(ctx context.Context) error {
+func (s *shell) answerHook(ctx context.Context, wait bool) (woke bool, err error) {
+	// A crash would exit 2 as well.
+	defer func() {
+		if crash := recover(); crash != nil {
+			err = fmt.Errorf("the hook crashed: %v", crash)
+		}
+	}()
 	data, err := io.ReadAll(s.stdin)
 	if err != nil {
-		return err
+		return false, err
 	}
 	event, err := hooks.ParseEvent(data)
 	if err != nil {
-		return err
+		return false, err
 	}
-	a, err := s.openAs(app.Options{Role: app.Hook, Folder: cmp.Or(s.getenv("CLAUDE_PROJECT_DIR"), event.Folder)})
+	a, err := s.openAs(app.Options{Role: app.Hook, Folder: cmp.Or(s.getenv("CLAUDE_PROJECT_DIR"), event.Folder), Conversation: event.Conversation})
 	if err != nil {
-		return err
+		return false, err
 	}
-	return hooks.Handle(ctx, a, event, s.stdout)
+	if wait {
+		return hooks.Wait(interruptible(ctx), a, event, s.stderr)
+	}
+	return false, hooks.Handle(ctx, a, event, s.stdout)
 }

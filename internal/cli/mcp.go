@@ -29,7 +29,12 @@ func (s *shell) mcpCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return server.ServeStdio(cmd.Context(), s.stdin, s.stdout, s.stderr)
+			ctx, cancel := a.WhileClientRuns(cmd.Context())
+			defer cancel()
+			if err := a.Reside(ctx); err != nil {
+				return err
+			}
+			return server.ServeStdio(ctx, s.stdin, s.stdout, s.stderr)
 		},
 	}
 	cmd.Flags().StringSliceVar(&families, "tools", nil, "serve only these `FAMILIES`, separated by commas")

@@ -3,13 +3,16 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"session-bridge/internal/fault"
 	"session-bridge/internal/text"
@@ -66,6 +69,10 @@ func (s *shell) rootCommand() *cobra.Command {
 		&cobra.Group{ID: groupTalk, Title: "Talk:"}, &cobra.Group{ID: groupLook, Title: "Look:"},
 		&cobra.Group{ID: groupTools, Title: "Tools:"}, &cobra.Group{ID: groupSetup, Title: "Set up:"},
 	)
+	_ = root.RegisterFlagCompletionFunc("session", s.completeSession)
+	root.SetFlagErrorFunc(flagError)
+	root.AddCommand(s.startCommand(), s.connectCommand(), s.disconnectCommand(), s.askCommand(), s.waitCommand(), s.listenCommand(), s.replyCommand(), s.sendCommand(), s.stopCommand())
+	root.AddCommand(s.peersCommand(), s.statusCommand(), s.logCommand(), s.idCommand())
 	root.AddCommand(slices.Concat(s.editorCommands(), s.jobCommands())...)
 	root.AddCommand(s.callCommand(), s.toolsCommand(), s.mcpCommand(), s.auditCommand(), s.hookCommand())
 	root.AddCommand(s.installCommand(), s.uninstallCommand(), s.doctorCommand(), s.configCommand(), s.versionCommand())
@@ -85,6 +92,13 @@ func interruptible(ctx context.Context) context.Context {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop)
 	return ctx
+}
+
+func flagError(cmd *cobra.Command, err error) error {
+	if _, unknown := errors.AsType[*pflag.NotExistError](err); unknown && strings.Contains(cmd.Use, "TEXT") {
+		return usageError(cmd, "%s; put -- before a text that starts with a dash", text.Excerpt(err.Error(), 100))
+	}
+	return err
 }
 
 // usageError is a mistake on the command line, which exits 2.

@@ -10,6 +10,7 @@ import (
 
 	"session-bridge/internal/app"
 	"session-bridge/internal/fault"
+	"session-bridge/internal/text"
 	"session-bridge/internal/tool"
 )
 
@@ -45,13 +46,15 @@ func (s *shell) openAs(options app.Options) (*app.App, error) {
 		options.Folder = real
 	}
 	options.Getenv, options.Session = s.getenv, s.session
+	// A hook's stderr is what a wake says to the model.
+	if options.Role != app.Hook {
+		options.Warn = func(line string) { fmt.Fprintln(s.stderr, "bridge: warning:", text.Line(line)) }
+	}
 	if s.app, err = app.New(options); err != nil {
 		return nil, err
 	}
-	if options.Role != app.Hook {
-		for _, unknown := range s.app.Settings().Unknown {
-			fmt.Fprintf(s.stderr, "bridge: warning: %s. %s\n", unknown.Message, unknown.Hint)
-		}
+	for _, unknown := range s.app.Settings().Unknown {
+		s.app.Warn(unknown.Message + ". " + unknown.Hint)
 	}
 	return s.app, nil
 }
@@ -87,4 +90,13 @@ func callAs[Out tool.Result](ctx context.Context, s *shell, name string, argumen
 		return result, err
 	}
 	return output.Result.(Out), nil
+}
+
+// callAndPrint is for a tool whose text suits people too.
+func (s *shell) callAndPrint(ctx context.Context, name string, arguments any) error {
+	output, err := s.call(ctx, name, arguments)
+	if err != nil {
+		return err
+	}
+	return s.printStyled(output.Result, func() string { return text.Printable(output.Text()) })
 }

@@ -5,6 +5,7 @@ package hooks
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"strings"
 
@@ -71,11 +72,12 @@ func Handle(ctx context.Context, a *app.App, event *Event, stdout io.Writer) err
 	var reply Reply
 	approve(a, event, &reply)
 	editorHooks(ctx, a, event, &reply)
+	meshErr := meshHooks(ctx, a, event, &reply)
 	err := reply.write(event, stdout)
 	for _, written := range reply.written {
 		written(err == nil)
 	}
-	return err
+	return errors.Join(err, meshErr)
 }
 
 func (r *Reply) write(event *Event, stdout io.Writer) error {

@@ -66,7 +66,7 @@ func usedFlags() []string {
 func (s *Service) Health(ctx context.Context) Health {
 	h := Health{Flags: map[string]bool{}, ModelAliases: ModelAliases(), Efforts: Efforts(), Capacity: s.capacity()}
 	var err error
-	if h.Binary, err = s.program(); err != nil {
+	if h.Binary, err = s.Program(); err != nil {
 		missing := fault.From(err)
 		h.Problems = []Finding{{missing.Message, missing.Hint}}
 		return h

@@ -122,8 +122,8 @@ func (s *Service) Forget(id string) error {
 	return s.store.remove(id)
 }
 
-// program returns the absolute path of the Claude Code client.
-func (s *Service) program() (string, error) {
+// Program returns the absolute path of the Claude Code client.
+func (s *Service) Program() (string, error) {
 	const hint = "Install Claude Code, or set BRIDGE_CLAUDE to the path of its program."
 	named := s.env.get("BRIDGE_CLAUDE")
 	path, err := exec.LookPath(cmp.Or(named, "claude"))

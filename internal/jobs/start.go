@@ -75,7 +75,7 @@ func (s *Service) summarise(prompt string) string {
 
 // start completes a record from a task that has been checked, and launches its runner.
 func (s *Service) start(task Task, r *record) (_ Status, err error) {
-	if r.Claude, err = s.program(); err != nil {
+	if r.Claude, err = s.Program(); err != nil {
 		return Status{}, err
 	}
 	r.MaxRunning, r.CursorKey, r.Progress = s.maxRunning, rand.Text(), []string{}

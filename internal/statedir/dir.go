@@ -90,3 +90,7 @@ func (d Dir) Explain(err error) error {
 	}
 	return err
 }
+
+// LockFile holds all of a session's named locks. It lies outside the session's
+// own folder, so that a lock means the same while that is being removed.
+func (d Dir) LockFile(session string) string { return d.Path("locks", session) }

@@ -7,7 +7,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"syscall"
+	"time"
 
 	"session-bridge/internal/text"
 )
@@ -85,4 +87,30 @@ func Exists(path string) bool {
 // Missing reports whether err says that a path does not exist.
 func Missing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, ErrGone)
+}
+
+// ReadLine returns the content of a one-line file, or "" if it can't be read.
+func ReadLine(path string) string {
+	data, _ := ReadFile(path, 4096)
+	return strings.TrimSpace(string(data))
+}
+
+// ModTime returns when a file last changed, or the zero time if it is missing.
+func ModTime(path string) time.Time {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// SafeName reports whether an id from outside can serve as a file's name, and
+// as a word in a header or a prompt.
+func SafeName(id string) bool {
+	return id != "" && len(id) <= 100 && id[0] != '.' && !strings.ContainsFunc(id, func(r rune) bool { return !NameRune(r) })
+}
+
+// NameRune reports whether r is an ASCII letter or digit, a dot, an underscore or a hyphen.
+func NameRune(r rune) bool {
+	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '.' || r == '_' || r == '-'
 }

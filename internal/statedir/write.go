@@ -138,12 +138,26 @@ func SyncFolder(path string) error {
 	return nil
 }
 
-// RemoveOlder deletes whatever in a folder was last changed before the cutoff, as far as it can.
-func RemoveOlder(folder string, cutoff time.Time) {
+// RemoveOlder deletes whatever in a folder was last changed before the cutoff,
+// as far as it can. It returns how many entries are left.
+func RemoveOlder(folder string, cutoff time.Time) (left int) {
 	for _, name := range Names(folder) {
-		path := filepath.Join(folder, name)
-		if info, err := os.Lstat(path); err == nil && info.ModTime().Before(cutoff) {
-			_ = os.RemoveAll(path)
+		if path := filepath.Join(folder, name); !ModTime(path).Before(cutoff) || os.RemoveAll(path) != nil {
+			left++
 		}
 	}
+	return left
+}
+
+// Link gives a file a second name, or a copy where the file system has no hard
+// links. It makes the target's folder if need be.
+func (d Dir) Link(from, to string) error {
+	err := InFolder(to, func() error { return os.Link(from, to) })
+	if errors.Is(err, syscall.EPERM) || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EXDEV) {
+		var data []byte
+		if data, err = os.ReadFile(from); err == nil {
+			err = d.WriteDurably(to, data)
+		}
+	}
+	return err
 }

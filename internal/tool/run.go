@@ -65,6 +65,9 @@ func (c *Call) Progress(message string) {
 	}
 }
 
+// ShowsProgress reports whether anybody listens to Progress.
+func (c *Call) ShowsProgress() bool { return c.request.Progress != nil }
+
 // OnHandover has settle told whether the result reached the caller.
 func (c *Call) OnHandover(settle func(Handover)) { c.handovers = append(c.handovers, settle) }
 

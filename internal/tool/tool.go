@@ -37,6 +37,9 @@ const (
 	GroupDebug    Group = "debug"
 )
 
+// Groups lists the share groups.
+func Groups() []Group { return []Group{GroupEditor, GroupBrowser, GroupTerminal, GroupDebug} }
+
 // Values of Spec.Timeout.
 const (
 	DefaultTimeout = 30 * time.Second

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"cmp"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"session-bridge/internal/mailbox"
+	"session-bridge/internal/mesh"
+	"session-bridge/internal/text"
+)
+
+// duration is a flag's value: 90, 90s or 2m.
+type duration time.Duration
+
+func (d *duration) Set(typed string) error {
+	parsed, err := text.ParseDuration(typed)
+	*d = duration(parsed)
+	return err
+}
+
+func (d *duration) String() string {
+	if *d == 0 {
+		return "0"
+	}
+	return text.Duration(time.Duration(*d))
+}
+
+func (d *duration) Type() string { return "duration" }
+
+func (d *duration) seconds() float64 { return time.Duration(*d).Seconds() }
+
+// takesText is the Args of a command whose arguments, after the first few, are a text.
+func takesText(before int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) <= before {
+			return usageError(cmd, "the text is missing; give it, or - to read it from stdin")
+		}
+		return nil
+	}
+}
+
+// messageText joins the words, or for - reads stdin. It checks the text before JSON could repair it.
+func (s *shell) messageText(words []string) (string, error) {
+	content := strings.Join(words, " ")
+	if content == "-" {
+		data, err := io.ReadAll(io.LimitReader(s.stdin, mailbox.MaxText+1))
+		if err != nil {
+			return "", err
+		}
+		content = string(data)
+	}
+	return content, mesh.CheckText(content)
+}
+
+// completePeer offers the other sessions' names.
+func (s *shell) completePeer(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	return s.completeNames(cmd, false), cobra.ShellCompDirectiveNoFileComp
+}
+
+// completeSession offers every session's name.
+func (s *shell) completeSession(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	return s.completeNames(cmd, true), cobra.ShellCompDirectiveNoFileComp
+}
+
+func (s *shell) completeNames(cmd *cobra.Command, ownToo bool) (names []string) {
+	if a, err := s.open(); err == nil {
+		for _, view := range a.Mesh().Peers(cmd.Context(), true) {
+			if ownToo || !view.You {
+				names = append(names, view.Name+"\t"+string(view.State)+", "+text.Excerpt(cmp.Or(view.Summary, view.ProjectPath), 60))
+			}
+		}
+	}
+	return names
+}
+
+// completeMessage offers the ids of this session's latest messages that are wanted.
+func (s *shell) completeMessage(wanted func(mesh.Record) bool) cobra.CompletionFunc {
+	return firstArgument(func(cmd *cobra.Command, _ []string, _ string) (ids []string, directive cobra.ShellCompDirective) {
+		directive = cobra.ShellCompDirectiveNoFileComp
+		a, err := s.open()
+		if err != nil {
+			return nil, directive
+		}
+		me, err := a.Mesh().Observe(cmd.Context(), true)
+		if err != nil {
+			return nil, directive
+		}
+		records, _ := me.Log(cmd.Context(), mesh.LogFilter{Last: 30})
+		for _, record := range records {
+			if wanted == nil || wanted(record) {
+				ids = append(ids, record.ID+"\t"+text.Excerpt(record.Content, 60))
+			}
+		}
+		return ids, directive
+	})
+}
+
+func firstArgument(complete cobra.CompletionFunc) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return complete(cmd, args, typed)
+	}
+}
+
+// peerFlag adds a flag that names a peer.
+func (s *shell) peerFlag(cmd *cobra.Command, value *string, name, usage string) {
+	cmd.Flags().StringVar(value, name, "", usage)
+	_ = cmd.RegisterFlagCompletionFunc(name, s.completePeer)
+}

@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"session-bridge/internal/fault"
+	"session-bridge/internal/mailbox"
+	"session-bridge/internal/mesh"
+	"session-bridge/internal/text"
+	meshtools "session-bridge/internal/tools/mesh"
+)
+
+const (
+	exitCodes = "Exit codes: 3 timed out, 4 the peer is away or has stopped, 5 a question came in (and is printed)."
+	// exitIncoming is the exit code, and interrupted the error's code, of a wait that a question has ended.
+	exitIncoming            = 5
+	interrupted  fault.Code = "interrupted"
+)
+
+func (s *shell) askCommand() *cobra.Command {
+	var peer string
+	var fork bool
+	timeout := duration(90 * time.Second)
+	cmd := &cobra.Command{
+		Use:     "ask TEXT|-",
+		GroupID: groupTalk,
+		Short:   "Ask a peer, and print its answer",
+		Long:    "Ask a peer, and print its answer. Without --to, it asks the only connected peer, else the only other session.\n" + exitCodes,
+		Example: `  bridge ask "What changed in the auth API?"
+  git diff | bridge ask --to library --timeout 5m -`,
+		Args:              takesText(0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("to") && peer == "" {
+				return usageError(cmd, "--to is empty")
+			}
+			content, err := s.messageText(args)
+			if err != nil {
+				return err
+			}
+			if fork {
+				if !cmd.Flags().Changed("timeout") {
+					timeout = 0
+				}
+				return s.askFork(cmd.Context(), peer, content, time.Duration(timeout))
+			}
+			return s.awaitAnswer(cmd.Context(), "mesh_ask", map[string]any{"peer": peer, "text": content, "timeoutSeconds": timeout.seconds()})
+		},
+	}
+	s.peerFlag(cmd, &peer, "to", "the `PEER` to ask, by name or id")
+	cmd.Flags().Var(&timeout, "timeout", "how long to wait: 90, 90s or 2m; 0 is no limit")
+	cmd.Flags().BoolVar(&fork, "fork", false, "answer from a read-only copy of the peer's conversation, without disturbing it (spends tokens)")
+	return cmd
+}
+
+func (s *shell) waitCommand() *cobra.Command {
+	timeout := duration(90 * time.Second)
+	cmd := &cobra.Command{
+		Use:               "wait MSG",
+		GroupID:           groupTalk,
+		Short:             "Go on waiting for an answer",
+		Long:              "Go on waiting for the answer to a question. It returns at once if that has come.\n" + exitCodes,
+		Example:           "  bridge wait msg-019b54a1c2d37e40a1b2c3d4e5f60718 --timeout 10m",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: s.completeMessage(func(r mesh.Record) bool { return r.Outgoing && r.Type == mailbox.Query }),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return s.awaitAnswer(cmd.Context(), "mesh_wait", map[string]any{"id": args[0], "timeoutSeconds": timeout.seconds()})
+		},
+	}
+	cmd.Flags().Var(&timeout, "timeout", "how long to wait: 90, 90s or 2m; 0 is no limit")
+	return cmd
+}
+
+func (s *shell) awaitAnswer(ctx context.Context, name string, arguments map[string]any) error {
+	clear := s.showProgress()
+	output, err := s.call(ctx, name, arguments)
+	clear()
+	if err != nil {
+		return err
+	}
+	exchange := output.Result.(meshtools.Exchanged)
+	if answer := exchange.Answer; answer != nil {
+		if s.json {
+			return s.handOver(output, jsonLine(answer))
+		}
+		if answer.Metadata.FreshContext {
+			fmt.Fprintf(s.stderr, "bridge: %s says: %s\n", text.Line(answer.Sender()), mesh.FreshContextNotice)
+		}
+		return s.handOver(output, s.verbatim(answer.Content))
+	}
+	incoming := exchange.Incoming
+	failure := fault.New(interrupted, "a question came in from %s while waiting", text.Line(incoming.Sender())).
+		WithHint("Answer it with `bridge reply %s TEXT`. Yours stands: `bridge wait %s` goes on waiting.", incoming.ID, exchange.Question.ID).
+		With("messageId", exchange.Question.ID).With("incoming", incoming)
+	shown := s.verbatim(mesh.ForScript(incoming.Message))
+	if s.json {
+		shown = jsonLine(errorJSON(failure))
+	}
+	if err := s.handOver(output, shown); err != nil {
+		return err
+	}
+	s.explain(failure)
+	return exitStatus(exitIncoming)
+}
+
+// verbatim is a peer's text for stdout: byte for byte, unless a terminal would act on it.
+func (s *shell) verbatim(content string) []byte {
+	if s.screen(s.stdout).terminal {
+		content = strings.TrimSuffix(text.Printable(content), "\n") + "\n"
+	}
+	return []byte(content)
+}
+
+func (s *shell) askFork(ctx context.Context, idOrName, question string, timeout time.Duration) error {
+	a, err := s.open()
+	if err != nil {
+		return err
+	}
+	peer, err := a.Mesh().Target(ctx, idOrName)
+	if err != nil {
+		return err
+	}
+	if timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, timeout)
+		defer cancel()
+	}
+	clear := s.showProgress()
+	output, err := s.call(ctx, "claude_consult", map[string]any{"peer": peer.ID, "prompt": question})
+	clear()
+	if err != nil {
+		return err
+	}
+	if s.json {
+		return s.handOver(output, jsonLine(output.Result))
+	}
+	var result struct{ Answer string }
+	if err := output.Decode(&result); err != nil {
+		return err
+	}
+	fmt.Fprintf(s.stderr, "bridge: this answer is from a fork of the conversation of %s, which has not seen the question.\n", peer.Name)
+	return s.handOver(output, s.verbatim(result.Answer))
+}

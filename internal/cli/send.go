@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"session-bridge/internal/mailbox"
+	"session-bridge/internal/mesh"
+	meshtools "session-bridge/internal/tools/mesh"
+)
+
+func (s *shell) replyCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "reply MSG TEXT|-",
+		GroupID: groupTalk,
+		Short:   "Answer a question",
+		Long:    "Answer a question by its MESSAGE_ID. A second reply travels as a note.",
+		Example: `  bridge reply msg-019b54a1c2d37e40a1b2c3d4e5f60718 "Login now takes a context."
+  git log -3 | bridge reply "$id" -`,
+		Args: takesText(1),
+		ValidArgsFunction: s.completeMessage(func(r mesh.Record) bool {
+			return !r.Outgoing && r.Type == mailbox.Query && r.State != mailbox.Answered
+		}),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			content, err := s.messageText(args[1:])
+			if err != nil {
+				return err
+			}
+			return s.callAndPrint(cmd.Context(), "mesh_reply", meshtools.ReplyInput{ID: args[0], Text: content})
+		},
+	}
+}
+
+func (s *shell) sendCommand() *cobra.Command {
+	var in meshtools.SendInput
+	cmd := &cobra.Command{
+		Use:     "send (--to PEER | --all) TEXT|-",
+		GroupID: groupTalk,
+		Short:   "Send a note that needs no answer",
+		Long:    "Send a note that needs no answer. It succeeds once the note is safely on disk, also if the peer is away.",
+		Example: `  bridge send --to app "v2.1 is published"
+  bridge send --all - < CHANGES.md`,
+		Args:              takesText(0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if in.All == (in.Peer != "") {
+				return usageError(cmd, "give either --to PEER or --all")
+			}
+			if in.Text, err = s.messageText(args); err != nil {
+				return err
+			}
+			return s.callAndPrint(cmd.Context(), "mesh_send", in)
+		},
+	}
+	s.peerFlag(cmd, &in.Peer, "to", "the `PEER` to send to, by name or id")
+	cmd.Flags().BoolVar(&in.All, "all", false, "send to every connected peer")
+	return cmd
+}

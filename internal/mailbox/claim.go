@@ -1,0 +1,181 @@
+package mailbox
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"syscall"
+
+	"session-bridge/internal/filelock"
+	"session-bridge/internal/statedir"
+)
+
+// MaxRepeats is how often a message comes again before it goes back to its sender.
+const MaxRepeats = 3
+
+// Claim is the sole right to hand one message to a reader. It ends with
+// Delivered, Release or Doubt. If its process dies first, Recover offers the message again.
+type Claim struct {
+	Message *Message
+
+	box  *Box
+	lock *filelock.Lock
+}
+
+// Claim takes a waiting message. It returns nil if somebody else was faster.
+func (b *Box) Claim(id string) (*Claim, error) {
+	lock, err := b.tryLock(id)
+	if errors.Is(err, filelock.ErrHeld) {
+		return nil, nil
+	} else if err != nil {
+		return nil, b.dir.Explain(err)
+	}
+	b.forget(id)
+	m, err := b.take(id)
+	if m == nil {
+		lock.Release()
+		return nil, b.dir.Explain(err)
+	}
+	return &Claim{m, b, lock}, nil
+}
+
+func (b *Box) take(id string) (*Message, error) {
+	// The bash plugin rewrites files in every inbox, which can bring back one that we have moved on.
+	for _, later := range journey[1:] {
+		if statedir.Exists(b.path(later, id)) {
+			_ = os.Remove(b.path(inbox, id))
+			return nil, nil
+		}
+	}
+	m := b.admit(id)
+	if m == nil || m.ID != id {
+		return nil, nil
+	}
+	if err := statedir.Move(b.path(inbox, id), b.path(taken, id)); statedir.Missing(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	m.Redelivered = statedir.Exists(b.mark(repeats, id))
+	return m, nil
+}
+
+// The folders of marks, which are empty or tiny files named after a message.
+const (
+	// repeats counts how often a message has gone back into the inbox.
+	repeats = "repeats"
+	// held has a folder for each reader that stays, with the questions that it has yet to answer.
+	held = "held"
+	// flags are the caller's own marks on open questions.
+	flags = "flags"
+)
+
+func (b *Box) mark(parts ...string) string {
+	return b.dir.Path("sessions", b.ID, filepath.Join(parts...))
+}
+
+// Delivered records that the reader has the message. A question that a holder
+// got comes again if that holder dies without answering. With "" it is delivered for good.
+func (c *Claim) Delivered(holder string) error {
+	defer c.lock.Release()
+	b, id := c.box, c.Message.ID
+	if c.Message.Type != Query {
+		return statedir.Move(b.path(taken, id), b.path(received, id))
+	}
+	if holder != "" {
+		if err := statedir.Touch(b.mark(held, holder, id)); err != nil {
+			return err
+		}
+	}
+	return statedir.Move(b.path(taken, id), b.path(open, id))
+}
+
+// Release puts back a message of which the reader has seen nothing.
+func (c *Claim) Release() {
+	defer c.lock.Release()
+	_ = statedir.Rename(c.box.path(taken, c.Message.ID), c.box.path(inbox, c.Message.ID))
+	c.box.relist()
+}
+
+// Doubt puts back a message that the reader may or may not have seen, also after Delivered.
+func (c *Claim) Doubt() {
+	c.lock.Release()
+	if lock, err := c.box.lock(context.Background(), c.Message.ID); err == nil {
+		defer lock.Release()
+		_ = c.box.repeat(c.Message.ID)
+	}
+}
+
+// repeat offers a message again, flagged, or sends it back once that has happened too often. The caller holds its lock.
+func (b *Box) repeat(id string) error {
+	m, from, err := b.find(id)
+	if err != nil || from == inbox {
+		return err
+	}
+	if b.other(m.From).Outcome(id) != nil {
+		return b.finish(m)
+	}
+	count, _ := strconv.Atoi(statedir.ReadLine(b.mark(repeats, id)))
+	if count >= MaxRepeats {
+		return b.sendBack(m, ReasonReaderDied)
+	}
+	// The count comes first: a crash may flag a message needlessly, but never repeat it unflagged.
+	if err := b.dir.Write(b.mark(repeats, id), []byte(strconv.Itoa(count+1)+"\n")); err != nil {
+		return err
+	}
+	b.unmark(id)
+	defer b.relist()
+	return statedir.Rename(b.path(from, id), b.path(inbox, id))
+}
+
+// Recover offers again what dead readers have left: messages that they were
+// writing out, and questions of holders for which alive returns false.
+func (b *Box) Recover(alive func(holder string) bool) {
+	retry := func(id, still string) {
+		if lock, err := b.tryLock(id); err == nil {
+			defer lock.Release()
+			if statedir.Exists(still) {
+				_ = b.repeat(id)
+			}
+		}
+	}
+	for _, id := range b.ids(taken) {
+		retry(id, b.path(taken, id))
+	}
+	for _, holder := range statedir.Names(b.mark(held)) {
+		if alive(holder) {
+			continue
+		}
+		for _, id := range statedir.Names(b.mark(held, holder)) {
+			if statedir.Exists(b.path(open, id)) {
+				retry(id, b.mark(held, holder, id))
+			} else {
+				_ = os.Remove(b.mark(held, holder, id))
+			}
+		}
+		_ = os.Remove(b.mark(held, holder))
+	}
+}
+
+// Dismiss makes a holder's questions delivered for good, as it ends in good order.
+func (b *Box) Dismiss(holder string) { _ = os.RemoveAll(b.mark(held, holder)) }
+
+// Flag puts a named mark on an open question, and reports whether it is new.
+// The marks go when the question is answered or offered again.
+func (b *Box) Flag(id, name string) bool {
+	path := b.mark(flags, name, id)
+	return !statedir.Exists(path) && statedir.Touch(path) == nil
+}
+
+// Flagged reports whether an open question has the mark.
+func (b *Box) Flagged(id, name string) bool { return statedir.Exists(b.mark(flags, name, id)) }
+
+func (b *Box) unmark(id string) {
+	for _, kind := range []string{held, flags} {
+		for _, name := range statedir.Names(b.mark(kind)) {
+			_ = syscall.Unlink(b.mark(kind, name, id))
+		}
+	}
+}

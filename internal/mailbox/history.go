@@ -1,0 +1,156 @@
+package mailbox
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"session-bridge/internal/statedir"
+)
+
+// State is what has become of a message.
+type State string
+
+// A message is Untraceable only if a foreign session took it along when it left.
+const (
+	Queued        State = "queued"
+	Delivered     State = "delivered"
+	Answered      State = "answered"
+	Undeliverable State = "undeliverable"
+	Untraceable   State = "unknown"
+)
+
+// find reads a message that the session got, wherever it is by now.
+func (b *Box) find(id string) (*Message, place, error) {
+	for {
+		p, found := b.locate(id)
+		if !found {
+			return nil, p, fs.ErrNotExist
+		}
+		if m, err := b.read(p, id); !statedir.Missing(err) {
+			return m, p, err
+		}
+	}
+}
+
+// Received returns a message that the session got, or nil.
+func (b *Box) Received(id string) *Message {
+	if !statedir.SafeName(id) {
+		return nil
+	}
+	m, _, _ := b.find(id)
+	return m
+}
+
+// Sent returns a message that the session sent, or nil.
+func (b *Box) Sent(id string) *Message {
+	if !statedir.SafeName(id) {
+		return nil
+	}
+	m, _ := b.read(sent, id)
+	return m
+}
+
+// StateOf tells the state of a message that the session sent or got.
+func (b *Box) StateOf(ctx context.Context, m *Message) State {
+	sender, recipient := b.other(m.From), b.other(m.To)
+	// The place comes first: a message has its outcome before it is filed.
+	p, found := recipient.locate(m.ID)
+	if outcome := sender.Outcome(m.ID); outcome != nil {
+		if p != received {
+			_ = sender.Collect(ctx, m, outcome)
+		}
+		if outcome.Type == Returned {
+			return Undeliverable
+		} else if m.Type == Query {
+			return Answered
+		}
+		return Delivered
+	}
+	switch ours := recipient.ours(); {
+	case !found && (ours || m.Type == Query || statedir.Exists(recipient.Inbox())):
+		return Undeliverable
+	case !found:
+		return Untraceable
+	case !ours:
+		if theirs, err := recipient.read(inbox, m.ID); err == nil && theirs.Status != "pending" {
+			return Delivered
+		}
+	case p == open || p == received:
+		return Delivered
+	}
+	return Queued
+}
+
+// Unanswered returns the questions that a reader has, and has yet to answer, oldest first.
+func (b *Box) Unanswered() []*Message {
+	return slices.DeleteFunc(b.readAll(nil, open), func(m *Message) bool { return b.other(m.From).Outcome(m.ID) != nil })
+}
+
+// SentCount is how many sent messages the history holds.
+func (b *Box) SentCount() int { return len(b.ids(sent)) }
+
+// History returns the session's mail in both directions, oldest first, as far as keep wants it.
+func (b *Box) History(keep func(*Message) bool) []*Message {
+	return b.readAll(keep, inbox, taken, open, received, sent)
+}
+
+func (b *Box) readAll(keep func(*Message) bool, places ...place) []*Message {
+	var messages []*Message
+	seen, at := map[string]bool{}, map[*Message]time.Time{}
+	for _, p := range places {
+		for _, id := range b.ids(p) {
+			m, err := b.read(p, id)
+			if err != nil || seen[m.ID] || m.Type == Ping || (keep != nil && !keep(m)) {
+				continue
+			}
+			// The bash plugin's timestamps are whole seconds, too coarse to put an answer after its question.
+			if at[m] = m.Time(); at[m].Nanosecond() == 0 {
+				at[m] = statedir.ModTime(b.path(p, id))
+			}
+			seen[m.ID], messages = true, append(messages, m)
+		}
+	}
+	slices.SortFunc(messages, func(x, y *Message) int { return cmp.Or(at[x].Compare(at[y]), strings.Compare(x.ID, y.ID)) })
+	return messages
+}
+
+// Latest returns up to n of the newest messages that the session sent, in no order.
+func (b *Box) Latest(n int) []*Message {
+	ids := b.ids(sent)
+	slices.Sort(ids)
+	var messages []*Message
+	for _, id := range ids[max(0, len(ids)-n):] {
+		if m := b.Sent(id); m != nil && m.Type != Ping {
+			messages = append(messages, m)
+		}
+	}
+	return messages
+}
+
+// LastSent is when the session last sent anything.
+func (b *Box) LastSent() time.Time { return statedir.ModTime(b.folder(sent)) }
+
+// Prune removes history from before the cutoff, and returns how many files are left. Waiting mail stays.
+func (b *Box) Prune(cutoff time.Time) (left int) {
+	for _, p := range []place{sent, open, received, outcomes} {
+		left += statedir.RemoveOlder(b.folder(p), cutoff)
+	}
+	for _, id := range statedir.Names(b.mark(repeats)) {
+		if _, found := b.locate(id); !found {
+			_ = os.Remove(b.mark(repeats, id))
+		}
+	}
+	// The bash plugin leaves its temporary files in the inbox when it is killed.
+	for _, name := range statedir.Names(b.Inbox()) {
+		path := b.Inbox() + "/" + name
+		if !strings.HasSuffix(name, ".json") && b.ours() && time.Since(statedir.ModTime(path)) > statedir.TempMaxAge {
+			_ = os.Remove(path)
+		}
+	}
+	return left
+}

@@ -1,0 +1,160 @@
+package mailbox
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
+)
+
+// MaxText is the most bytes of text in one message.
+const MaxText = 4 << 20
+
+// maxFile allows for text in which JSON escapes every byte.
+const maxFile = 6*MaxText + 1<<16
+
+// Type is a message's kind. One that is not listed here counts as a Note.
+type Type string
+
+// The types.
+const (
+	Query        Type = "query"
+	Response     Type = "response"
+	Note         Type = "note"
+	Ping         Type = "ping"
+	SessionEnded Type = "session-ended"
+	// Returned is mail that could not be delivered, back at its sender.
+	Returned Type = "undeliverable"
+	// Unanswered tells an asker that no answer is on its way. The question stands.
+	Unanswered Type = "unanswered"
+)
+
+// Wakes reports whether the type is worth a model's turn.
+func (t Type) Wakes() bool { return t != Ping && t != SessionEnded }
+
+// goesBack excludes what nobody wrote, so that notices never breed notices.
+func (t Type) goesBack() bool { return t.Wakes() && t != Returned && t != Unanswered }
+
+// Message is a message file: the bash plugin's keys, and more.
+type Message struct {
+	ID        string `json:"id"`
+	From      string `json:"from"`
+	To        string `json:"to"`
+	Type      Type   `json:"type"`
+	Timestamp string `json:"timestamp"`
+	// Status is for the bash plugin. In our inboxes a file's place decides its state.
+	Status    string   `json:"status"`
+	Content   string   `json:"content"`
+	InReplyTo *string  `json:"inReplyTo"`
+	Metadata  Metadata `json:"metadata"`
+	// Redelivered is set on a claimed message that a reader may have seen before.
+	Redelivered bool `json:"redelivered,omitempty"`
+}
+
+// Metadata is what a message says about itself.
+type Metadata struct {
+	Urgency     string `json:"urgency"`
+	FromProject string `json:"fromProject"`
+	FromName    string `json:"fromName,omitempty"`
+	// About ties anything but an answer to an earlier message. The bash plugin would take InReplyTo for the answer.
+	About  string `json:"about,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Error marks an answer that reports a failure to answer.
+	Error string `json:"error,omitempty"`
+	// FreshContext marks a session's first answer to a peer since it lost its memory.
+	FreshContext bool `json:"freshContext,omitempty"`
+}
+
+// Answers returns the id of the question that the message claims to answer, or "".
+func (m *Message) Answers() string {
+	if m.Type != Response || m.InReplyTo == nil {
+		return ""
+	}
+	return *m.InReplyTo
+}
+
+// Concerns returns the id of the earlier message that this one answers or is about, or "".
+func (m *Message) Concerns() string { return cmp.Or(m.Answers(), m.Metadata.About) }
+
+// Sender is the best name that the message gives for its sender. It is not harmless.
+func (m *Message) Sender() string { return cmp.Or(m.Metadata.FromName, m.Metadata.FromProject, m.From) }
+
+// Time is when the message was written.
+func (m *Message) Time() time.Time {
+	if written, ok := idTime(m.ID); ok {
+		return written
+	}
+	written, _ := time.Parse(time.RFC3339, m.Timestamp)
+	return written
+}
+
+// newID sorts by time, which also gives the bash plugin our messages in order.
+func newID() string {
+	id := uuid.Must(uuid.NewV7())
+	return "msg-" + hex.EncodeToString(id[:])
+}
+
+// idTime reads the time from an id of ours: milliseconds, and twelve bits of 256 ns.
+func idTime(id string) (time.Time, bool) {
+	digits, ok := strings.CutPrefix(id, "msg-")
+	var raw [16]byte
+	if !ok || len(digits) != 32 || digits[12] != '7' {
+		return time.Time{}, false
+	} else if _, err := hex.Decode(raw[:], []byte(digits)); err != nil {
+		return time.Time{}, false
+	}
+	stamp := binary.BigEndian.Uint64(raw[:])
+	return time.UnixMilli(int64(stamp >> 16)).Add(time.Duration(stamp&0xfff) << 8), true
+}
+
+func (m *Message) encode() ([]byte, error) {
+	var file bytes.Buffer
+	encoder := json.NewEncoder(&file)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(m)
+	return file.Bytes(), err
+}
+
+// errUnfinished is a file that may still be being written, by a program that does not rename.
+var errUnfinished = errors.New("the JSON is empty or cut short")
+
+// Parse reads a message file as any program may have written it. A file without an id gets defaultID.
+func Parse(defaultID string, data []byte) (*Message, error) {
+	var m Message
+	data = text.FromFile(data)
+	if err := json.Unmarshal(data, &m); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && strings.HasPrefix(syntax.Error(), "unexpected end") {
+			return nil, errUnfinished
+		} else if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return nil, fmt.Errorf("%s must not be of type %s", cmp.Or(wrong.Field, "the message"), wrong.Value)
+		}
+		return nil, err
+	}
+	m.ID, m.Status, m.Metadata.Urgency, m.Redelivered = cmp.Or(m.ID, defaultID), cmp.Or(m.Status, "pending"), cmp.Or(m.Metadata.Urgency, "normal"), false
+	if m.InReplyTo != nil && *m.InReplyTo == "" {
+		m.InReplyTo = nil
+	}
+	switch {
+	case !statedir.SafeName(m.ID):
+		return nil, errors.New("id is not valid")
+	case !statedir.SafeName(m.From):
+		return nil, errors.New("from is missing, or is no session's id")
+	case !statedir.SafeName(string(m.Type)):
+		return nil, errors.New("type is missing or not valid")
+	case m.InReplyTo != nil && !statedir.SafeName(*m.InReplyTo), m.Metadata.About != "" && !statedir.SafeName(m.Metadata.About):
+		return nil, errors.New("inReplyTo or metadata.about is no message's id")
+	case len(m.Content) > MaxText:
+		return nil, fmt.Errorf("content has %d bytes, over the limit of %d", len(m.Content), MaxText)
+	}
+	return &m, nil
+}

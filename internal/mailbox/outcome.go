@@ -1,0 +1,187 @@
+package mailbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
+)
+
+// Why mail goes back, as metadata.reason has it.
+const (
+	ReasonStopped    = "stopped"
+	ReasonExpired    = "expired"
+	ReasonReaderDied = "reader_died"
+)
+
+// ErrConcluded says that a message already has its answer, or has gone back.
+var ErrConcluded = errors.New("the message already has an outcome")
+
+// Outcome returns the answer to a message that this session sent, or its return, or nil.
+func (b *Box) Outcome(id string) *Message {
+	m, _ := b.read(outcomes, id)
+	return m
+}
+
+// Answer sends the one answer to a message that this session got.
+func (b *Box) Answer(ctx context.Context, question, answer *Message) error {
+	lock, err := b.lock(ctx, question.ID)
+	if err != nil {
+		return b.dir.Explain(err)
+	}
+	defer lock.Release()
+	return b.dir.Explain(b.conclude(question, answer))
+}
+
+// conclude gives m its outcome. Recording that is the step that counts: after a
+// crash, finish does the rest. The caller holds m's lock.
+func (b *Box) conclude(m, outcome *Message) error {
+	record := b.other(m.From).path(outcomes, m.ID)
+	if statedir.Exists(record) {
+		return errors.Join(b.finish(m), ErrConcluded)
+	}
+	err := b.send(outcome, record, b.path(sent, outcome.ID))
+	if errors.Is(err, ErrNoInbox) {
+		return errors.Join(err, b.file(m.ID))
+	} else if err != nil {
+		return err
+	}
+	// The outcome is on its way, so this is no failure to report. Whoever meets m next files it.
+	_ = b.file(m.ID)
+	return nil
+}
+
+// finish completes a conclusion that was cut short. The caller holds m's lock.
+func (b *Box) finish(m *Message) error {
+	sender := b.other(m.From)
+	if outcome := sender.Outcome(m.ID); outcome != nil && !statedir.Exists(b.path(received, m.ID)) {
+		if _, arrived := sender.locate(outcome.ID); !arrived {
+			_ = os.Remove(b.path(sent, outcome.ID))
+			if err := b.send(outcome, b.path(sent, outcome.ID)); err != nil && !errors.Is(err, ErrNoInbox) {
+				return err
+			}
+		}
+	}
+	return b.file(m.ID)
+}
+
+// file moves a message to its last place.
+func (b *Box) file(id string) error {
+	defer b.forget(id)
+	for _, from := range slices.Backward(journey[:len(journey)-1]) {
+		if statedir.Exists(b.path(from, id)) {
+			if err := statedir.Move(b.path(from, id), b.path(received, id)); err != nil {
+				return err
+			}
+		}
+	}
+	b.unmark(id)
+	return nil
+}
+
+// Collect makes sure that the recorded outcome of a message that this session sent has reached its inbox.
+func (b *Box) Collect(ctx context.Context, m, outcome *Message) error {
+	recipient := b.other(m.To)
+	if _, arrived := b.locate(outcome.ID); arrived || !recipient.ours() {
+		return nil
+	}
+	lock, err := recipient.lock(ctx, m.ID)
+	if err != nil {
+		return b.dir.Explain(err)
+	}
+	defer lock.Release()
+	return recipient.finish(m)
+}
+
+// Acknowledge records a waiting answer as its question's outcome, which a
+// foreign sender can't do itself. Only the session that was asked can answer.
+func (b *Box) Acknowledge(answer *Message) {
+	if id := answer.Answers(); id != "" && !statedir.Exists(b.path(outcomes, id)) {
+		if question, err := b.read(sent, id); err == nil && question.To == answer.From {
+			_ = b.dir.Link(b.path(inbox, answer.ID), b.path(outcomes, id))
+		}
+	}
+}
+
+func (b *Box) sendBack(m *Message, reason string) error {
+	if !m.Type.goesBack() {
+		return b.file(m.ID)
+	}
+	why := map[string]string{
+		ReasonStopped:    "stopped before it dealt with",
+		ReasonExpired:    "was unused for so long that it expired, and never dealt with",
+		ReasonReaderDied: fmt.Sprintf("lost its reader %d times over", MaxRepeats+1),
+	}[reason]
+	quoted := text.Head(m.Content, 2000)
+	if quoted != m.Content {
+		quoted += "…"
+	}
+	notice := b.Compose(m.From, Returned, fmt.Sprintf("%s %s this message:\n\n%s", cmp.Or(b.Name, b.ID), why, quoted))
+	notice.Metadata.About, notice.Metadata.Reason = m.ID, reason
+	err := b.conclude(m, notice)
+	if errors.Is(err, ErrNoInbox) {
+		// The sender has stopped too, but its history must still be true.
+		data, _ := notice.encode()
+		return b.dir.Write(b.other(m.From).path(outcomes, m.ID), data)
+	} else if errors.Is(err, ErrConcluded) {
+		return nil
+	}
+	return err
+}
+
+// Close sends back all waiting mail and unanswered questions, and removes the
+// session's folder. It returns how many went back. After a crash anybody may run it again.
+func (b *Box) Close(ctx context.Context, reason string) (returned int, err error) {
+	for closed := false; !closed; {
+		// Only an empty inbox can be removed, so no late message is lost with it.
+		for _, name := range statedir.Names(b.Inbox()) {
+			if path := filepath.Join(b.Inbox(), name); filepath.Ext(name) != ".json" || name[0] == '.' {
+				_ = os.RemoveAll(path)
+			}
+		}
+		err := os.Remove(b.Inbox())
+		if closed = err == nil || statedir.Missing(err); !closed && !errors.Is(err, fs.ErrExist) {
+			return returned, b.dir.Explain(err)
+		}
+		ids := slices.Concat(b.ids(taken), b.ids(open))
+		for m := range b.Waiting() {
+			ids = append(ids, m.ID)
+		}
+		for _, id := range ids {
+			wentBack, err := b.closeOne(ctx, id, reason)
+			if err != nil {
+				return returned, b.dir.Explain(err)
+			} else if wentBack {
+				returned++
+			}
+		}
+		if err := ctx.Err(); err != nil {
+			return returned, err
+		}
+	}
+	return returned, b.dir.Explain(os.RemoveAll(b.mark()))
+}
+
+func (b *Box) closeOne(ctx context.Context, id, reason string) (bool, error) {
+	lock, err := b.lock(ctx, id)
+	if err != nil {
+		return false, err
+	}
+	defer lock.Release()
+	m, from, err := b.find(id)
+	if err != nil {
+		b.setAside(b.path(from, id), err)
+		return false, nil
+	}
+	if statedir.Exists(b.path(received, id)) {
+		return false, b.file(id)
+	}
+	return m.Type.goesBack(), b.sendBack(m, reason)
+}

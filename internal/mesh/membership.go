@@ -1,0 +1,143 @@
+package mesh
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"session-bridge/internal/fault"
+	"session-bridge/internal/mailbox"
+	"session-bridge/internal/peers"
+)
+
+// Start starts this process's session, or updates it. As there is no daemon, it also clears away what has expired.
+func (m *Mesh) Start(ctx context.Context, options peers.StartOptions) (*Member, peers.Origin, error) {
+	if options.Name != "" {
+		if err := peers.CheckName(options.Name); err != nil {
+			return nil, "", err
+		}
+	}
+	if me, err := m.Self(ctx); err == nil {
+		m.Registry.MarkUsed(me.ID)
+	}
+	m.Sweep(ctx)
+	return m.start(ctx, m.identity(), options)
+}
+
+func (m *Mesh) start(ctx context.Context, who peers.Identity, options peers.StartOptions) (*Member, peers.Origin, error) {
+	options.DefaultShare = m.Settings().Share
+	session, origin, err := m.Registry.Start(ctx, who, options)
+	if err != nil {
+		return nil, "", err
+	}
+	me := m.member(session)
+	me.recover()
+	return me, origin, nil
+}
+
+// SetShare replaces the groups that peers may read.
+func (me *Member) SetShare(ctx context.Context, groups []string) (err error) {
+	me.Session, err = me.mesh.Registry.Update(ctx, me.ID, func(session *peers.Session) error {
+		session.Share = append([]string{}, slices.Compact(slices.Sorted(slices.Values(groups)))...)
+		return nil
+	})
+	return err
+}
+
+// Peer resolves a session to write to. One that has stopped is an error.
+func (m *Mesh) Peer(idOrName string) (*peers.Session, error) {
+	peer, err := m.Registry.Resolve(strings.TrimPrefix(idOrName, "@"))
+	if err == nil && peer.Stopped() {
+		return nil, hasStopped(peer)
+	}
+	return peer, err
+}
+
+func hasStopped(peer *peers.Session) *fault.Error {
+	return fault.New(fault.PeerAway, "%s has stopped", peer.Label()).WithHint("Nothing is kept for it. `bridge peers` (mesh_peers) shows who is here.").With("kept", false)
+}
+
+// joinFor is Join for talking to a peer, which must be another session.
+func (m *Mesh) joinFor(ctx context.Context, peer *peers.Session, implicit bool) (*Member, error) {
+	// Taking the peer itself over would leave nobody to talk to.
+	me, err := m.join(ctx, peers.StartOptions{Implicit: implicit, Spare: peer.ID})
+	if err == nil && me.ID == peer.ID {
+		return nil, fault.New(fault.InvalidArgument, "%s is this session itself", peer.Label()).
+			WithHint("Name another one; `bridge peers` (mesh_peers) lists them. A second shell session in one folder needs `bridge start --name NAME` and --session.")
+	}
+	return me, err
+}
+
+// Connect makes this session and a peer list each other.
+func (m *Mesh) Connect(ctx context.Context, idOrName string) (*Member, *peers.Session, error) {
+	peer, err := m.Peer(idOrName)
+	if err != nil {
+		return nil, nil, err
+	}
+	me, err := m.joinFor(ctx, peer, false)
+	if err != nil {
+		return nil, nil, err
+	}
+	return me, peer, me.connect(peer)
+}
+
+// connect pings a foreign peer, since a ping in its inbox is how it knows us.
+// Only a new connection does, or two sessions would echo for ever.
+func (me *Member) connect(peer *peers.Session) error {
+	isNew, err := me.mesh.Registry.Connect(me.Session, peer)
+	if err != nil || !isNew || peer.Kind != peers.Foreign {
+		return err
+	}
+	if err = me.post(peer, me.box.Compose(peer.ID, mailbox.Ping, "connected")); err != nil {
+		_, _ = me.mesh.Registry.Disconnect(me.ID, peer.ID)
+	}
+	return err
+}
+
+// Disconnect undoes Connect, and reports whether there was a connection.
+func (me *Member) Disconnect(idOrName string) (*peers.Session, bool, error) {
+	peer, err := me.mesh.Registry.Resolve(strings.TrimPrefix(idOrName, "@"))
+	if err != nil {
+		return nil, false, err
+	}
+	me.absorbAll()
+	was, err := me.mesh.Registry.Disconnect(me.ID, peer.ID)
+	return peer, was, err
+}
+
+// Connections returns the connected peers, those that have only just pinged included.
+func (me *Member) Connections() []*peers.Session {
+	me.absorbAll()
+	return me.mesh.Registry.Connections(me.ID)
+}
+
+// Farewell is what ending a session did.
+type Farewell struct {
+	// Told names the connected peers.
+	Told []string `json:"told"`
+	// Returned counts the messages that went back to their senders.
+	Returned int `json:"returned"`
+}
+
+// Stop ends the session for good. Its history stays.
+func (me *Member) Stop(ctx context.Context) (Farewell, error) {
+	return me.end(ctx, mailbox.ReasonStopped, func(*peers.Session) bool { return true })
+}
+
+func (me *Member) end(ctx context.Context, reason string, should func(*peers.Session) bool) (Farewell, error) {
+	farewell := Farewell{Told: []string{}}
+	connected := me.Connections()
+	stopped, err := me.mesh.Registry.Stop(ctx, me.ID, should)
+	if err != nil {
+		return farewell, err
+	}
+	me.Session = stopped
+	farewell.Returned, err = me.box.Close(context.WithoutCancel(ctx), reason)
+	for _, peer := range connected {
+		_, _ = me.mesh.Registry.Disconnect(peer.ID, me.ID)
+		if me.box.Send(me.box.Compose(peer.ID, mailbox.SessionEnded, "Session ended")) == nil {
+			farewell.Told = append(farewell.Told, peer.Name)
+		}
+	}
+	return farewell, err
+}

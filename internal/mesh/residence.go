@@ -1,0 +1,136 @@
+package mesh
+
+import (
+	"context"
+	"os"
+	"sync"
+	"time"
+
+	"session-bridge/internal/peers"
+	"session-bridge/internal/statedir"
+)
+
+// residence is a process's stay as its session's resident. The Mesh's mutex guards it.
+type residence struct {
+	session string
+	release func()
+	moved   chan struct{}
+}
+
+// moveTo takes the resident's locks before the call that found the session returns, so that peers can call at once.
+func (r *residence) moveTo(m *Mesh, session *peers.Session) {
+	if r.session == session.ID {
+		return
+	}
+	// A server's environment keeps the conversation that it started in. From here on the client's link is truer.
+	m.Who.Conversation = ""
+	roles := []peers.Role{peers.Resident, holderRole(ownKey())}
+	if m.Who.Explicit != "" {
+		m.Who.Explicit, roles = session.ID, append(roles, peers.Guest)
+	}
+	_ = os.Mkdir(m.callsFolder(session.ID), statedir.DirMode)
+	release, err := (&Member{Session: session, mesh: m}).take(roles...)
+	if err != nil {
+		return
+	}
+	r.release()
+	r.session, r.release = session.ID, release
+	select {
+	case r.moved <- struct{}{}:
+	default:
+	}
+}
+
+// Reside makes this process its session's resident, now or once there is a
+// session: it serves peers' calls, and a question that it has delivered comes again if it dies.
+// The function that it returns ends the stay in good order.
+func (m *Mesh) Reside(ctx context.Context, serve Server) (leave func()) {
+	r := &residence{release: func() {}, moved: make(chan struct{}, 1)}
+	m.mu.Lock()
+	m.residence = r
+	m.mu.Unlock()
+	_, _ = m.Self(ctx)
+
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() {
+		for ctx.Err() == nil {
+			m.stay(ctx, r, serve, &running)
+		}
+	})
+	return func() {
+		cancel()
+		running.Wait()
+		m.leave(r)
+	}
+}
+
+// stay serves one session, or waits for one, until the process moves to another.
+func (m *Mesh) stay(ctx context.Context, r *residence, serve Server, calls *sync.WaitGroup) {
+	m.mu.Lock()
+	id, who := r.session, m.Who
+	m.mu.Unlock()
+	var folders []string
+	if id != "" {
+		folders = append(folders, m.callsFolder(id))
+	}
+	// A hook, or a command in the client's shell, may start or change the session.
+	followsClient := who.Kind == peers.Claude && who.Explicit == "" && who.Client != nil
+	if followsClient {
+		folders = append(folders, m.Registry.ClientFolder(who.Client))
+	}
+	var changes <-chan struct{}
+	if len(folders) > 0 {
+		subscription := m.Watcher.Subscribe(folders...)
+		defer subscription.Close()
+		changes = subscription.C
+	}
+	hourly := time.NewTicker(time.Hour)
+	defer hourly.Stop()
+	for inboxSeen := (time.Time{}); ; {
+		if id != "" {
+			m.serveCalls(ctx, id, serve, calls)
+			// The bash plugin waits for our ping back, also while nobody here reads mail.
+			if changed := statedir.ModTime(m.Dir.Path("sessions", id, "inbox")); !changed.Equal(inboxSeen) && !m.Registry.Taken(id, peers.Listener) {
+				if session, err := m.Registry.Get(id); err == nil {
+					inboxSeen = changed
+					m.member(session).absorbAll()
+				}
+			}
+		}
+		if followsClient {
+			if session := m.Registry.OfClient(who.Client); session != nil {
+				m.member(session)
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-r.moved:
+			return
+		case <-changes:
+		case <-hourly.C:
+			if id != "" {
+				m.Registry.MarkUsed(id)
+				m.Sweep(ctx)
+			}
+		}
+	}
+}
+
+func (m *Mesh) leave(r *residence) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	defer r.release()
+	m.residence = nil
+	session, err := m.Registry.Get(r.session)
+	if err != nil {
+		return
+	}
+	m.Registry.MarkUsed(session.ID)
+	if !m.ForClient {
+		m.boxOf(session).Dismiss(ownKey())
+	} else if m.Who.Kind == peers.MCP && m.Who.Explicit == "" {
+		_ = m.Registry.Leave(context.Background(), m.Who.Client, session)
+	}
+}

@@ -1,0 +1,176 @@
+package mesh
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"session-bridge/internal/fault"
+	"session-bridge/internal/mailbox"
+	"session-bridge/internal/peers"
+	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
+)
+
+// CheckText refuses what can't be a message's text.
+func CheckText(content string) error {
+	switch {
+	case len(content) > mailbox.MaxText:
+		return fault.New(fault.TooLarge, "the text is over the limit of 4 MiB").WithHint("Nothing was sent. Write it to a file, and send the file's path.")
+	case !utf8.ValidString(content):
+		return fault.New(fault.InvalidArgument, "the text is not valid UTF-8").WithHint("Nothing was sent. Convert it (iconv -t UTF-8), or send a file's path.")
+	case strings.TrimSpace(content) == "":
+		return fault.New(fault.InvalidArgument, "the text is empty").WithHint("Nothing was sent. Give the words to send.")
+	}
+	return nil
+}
+
+// Sent is a message that is durable in its recipient's inbox.
+type Sent struct {
+	*mailbox.Message
+	Peer *peers.Session `json:"-"`
+
+	registry peers.Registry
+}
+
+// PeerState tells when the peer will see the message.
+func (s Sent) PeerState() peers.State { return s.registry.State(s.Peer) }
+
+func (me *Member) post(peer *peers.Session, m *mailbox.Message) error {
+	err := me.box.Send(m)
+	if errors.Is(err, mailbox.ErrNoInbox) {
+		return hasStopped(peer)
+	}
+	return err
+}
+
+func (me *Member) sent(peer *peers.Session, m *mailbox.Message) Sent {
+	return Sent{m, peer, me.mesh.Registry}
+}
+
+// Send sends a note, which needs no answer.
+func (m *Mesh) Send(ctx context.Context, idOrName, content string) (Sent, error) {
+	if err := CheckText(content); err != nil {
+		return Sent{}, err
+	}
+	peer, err := m.Peer(idOrName)
+	if err != nil {
+		return Sent{}, err
+	}
+	me, err := m.joinFor(ctx, peer, true)
+	if err != nil {
+		return Sent{}, err
+	}
+	return me.note(peer, content, "")
+}
+
+func (me *Member) note(peer *peers.Session, content, about string) (Sent, error) {
+	note := me.box.Compose(peer.ID, mailbox.Note, content)
+	note.Metadata.About = about
+	err := me.post(peer, note)
+	return me.sent(peer, note), err
+}
+
+// Broadcast is the result of a note to every connected peer.
+type Broadcast struct {
+	Sent   []Sent    `json:"sent"`
+	Failed []Failure `json:"failed"`
+}
+
+// Failure is a peer that a Broadcast did not reach.
+type Failure struct {
+	SessionID string       `json:"sessionId"`
+	Name      string       `json:"name"`
+	Error     *fault.Error `json:"error"`
+}
+
+// SendAll sends a note to every connected peer. It fails if it reaches none.
+func (m *Mesh) SendAll(ctx context.Context, content string) (Broadcast, error) {
+	result := Broadcast{Sent: []Sent{}, Failed: []Failure{}}
+	if err := CheckText(content); err != nil {
+		return result, err
+	}
+	me, err := m.Self(ctx)
+	if err != nil && !fault.Is(err, fault.NotStarted) {
+		return result, err
+	}
+	var connected []*peers.Session
+	if err == nil {
+		connected = me.Connections()
+	}
+	if len(connected) == 0 {
+		return result, fault.New(fault.NotFound, "no peer is connected").WithHint("Nothing was sent. Connect one with `bridge connect PEER` (mesh_connect), or name the peer.")
+	}
+	m.Registry.MarkUsed(me.ID)
+	for _, peer := range connected {
+		if sent, err := me.note(peer, content, ""); err != nil {
+			result.Failed = append(result.Failed, Failure{peer.ID, peer.Name, fault.From(err)})
+		} else {
+			result.Sent = append(result.Sent, sent)
+		}
+	}
+	if len(result.Sent) == 0 {
+		return result, result.Failed[0].Error
+	}
+	return result, nil
+}
+
+// Reply answers a message. A second reply, and one to anything but a question, travels as a note.
+func (me *Member) Reply(ctx context.Context, id, content string) (Sent, error) {
+	return me.reply(ctx, id, content, "")
+}
+
+// ReplyFailed answers a question with the reason why it can't be answered. The asker's call fails.
+func (me *Member) ReplyFailed(ctx context.Context, id, failure, details string) (Sent, error) {
+	return me.reply(ctx, id, strings.TrimSpace(failure+"\n"+strings.ToValidUTF8(details, "\ufffd")), failure)
+}
+
+func (me *Member) reply(ctx context.Context, id, content, failure string) (Sent, error) {
+	if err := CheckText(content); err != nil {
+		return Sent{}, err
+	}
+	question := me.box.Received(id)
+	if question == nil {
+		if me.box.Sent(id) != nil {
+			return Sent{}, fault.New(fault.InvalidArgument, "%s is this session's own message", id).WithHint("Reply to one that came in, or write again with `bridge ask` or `bridge send` (mesh_ask, mesh_send).")
+		}
+		return Sent{}, noSuchMessage(id)
+	}
+	peer := me.mesh.Registry.Recall(question.From)
+	if peer == nil {
+		// A program may have an inbox and no manifest.
+		peer = &peers.Session{ID: question.From, Name: peers.FitName(question.Sender()), Kind: peers.Foreign}
+	}
+	me.mesh.Registry.MarkUsed(me.ID)
+	// The bash plugin asks its follow-up questions as responses, and waits for one to each.
+	if question.Type != mailbox.Query && peer.Kind != peers.Foreign {
+		return me.note(peer, content, id)
+	}
+	answer := me.box.Compose(peer.ID, mailbox.Response, content)
+	answer.InReplyTo, answer.Metadata.Error = &id, failure
+	told := me.mesh.Dir.Path("sessions", me.ID, "told", peer.ID+"."+strconv.Itoa(me.Context))
+	if answer.Metadata.FreshContext = me.Context > 0 && !statedir.Exists(told); answer.Metadata.FreshContext && peer.Kind == peers.Foreign {
+		answer.Content = text.Head("("+FreshContextNotice+")\n\n"+content, mailbox.MaxText)
+	}
+	switch err := me.box.Answer(ctx, question, answer); {
+	case errors.Is(err, mailbox.ErrConcluded):
+		return me.note(peer, content, id)
+	case errors.Is(err, mailbox.ErrNoInbox):
+		return Sent{}, hasStopped(peer)
+	case err != nil:
+		return Sent{}, err
+	}
+	if answer.Metadata.FreshContext {
+		_ = statedir.Touch(told)
+	}
+	return me.sent(peer, answer), nil
+}
+
+func noSuchMessage(id string) error {
+	if !statedir.SafeName(id) {
+		return fault.New(fault.InvalidArgument, `"%s" is no message's id`, text.Excerpt(id, 80)).WithHint("Use the MESSAGE_ID of a message; `bridge log` (mesh_log) lists them.")
+	}
+	return fault.New(fault.NotFound, "this session has no message %s", id).WithHint("`bridge log` (mesh_log) lists its messages.")
+}

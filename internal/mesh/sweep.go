@@ -1,0 +1,83 @@
+package mesh
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"session-bridge/internal/audit"
+	"session-bridge/internal/mailbox"
+	"session-bridge/internal/peers"
+	"session-bridge/internal/statedir"
+)
+
+const (
+	// A sweep that had more than largeSweep files to look at is not repeated within sweepPause.
+	largeSweep = 200
+	sweepPause = 10 * time.Minute
+	day        = 24 * time.Hour
+)
+
+// Sweep ends our sessions that have expired, and prunes old history and what
+// dead processes have left. It never touches a foreign session. What it can't do now, a later one does.
+func (m *Mesh) Sweep(ctx context.Context) {
+	stamp := m.Dir.Path("swept")
+	if age := time.Since(statedir.ModTime(stamp)); age >= 0 && age < sweepPause {
+		return
+	}
+	settings, now := m.Settings(), time.Now()
+	daysAgo := func(days int) time.Time { return now.Add(-time.Duration(days) * day) }
+	files := 0
+	for _, id := range statedir.Names(m.Dir.Path("history")) {
+		files += 1 + m.sweepSession(ctx, id, daysAgo(settings.ExpireDays), daysAgo(settings.HistoryDays))
+	}
+	statedir.RemoveOlder(m.Dir.Path("tmp"), now.Add(-statedir.TempMaxAge))
+	statedir.RemoveOlder(m.Dir.Path("quarantine"), daysAgo(settings.HistoryDays))
+	audit.Log{Dir: m.Dir}.Prune(daysAgo(settings.AuditDays))
+	m.Registry.SweepClients()
+	if files > largeSweep {
+		_ = statedir.Touch(stamp)
+	}
+}
+
+// sweepSession returns how many files of history the session keeps.
+func (m *Mesh) sweepSession(ctx context.Context, id string, unusedSince, historySince time.Time) int {
+	session := m.Registry.Recall(id)
+	if session == nil || session.Kind == peers.Foreign {
+		// What we recorded about a foreign session's questions.
+		left := mailbox.Open(m.Dir, mailbox.Owner{ID: id}).Prune(historySince)
+		_ = os.Remove(m.Dir.Path("history", id, "outcomes"))
+		_ = os.Remove(m.Dir.Path("history", id))
+		return left
+	}
+	box := m.boxOf(session)
+	expired := func(session *peers.Session) bool { return m.Registry.Expired(session, unusedSince) }
+	if session.Stopped() {
+		// A stop may have been cut short.
+		if _, err := box.Close(ctx, mailbox.ReasonStopped); err != nil {
+			return 0
+		}
+	} else if expired(session) {
+		_, _ = (&Member{session, m, box}).end(ctx, mailbox.ReasonExpired, expired)
+	} else {
+		statedir.RemoveOlder(m.callsFolder(id), time.Now().Add(-statedir.TempMaxAge))
+	}
+	left := box.Prune(historySince)
+	if stopped, _ := time.Parse(time.RFC3339, session.StoppedAt); session.Stopped() && left == 0 && stopped.Before(historySince) {
+		m.Registry.Forget(ctx, session)
+	}
+	return left
+}
+
+// Inspect sets aside the bad files in all of our inboxes, and returns the errors of the manifests that can't be read.
+func (m *Mesh) Inspect() (broken []error) {
+	for _, id := range m.Registry.IDs() {
+		if session, err := m.Registry.Get(id); errors.Is(err, peers.ErrBroken) {
+			broken = append(broken, err)
+		} else if err == nil && session.Kind != peers.Foreign {
+			(&Member{session, m, mailbox.Open(m.Dir, ownerOf(session))}).absorbAll()
+		}
+	}
+	return broken
+}

@@ -1,0 +1,190 @@
+package peers
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"session-bridge/internal/fault"
+	"session-bridge/internal/gitdir"
+	"session-bridge/internal/proc"
+	"session-bridge/internal/statedir"
+)
+
+// Identity is what a process knows about whose behalf it acts on.
+type Identity struct {
+	// Explicit is an id or a name that the user gave. It overrides the rest.
+	Explicit string
+	Kind     Kind
+	Folder   string
+	// Client is Claude Code's process, or for another MCP client our own. It is
+	// nil in a shell, and in a sandbox that hides the process.
+	Client       *proc.ID
+	Conversation string
+	// ClaudeConfig and ClaudeRecords are for the manifest.
+	ClaudeConfig, ClaudeRecords string
+}
+
+// NotStarted is the error for a process that has no session.
+func NotStarted() error {
+	return fault.New(fault.NotStarted, "the bridge is not started here").WithHint("Start it with /bridge start in Claude Code (mesh_start), or `bridge start` in a shell.")
+}
+
+// ClientKey names a process in a file's name.
+func ClientKey(client *proc.ID) string {
+	if client == nil {
+		return ""
+	}
+	return strconv.Itoa(client.PID) + "." + FitName(client.Start) + "." + FitName(client.Namespace)
+}
+
+// ClientFolder holds what belongs to one client process, and may be removed once that has ended.
+func (r Registry) ClientFolder(client *proc.ID) string {
+	return r.Dir.Path("clients", ClientKey(client))
+}
+
+func (r Registry) clientLink(client *proc.ID) string {
+	return filepath.Join(r.ClientFolder(client), "session")
+}
+
+func (r Registry) conversationPath(conversation string) string {
+	return r.Dir.Path("conversations", FitName(conversation))
+}
+
+// Find returns who's session, or NotStarted. A conversation that has been resumed gets its session back here.
+func (r Registry) Find(ctx context.Context, who Identity) (*Session, error) {
+	session, err := r.lookUp(who)
+	if err != nil || !r.resumes(who, session) {
+		return session, err
+	}
+	return r.Update(ctx, session.ID, func(session *Session) error {
+		if !r.resumes(who, session) && !runs(who.Client, session) {
+			return NotStarted()
+		}
+		return r.attach(who, session)
+	})
+}
+
+func (r Registry) lookUp(who Identity) (*Session, error) {
+	switch {
+	case who.Explicit != "":
+		session, err := r.Resolve(who.Explicit)
+		if err == nil && session.Stopped() {
+			return nil, fault.New(fault.NotStarted, "%s has stopped", session.Label()).WithHint("Leave out --session and BRIDGE_SESSION_ID, and run `bridge start`.")
+		} else if err == nil && session.Kind == Foreign {
+			return nil, fault.New(fault.Unsupported, "%s belongs to the bash plugin or another program", session.Label()).
+				WithHint("Leave out --session and BRIDGE_SESSION_ID, and run `bridge start`. That session can be your peer.")
+		}
+		return session, err
+	case who.Kind == Shell:
+		return r.nearestShell(who.Folder)
+	}
+	if session := r.OfClient(who.Client); session != nil {
+		return session, nil
+	}
+	// A conversation that is live in another process keeps its session there.
+	if session := r.ofConversation(who.Conversation); session != nil && (r.State(session) == Away || session.Client.Life() == proc.Unknowable) {
+		return session, nil
+	}
+	return nil, NotStarted()
+}
+
+// OfClient returns the session that a client runs, or nil.
+func (r Registry) OfClient(client *proc.ID) *Session {
+	if client == nil {
+		return nil
+	}
+	if session, err := r.Get(statedir.ReadLine(r.clientLink(client))); err == nil && runs(client, session) {
+		return session
+	}
+	return nil
+}
+
+func (r Registry) ofConversation(conversation string) *Session {
+	if conversation == "" {
+		return nil
+	}
+	if session, err := r.Get(statedir.ReadLine(r.conversationPath(conversation))); err == nil && slices.Contains(session.Conversations, conversation) {
+		return session
+	}
+	return nil
+}
+
+func runs(client *proc.ID, session *Session) bool {
+	return client != nil && session.Client != nil && *client == *session.Client
+}
+
+func (r Registry) resumes(who Identity, session *Session) bool {
+	return who.Explicit == "" && who.Client != nil && !runs(who.Client, session) &&
+		slices.Contains(session.Conversations, who.Conversation) && r.State(session) == Away
+}
+
+// upwards lists a folder and those above it, no higher than its git worktree's root.
+func upwards(folder string) []string {
+	root := gitdir.Root(folder)
+	folders := []string{folder}
+	for folder != root && folder != filepath.Dir(folder) {
+		folder = filepath.Dir(folder)
+		folders = append(folders, folder)
+	}
+	return folders
+}
+
+func (r Registry) nearestShell(folder string) (*Session, error) {
+	for _, folder := range upwards(folder) {
+		if shells := r.shellsIn(folder); len(shells) > 0 {
+			return theOnly(shells)
+		}
+	}
+	return nil, NotStarted()
+}
+
+// shellsIn returns a folder's shell sessions. An implicit one counts only where there is no other.
+func (r Registry) shellsIn(folder string) []*Session {
+	shells := slices.DeleteFunc(r.InFolder(folder), func(s *Session) bool { return s.Kind != Shell || s.Stopped() })
+	if named := slices.DeleteFunc(slices.Clone(shells), func(s *Session) bool { return s.Implicit }); len(named) > 0 {
+		return named
+	}
+	return shells
+}
+
+func theOnly(sessions []*Session) (*Session, error) {
+	if len(sessions) > 1 {
+		return nil, fault.New(fault.Ambiguous, "%s has several sessions: %s", sessions[0].Folder, Labels(sessions)).WithHint("Choose one with --session NAME, or set BRIDGE_SESSION_ID.")
+	}
+	return sessions[0], nil
+}
+
+// Observe is Find for looking only. In a shell with no session it gives the
+// folder's only one. With stoppedToo it falls back on the one that stopped last.
+func (r Registry) Observe(ctx context.Context, who Identity, stoppedToo bool) (*Session, error) {
+	session, err := r.Find(ctx, who)
+	if !fault.Is(err, fault.NotStarted) {
+		return session, err
+	}
+	var last *Session
+	switch {
+	case who.Explicit != "":
+		last, _ = r.Resolve(who.Explicit)
+	case who.Kind != Shell && who.Client != nil:
+		last = r.Recall(statedir.ReadLine(r.clientLink(who.Client)))
+	case who.Kind == Shell:
+		for _, folder := range upwards(who.Folder) {
+			all := r.InFolder(folder)
+			if present := slices.DeleteFunc(slices.Clone(all), (*Session).Stopped); len(present) > 0 {
+				return theOnly(present)
+			}
+			if len(all) > 0 && stoppedToo {
+				last = slices.MaxFunc(all, func(a, b *Session) int {
+					return statedir.ModTime(r.copyPath(a.ID)).Compare(statedir.ModTime(r.copyPath(b.ID)))
+				})
+				break
+			}
+		}
+	}
+	if stoppedToo && last != nil && last.Stopped() {
+		return last, nil
+	}
+	return nil, err
+}

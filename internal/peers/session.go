@@ -1,0 +1,115 @@
+// Package peers knows who is here: manifests, names, identity and liveness.
+//
+// Anybody may read at any time. Whoever changes a manifest or an index holds
+// the registry's lock. Indexes are hints, checked against the manifest.
+package peers
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"session-bridge/internal/proc"
+	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
+)
+
+// Kind is what runs a session.
+type Kind string
+
+// A Foreign session is the bash plugin's, or another program's. We never change or sweep one.
+const (
+	Claude  Kind = "claude"
+	MCP     Kind = "mcp"
+	Shell   Kind = "shell"
+	Foreign Kind = "foreign"
+)
+
+// Session is a session's manifest.
+type Session struct {
+	ID          string `json:"sessionId"`
+	ProjectName string `json:"projectName"`
+	Folder      string `json:"projectPath"`
+	StartedAt   string `json:"startedAt"`
+	StoppedAt   string `json:"stoppedAt,omitempty"`
+
+	Name    string   `json:"name"`
+	Kind    Kind     `json:"kind"`
+	Summary string   `json:"summary,omitempty"`
+	Share   []string `json:"share"`
+	// Implicit marks a shell session that only ask or send made.
+	Implicit bool `json:"implicit,omitempty"`
+	// Client is the process whose end makes the session away. It is nil after a clean end, and for a shell.
+	Client *proc.ID `json:"client,omitempty"`
+	// Conversations are the Claude Code conversations that resume this session, the current one last.
+	Conversations []string `json:"conversations,omitempty"`
+	// ClaudeConfig is the client's CLAUDE_CONFIG_DIR, or "" for its default.
+	ClaudeConfig string `json:"claudeConfig,omitempty"`
+	// ClaudeRecords is the folder in which the client describes its processes.
+	ClaudeRecords string `json:"claudeRecords,omitempty"`
+	// Context counts the times that the session has lost its memory, to a takeover or /clear.
+	Context int `json:"context,omitempty"`
+	// Earlier are stopped sessions of the same name and folder, whose history this one shows.
+	Earlier []string `json:"earlier,omitempty"`
+}
+
+// Conversation is the id of the session's current Claude Code conversation, or "".
+func (s *Session) Conversation() string {
+	if len(s.Conversations) == 0 {
+		return ""
+	}
+	return s.Conversations[len(s.Conversations)-1]
+}
+
+// Label is the name with the id, for a sentence.
+func (s *Session) Label() string { return s.Name + " (" + s.ID + ")" }
+
+// Stopped reports whether the session has ended for good.
+func (s *Session) Stopped() bool { return s.StoppedAt != "" }
+
+// manifest adds what the bash plugin expects of the file.
+type manifest struct {
+	Session
+	Format        int      `json:"format"`
+	LastHeartbeat string   `json:"lastHeartbeat"`
+	Status        string   `json:"status"`
+	Capabilities  []string `json:"capabilities"`
+}
+
+func (s *Session) encode() ([]byte, error) {
+	// The bash plugin's clean-up deletes a session whose heartbeat is old, and
+	// one whose path equals its own folder. A future and a slash escape both.
+	file := manifest{*s, statedir.FormatVersion, "2999-01-01T00:00:00Z", "active", []string{"query", "context-dump", "conversation"}}
+	file.Folder = strings.TrimSuffix(s.Folder, "/") + "/"
+	data, err := json.Marshal(file)
+	return append(data, '\n'), err
+}
+
+// ParseManifest reads the manifest in the folder named id.
+func ParseManifest(id string, data []byte) (*Session, error) {
+	var file struct {
+		Session
+		Format int `json:"format"`
+	}
+	if err := json.Unmarshal(text.FromFile(data), &file); err != nil {
+		return nil, err
+	}
+	s := &file.Session
+	if s.ID == "" {
+		return nil, errors.New("it has no sessionId")
+	}
+	s.ID = id
+	if s.Folder != "" {
+		s.Folder = filepath.Clean(s.Folder)
+		s.ProjectName = cmp.Or(s.ProjectName, filepath.Base(s.Folder))
+	}
+	if CheckName(s.Name) != nil {
+		s.Name = FitName(cmp.Or(s.ProjectName, id))
+	}
+	if file.Format != statedir.FormatVersion || (s.Kind != Claude && s.Kind != MCP && s.Kind != Shell) {
+		*s = Session{ID: id, ProjectName: s.ProjectName, Folder: s.Folder, StartedAt: s.StartedAt, Name: s.Name, Summary: s.Summary, Kind: Foreign}
+	}
+	return s, nil
+}

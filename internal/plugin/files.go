@@ -1,0 +1,68 @@
+// Package plugin puts the Claude Code plugin in place, and registers it through the client's own commands.
+package plugin
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	sessionbridge "session-bridge"
+)
+
+// Folder is where the plugin is installed. It is no state, so it does not move with BRIDGE_DIR.
+func Folder(getenv func(string) string) string {
+	return filepath.Join(cmp.Or(getenv("XDG_DATA_HOME"), filepath.Join(getenv("HOME"), ".local", "share")), "session-bridge", "plugin")
+}
+
+// Binary is where a plugin's launcher looks first.
+func Binary(folder string) string { return filepath.Join(folder, "build", "bridge") }
+
+// Write makes folder hold the embedded plugin and a copy of the program, and
+// nothing else. Each file is replaced in one step, so live sessions' hooks go on working.
+func Write(folder, program string) error {
+	wanted := map[string]bool{Binary(folder): true, filepath.Dir(Binary(folder)): true}
+	binary, err := os.ReadFile(program)
+	if err != nil {
+		return err
+	}
+	if err := replace(Binary(folder), binary, 0o755); err != nil {
+		return err
+	}
+	err = fs.WalkDir(sessionbridge.Plugin, ".", func(name string, entry fs.DirEntry, err error) error {
+		if wanted[filepath.Join(folder, name)] = true; err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := sessionbridge.Plugin.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		mode := fs.FileMode(0o644)
+		if filepath.Dir(name) == "bin" {
+			mode = 0o755
+		}
+		return replace(filepath.Join(folder, name), data, mode)
+	})
+	if err != nil {
+		return err
+	}
+	return filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || wanted[path] {
+			return err
+		}
+		if err = os.RemoveAll(path); err == nil && entry.IsDir() {
+			return fs.SkipDir
+		}
+		return err
+	})
+}
+
+func replace(path string, data []byte, mode fs.FileMode) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	if err := os.WriteFile(path+".new", data, mode); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
