@@ -200,6 +200,17 @@ func (p *Pending) Result() ToolResult {
 	return result
 }
 
+// Await is Result without a limit, for a call that may block for as long as the test runs. If the server ends, it gives an error result.
+func (p *Pending) Await() (result ToolResult) {
+	select {
+	case message := <-p.reply:
+		result.IsError = json.Unmarshal(message.Result, &result) != nil || result.IsError
+	case <-p.client.done:
+		result.IsError = true
+	}
+	return result
+}
+
 // Cancel tells the server that the result is no longer wanted.
 func (p *Pending) Cancel() {
 	p.client.send(Args{"method": "notifications/cancelled", "params": Args{"requestId": p.id}})
