@@ -13,7 +13,7 @@ import (
 
 func (a *App) jobsArea() area {
 	return area{
-		tools:  func() []*tool.Tool { return claude.Tools(a.Jobs) },
+		tools:  func() []*tool.Tool { return claude.Tools(a.Jobs, a.Mesh) },
 		checks: a.checkJobs,
 	}
 }

@@ -7,17 +7,21 @@ import (
 
 	"session-bridge/internal/fault"
 	"session-bridge/internal/jobs"
+	"session-bridge/internal/mesh"
 	"session-bridge/internal/tool"
 )
 
 const family = "claude"
 
 // handlers gets its Service anew for each call, with the settings of that moment.
-type handlers struct{ jobs func() *jobs.Service }
+type handlers struct {
+	jobs func() *jobs.Service
+	mesh func() *mesh.Mesh
+}
 
 // Tools declares the tools that start and manage jobs.
-func Tools(service func() *jobs.Service) []*tool.Tool {
-	h := handlers{service}
+func Tools(service func() *jobs.Service, m func() *mesh.Mesh) []*tool.Tool {
+	h := handlers{service, m}
 	return []*tool.Tool{
 		tool.New(spec("claude_health", tool.Read, time.Minute,
 			"Check that headless Claude Code can run: its version, flags, sign-in and free capacity. Runs no model. Call it before claude_task."),
@@ -41,6 +45,11 @@ func Tools(service func() *jobs.Service) []*tool.Tool {
 		tool.New(spec("claude_job_forget", tool.Write, 0,
 			"Delete a finished job's record and output. Claude Code's own transcript stays."),
 			h.forget),
+		tool.New(tool.Spec{
+			Name: "claude_consult", Family: family, Tier: tool.Write, Timeout: tool.OwnTimeout,
+			Summary: "Answer a question from a read-only fork of a peer's conversation, when the peer is busy or away. " +
+				"The peer is not disturbed and never sees it. It spends tokens on that whole conversation, so try mesh_ask first.",
+		}, h.consult),
 	}
 }
 

@@ -1,0 +1,136 @@
+package claude
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"session-bridge/internal/fault"
+	"session-bridge/internal/jobs"
+	"session-bridge/internal/mesh"
+	"session-bridge/internal/peers"
+	"session-bridge/internal/text"
+	"session-bridge/internal/tool"
+)
+
+// ConsultInput is the arguments of claude_consult.
+type ConsultInput struct {
+	Peer           string `json:"peer" jsonschema:"The session's name or id"`
+	Prompt         string `json:"prompt" min:"1" max:"100000" jsonschema:"The question"`
+	TimeoutSeconds int    `json:"timeoutSeconds,omitempty" min:"1" max:"7200" default:"1800" jsonschema:"Stop the fork after this long"`
+}
+
+// Consultation is a fork's answer.
+type Consultation struct {
+	// Fork is always true: the peer itself has not seen the question.
+	Fork   bool   `json:"fork"`
+	Peer   string `json:"peer"`
+	PeerID string `json:"peerId"`
+	Answer string `json:"answer"`
+	// NextCursor is set if Answer is only the first page of the job's result.
+	NextCursor string  `json:"nextCursor,omitempty"`
+	JobID      string  `json:"jobId"`
+	CostUSD    float64 `json:"costUsd"`
+}
+
+// Text fences the answer, as a peer's words.
+func (c Consultation) Text() string {
+	out := fmt.Sprintf("Answer from a read-only fork of the conversation of %s (%s, $%.2f). That session has not seen the question, and has agreed to nothing.\n%s",
+		c.Peer, c.JobID, c.CostUSD, text.Fence(c.Answer))
+	if c.NextCursor != "" {
+		out += fmt.Sprintf("\nThere is more: claude_job_result with job_id %s and cursor %s.", c.JobID, c.NextCursor)
+	}
+	return out
+}
+
+// stopLimit bounds the wait for a fork that nobody wants any more.
+const stopLimit = 10 * time.Second
+
+func (h handlers) consult(ctx context.Context, call *tool.Call, in ConsultInput) (Consultation, error) {
+	peer, err := forkable(h.mesh(), in.Peer)
+	if err != nil {
+		return Consultation{}, err
+	}
+	question := jobs.Question{
+		Peer: peer.Name, Folder: peer.Folder, Conversation: peer.Conversation(), ConfigDir: peer.ClaudeConfig,
+		Text: in.Prompt, Timeout: time.Duration(in.TimeoutSeconds) * time.Second,
+	}
+	if me, err := h.mesh().Self(ctx); err == nil {
+		question.Asker = me.Name
+	}
+	service := h.jobs()
+	job, err := runFork(ctx, call, service, question)
+	if err != nil {
+		return Consultation{}, err
+	}
+	answer := Consultation{Fork: true, Peer: peer.Name, PeerID: peer.ID, JobID: job.ID, CostUSD: job.CostUSD}
+	var pages strings.Builder
+	for more := true; more; more = answer.NextCursor != "" && call.FromCLI() {
+		_, page, err := service.Page(job.ID, answer.NextCursor)
+		if err != nil {
+			return Consultation{}, err
+		}
+		pages.WriteString(page.Text)
+		answer.NextCursor = page.Next
+	}
+	answer.Answer = pages.String()
+	return answer, nil
+}
+
+func forkable(m *mesh.Mesh, idOrName string) (*peers.Session, error) {
+	const askInstead = "Ask the session itself: `bridge ask` (mesh_ask)."
+	peer, err := m.Peer(idOrName)
+	switch {
+	case err != nil:
+		return nil, err
+	case peer.Kind != peers.Claude || peer.Conversation() == "":
+		return nil, fault.New(fault.Unsupported, "%s has no Claude Code conversation on this machine to fork", peer.Label()).WithHint(askInstead)
+	case len(peer.Share) == 0:
+		return nil, fault.New(fault.Denied, "%s shares nothing, so its conversation can't be forked", peer.Label()).WithHint(askInstead)
+	}
+	return peer, nil
+}
+
+// runFork returns a fork that has succeeded. Unlike a task, a fork ends with its caller's patience.
+func runFork(ctx context.Context, call *tool.Call, service *jobs.Service, question jobs.Question) (jobs.Job, error) {
+	ctx, cancel := context.WithTimeout(ctx, question.Timeout)
+	defer cancel()
+	status, err := service.Fork(question)
+	if err == nil {
+		status, err = service.Wait(ctx, status.Job.ID, relayProgress(call))
+	}
+	job := status.Job
+	if err != nil || job.State == jobs.Succeeded {
+		return job, err
+	}
+	if !job.State.Finished() {
+		stopping, done := context.WithTimeout(context.WithoutCancel(ctx), stopLimit)
+		defer done()
+		_, _ = service.Cancel(stopping, job.ID) // the job's own timeout is the backstop
+	}
+	return job, explainFork(job, ctx.Err()).With("jobId", job.ID)
+}
+
+// explainFork says why a fork gave no answer. gaveUp is why its caller stopped waiting, if it did.
+func explainFork(job jobs.Job, gaveUp error) *fault.Error {
+	switch {
+	case errors.Is(gaveUp, context.DeadlineExceeded) || job.State == jobs.TimedOut:
+		why := ""
+		if job.Retry != nil {
+			why = " (" + job.Retry.String() + ")"
+		}
+		return fault.New(fault.Timeout, "the fork of %s did not answer in time%s, and was stopped", job.ForkOf, why).
+			WithHint("Give it longer, or ask the session itself.")
+	case job.Error == nil:
+		return fault.New(fault.Cancelled, "the fork of %s was stopped", job.ForkOf).WithHint("The session itself has seen nothing.")
+	case job.Error.Code == jobs.SessionNotFound:
+		return fault.New(job.Error.Code, "%s has no saved conversation to fork", job.ForkOf).
+			WithHint("It has had no prompt since it started or was cleared, or it does not save its conversation. Ask the session itself.")
+	case job.Error.Code == jobs.AuthFailed:
+		return job.Error
+	}
+	return fault.New(job.Error.Code, "the fork of %s failed: %s", job.ForkOf, job.Error.Message).
+		WithHint("Try again, or ask the session itself. The result of %s holds what the fork had said.", job.ID)
+}
