@@ -21,7 +21,7 @@ import (
 func (s *shell) runAnswerer(ctx context.Context, script string, question *mailbox.Message) (answer, failure, stderrTail string) {
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", script)
 	cmd.Env = append(os.Environ(), "BRIDGE_SESSION_ID="+question.To, "BRIDGE_MESSAGE_ID="+question.ID,
-		"BRIDGE_FROM_ID="+question.From, "BRIDGE_FROM_NAME="+peers.FitName(question.Sender()))
+		"BRIDGE_FROM_ID="+question.From, "BRIDGE_FROM_NAME="+peers.FitPeerName(question.Sender()))
 	var stdout strings.Builder
 	cmd.Stdin = strings.NewReader(question.Content)
 	cmd.Stdout = writerFunc(func(p []byte) error {

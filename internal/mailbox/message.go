@@ -66,6 +66,8 @@ type Metadata struct {
 	Urgency     string `json:"urgency"`
 	FromProject string `json:"fromProject"`
 	FromName    string `json:"fromName,omitempty"`
+	// FromHost is set by the relay that brought the message from another host.
+	FromHost string `json:"fromHost,omitempty"`
 	// About ties anything but an answer to an earlier message. The bash plugin would take InReplyTo for the answer.
 	About  string `json:"about,omitempty"`
 	Reason string `json:"reason,omitempty"`

@@ -53,6 +53,9 @@ func (m *Mesh) Ask(ctx context.Context, idOrName, content string, options WaitOp
 	if err != nil {
 		return Exchange{}, err
 	}
+	if err := m.Registry.Invite(me.ID, peer, peers.ByAsking); err != nil {
+		return Exchange{}, err
+	}
 	question := me.box.Compose(peer.ID, mailbox.Query, content)
 	return me.wait(ctx, question, peer, options, func() error { return me.post(peer, question) })
 }
@@ -65,7 +68,7 @@ func (m *Mesh) Target(ctx context.Context, idOrName string) (*peers.Session, err
 	myID := ""
 	var connected []*peers.Session
 	if me, err := m.Self(ctx); err == nil {
-		myID, connected = me.ID, slices.DeleteFunc(me.Connections(), func(s *peers.Session) bool { return s.Implicit })
+		myID, connected = me.ID, slices.DeleteFunc(me.Connections(), func(s *peers.Session) bool { return !me.mayBeMeant(s) })
 	} else if !fault.Is(err, fault.NotStarted) {
 		return nil, err
 	}
@@ -73,14 +76,14 @@ func (m *Mesh) Target(ctx context.Context, idOrName string) (*peers.Session, err
 		return connected[0], nil
 	}
 	candidates := slices.DeleteFunc(m.Registry.List(), func(s *peers.Session) bool {
-		return s.ID == myID || s.Implicit || m.Registry.State(s) == peers.Away
+		return s.ID == myID || s.Implicit || s.Kind == peers.Remote || m.Registry.State(s) == peers.Away
 	})
 	if len(candidates) == 1 {
 		return candidates[0], nil
 	} else if len(connected) > 1 {
 		candidates = connected
 	} else if len(candidates) == 0 {
-		return nil, fault.New(fault.NotFound, "there is no other session to ask").WithHint("Nothing was sent. Start the other one first: /bridge start in Claude Code, or `bridge start` in a shell.")
+		return nil, fault.New(fault.NotFound, "there is no other session to ask").WithHint("Nothing was sent. Start the other one first: /bridge start in Claude Code, or `bridge start` in a shell. One on another host must be named, or connected.")
 	}
 	return nil, fault.New(fault.Ambiguous, "several sessions could be meant: %s", peers.Labels(candidates)).
 		WithHint("Nothing was sent. Ask the same again with one of them as --to (peer).")
@@ -128,7 +131,7 @@ func (me *Member) wait(ctx context.Context, question *mailbox.Message, peer *pee
 		return w.Exchange, nil
 	case errors.Is(err, context.DeadlineExceeded):
 		err = fault.New(fault.Timeout, "no answer from %s within %s: %s", peer.Name, text.Duration(options.Timeout), w.situation(context.WithoutCancel(ctx))).
-			WithHint("%s%s", stands(question), forkHint(w.peer))
+			WithHint("%s%s%s", stands(question), forkHint(w.peer), me.mesh.remoteHint(w.peer))
 	case errors.Is(err, context.Canceled):
 		err = fault.New(fault.Cancelled, "stopped waiting for %s", peer.Name).WithHint("%s", stands(question))
 	}

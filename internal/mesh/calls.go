@@ -85,7 +85,9 @@ func (m *Mesh) CallPeer(ctx context.Context, peer *peers.Session, call Call) (js
 }
 
 func (m *Mesh) checkResident(peer *peers.Session) error {
-	if m.Registry.Taken(peer.ID, peers.Resident) {
+	if peer.Kind == peers.Remote {
+		return m.checkReachable(peer)
+	} else if m.Registry.Taken(peer.ID, peers.Resident) {
 		return nil
 	}
 	if now := m.Registry.Recall(peer.ID); now == nil || now.Stopped() {
@@ -115,7 +117,7 @@ func (m *Mesh) serveCalls(ctx context.Context, id string, serve Server, running 
 			var result callResult
 			session, err := m.Registry.Get(id)
 			if err = errors.Join(err, unreadable); err == nil {
-				call.From = peers.FitName(call.From)
+				call.From = peers.FitPeerName(call.From)
 				result.Result, err = serve(ctx, call, session.Share)
 			}
 			if err != nil {

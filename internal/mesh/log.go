@@ -93,7 +93,7 @@ func (me *Member) Log(ctx context.Context, filter LogFilter) ([]Record, error) {
 	peerSeen := false
 	for _, box := range me.boxes() {
 		for _, message := range box.History(func(m *mailbox.Message) bool {
-			other, called := m.From, peers.FitName(m.Sender())
+			other, called := m.From, peers.FitPeerName(m.Sender())
 			if m.From == box.ID {
 				other, called = m.To, ""
 			}

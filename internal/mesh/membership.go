@@ -78,6 +78,9 @@ func (m *Mesh) Connect(ctx context.Context, idOrName string) (*Member, *peers.Se
 	if err != nil {
 		return nil, nil, err
 	}
+	if peer.Kind == peers.Remote {
+		return me, peer, me.invite(peer)
+	}
 	return me, peer, me.connect(peer)
 }
 
@@ -101,6 +104,7 @@ func (me *Member) Disconnect(idOrName string) (*peers.Session, bool, error) {
 		return nil, false, err
 	}
 	me.absorbAll()
+	me.uninvite(peer)
 	was, err := me.mesh.Registry.Disconnect(me.ID, peer.ID)
 	return peer, was, err
 }

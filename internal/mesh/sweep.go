@@ -75,7 +75,7 @@ func (m *Mesh) Inspect() (broken []error) {
 	for _, id := range m.Registry.IDs() {
 		if session, err := m.Registry.Get(id); errors.Is(err, peers.ErrBroken) {
 			broken = append(broken, err)
-		} else if err == nil && session.Kind != peers.Foreign {
+		} else if err == nil && session.Kind != peers.Foreign && session.Kind != peers.Remote {
 			(&Member{session, m, mailbox.Open(m.Dir, ownerOf(session))}).absorbAll()
 		}
 	}

@@ -74,7 +74,7 @@ func (me *Member) giveUp(question *mailbox.Message, reason string) {
 }
 
 func questionLine(question *mailbox.Message) string {
-	return text.ForModel(fmt.Sprintf("- id %q from %s, in a peer's words: %q", question.ID, peers.FitName(question.Sender()), text.Excerpt(question.Content, 300)))
+	return text.ForModel(fmt.Sprintf("- id %q from %s, in a peer's words: %q", question.ID, peers.FitPeerName(question.Sender()), text.Excerpt(question.Content, 300)))
 }
 
 func listed(lines []string) string {

@@ -30,12 +30,16 @@ type View struct {
 	Share   []string `json:"share"`
 	// Editor is the live editor of its folder, or "".
 	Editor string `json:"editor"`
+	// Host is set for a session on another host.
+	Host string `json:"host,omitempty"`
 }
 
 // View describes a session as it is now.
 func (m *Mesh) View(session *peers.Session) View {
 	view := m.view(session, m.SessionID())
-	view.Editor = m.EditorNames()(session.Folder)
+	if view.Host == "" {
+		view.Editor = m.EditorNames()(session.Folder)
+	}
 	return view
 }
 
@@ -45,7 +49,9 @@ func (m *Mesh) view(session *peers.Session, myID string) View {
 		State: m.Registry.State(session), Kind: session.Kind, You: session.ID == myID, Summary: session.Summary,
 		Pending: m.boxOf(session).Pending(), Share: append([]string{}, session.Share...),
 	}
-	if strings.HasPrefix(session.Folder, "/") {
+	if session.Kind == peers.Remote {
+		m.addSighting(&view, session)
+	} else if strings.HasPrefix(session.Folder, "/") {
 		view.Branch = gitdir.Branch(session.Folder)
 	}
 	return view
@@ -81,7 +87,9 @@ func (m *Mesh) Peers(ctx context.Context, all bool) []View {
 	})
 	editorOf := m.EditorNames()
 	for i := range views {
-		views[i].Editor = editorOf(views[i].ProjectPath)
+		if views[i].Host == "" {
+			views[i].Editor = editorOf(views[i].ProjectPath)
+		}
 	}
 	rank := func(v *View) int { return slices.Index([]peers.State{peers.Away}, v.State) }
 	slices.SortFunc(views, func(a, b View) int {

@@ -85,7 +85,7 @@ func (me *Member) awaitWake(ctx context.Context, leaveOlder time.Time, wake func
 		}
 		tooOld := false
 		batch, result, err := me.gather(wakeBudget, func(m *mailbox.Message) bool {
-			if !m.Type.Wakes() || statedir.Exists(me.offerMark(m.ID)) {
+			if !m.Type.Wakes() || !me.wakesFor(m) || statedir.Exists(me.offerMark(m.ID)) {
 				return false
 			}
 			tooOld = tooOld || (time.Since(leaveOlder) < time.Second && m.Time().Before(leaveOlder))

@@ -75,6 +75,8 @@ func (r Registry) lookUp(who Identity) (*Session, error) {
 		} else if err == nil && session.Kind == Foreign {
 			return nil, fault.New(fault.Unsupported, "%s belongs to the bash plugin or another program", session.Label()).
 				WithHint("Leave out --session and BRIDGE_SESSION_ID, and run `bridge start`. That session can be your peer.")
+		} else if err == nil && session.Kind == Remote {
+			return nil, fault.New(fault.Unsupported, "%s runs on another host", session.Label()).WithHint("Act as a session of this one. That session can be your peer.")
 		}
 		return session, err
 	case who.Kind == Shell:

@@ -117,7 +117,9 @@ func (r Registry) named(name string) *Session {
 
 // Resolve finds a session by its exact id, else by its exact name in any letter case. It may be a stopped one.
 func (r Registry) Resolve(idOrName string) (*Session, error) {
-	if CheckName(idOrName) != nil {
+	if validRemoteName(idOrName) {
+		return r.resolveRemote(idOrName)
+	} else if CheckName(idOrName) != nil {
 		return nil, fault.New(fault.InvalidArgument, `"%s" is no session's id or name`, text.Excerpt(idOrName, 80)).WithHint("`bridge peers` (mesh_peers) lists the sessions.")
 	}
 	if session, err := r.Get(idOrName); !statedir.Missing(err) {

@@ -53,6 +53,8 @@ type Session struct {
 	Context int `json:"context,omitempty"`
 	// Earlier are stopped sessions of the same name and folder, whose history this one shows.
 	Earlier []string `json:"earlier,omitempty"`
+	// Address is the session that a Remote one stands in for.
+	Address *Address `json:"address,omitempty"`
 }
 
 // Conversation is the id of the session's current Claude Code conversation, or "".
@@ -104,6 +106,9 @@ func ParseManifest(id string, data []byte) (*Session, error) {
 	if s.Folder != "" {
 		s.Folder = filepath.Clean(s.Folder)
 		s.ProjectName = cmp.Or(s.ProjectName, filepath.Base(s.Folder))
+	}
+	if file.Format == statedir.FormatVersion && s.standsIn() {
+		return s, nil
 	}
 	if CheckName(s.Name) != nil {
 		s.Name = FitName(cmp.Or(s.ProjectName, id))

@@ -59,6 +59,8 @@ func (r Registry) State(session *Session) State {
 		return Stopped
 	} else if session.Kind == Foreign {
 		return Unknown
+	} else if session.Kind == Remote {
+		return r.Sighted(session).State
 	}
 	held, err := filelock.Probe(r.Dir.LockFile(session.ID), string(Listener), string(Waiter), string(Resident), string(Guest))
 	if err != nil {
@@ -121,6 +123,9 @@ func (r Registry) MarkUsed(id string) { _ = os.Chtimes(r.manifestPath(id), time.
 func (r Registry) Expired(session *Session, cutoff time.Time) bool {
 	if session.Kind == Foreign || !statedir.ModTime(r.manifestPath(session.ID)).Before(cutoff) {
 		return false
+	}
+	if session.Kind == Remote {
+		return !r.Reachable(session.Host())
 	}
 	state := r.State(session)
 	return state == Away || (session.Kind == Shell && state == Idle && !r.Taken(session.ID, Resident) && !r.Taken(session.ID, Asker))

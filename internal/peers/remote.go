@@ -1,0 +1,180 @@
+package peers
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"session-bridge/internal/fault"
+	"session-bridge/internal/filelock"
+	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
+)
+
+// Remote is the kind of a stand-in: the local face of a session on another
+// host. It has an id of its own, and the name name@host. Only the relay reads its inbox.
+const Remote Kind = "remote"
+
+// Address is a session's id on the host that runs it.
+type Address struct {
+	Host string `json:"host"`
+	ID   string `json:"id"`
+}
+
+func (a Address) String() string { return a.ID + "@" + a.Host }
+
+// ValidHost reports whether a name can be a host's, which is also one word of a NATS subject.
+func ValidHost(host string) bool {
+	return len(host) <= maxName && statedir.SafeName(host) && !strings.Contains(host, ".")
+}
+
+func validRemoteName(name string) bool {
+	own, host, _ := strings.Cut(name, "@")
+	return CheckName(own) == nil && ValidHost(host)
+}
+
+// FitPeerName is FitName that lets name@host through.
+func FitPeerName(s string) string {
+	if validRemoteName(s) {
+		return s
+	}
+	return FitName(s)
+}
+
+// standsIn reports whether a manifest is a well-formed stand-in's.
+func (s *Session) standsIn() bool {
+	return s.Kind == Remote && s.Address != nil && validRemoteName(s.Name) && strings.HasSuffix(s.Name, "@"+s.Address.Host)
+}
+
+// Host is the other host that runs the session, or "" for this one.
+func (s *Session) Host() string {
+	if s.Kind != Remote {
+		return ""
+	}
+	return s.Address.Host
+}
+
+// SaveStandIn writes a stand-in's manifest. One without an id, or whose session has ended meanwhile, gets a new id.
+func (r Registry) SaveStandIn(ctx context.Context, session *Session) error {
+	lock, err := r.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	if _, err := r.Get(session.ID); err != nil {
+		session.StartedAt = now()
+		if err := r.create(Identity{Kind: Remote, Folder: session.Folder}, session, ""); err != nil {
+			return r.Dir.Explain(err)
+		}
+	}
+	if !session.Implicit {
+		if err := r.Dir.Write(r.namePath(session.Name), []byte(session.ID+"\n")); err != nil {
+			return err
+		}
+	}
+	return r.save(session)
+}
+
+// resolveRemote is Resolve for name@host and id@host.
+func (r Registry) resolveRemote(wanted string) (*Session, error) {
+	holder := r.named(wanted)
+	if holder != nil && holder.Name == wanted && !holder.Stopped() && !holder.Implicit {
+		return holder, nil
+	}
+	var matches []*Session
+	var names []string
+	for _, session := range r.List() {
+		if session.Kind == Remote && session.Address.String() == wanted {
+			return session, nil
+		} else if strings.EqualFold(session.Name, wanted) {
+			matches = append(matches, session)
+		} else if !session.Implicit {
+			names = append(names, session.Name)
+		}
+	}
+	switch {
+	case len(matches) > 1:
+		return nil, fault.New(fault.Ambiguous, "several sessions are named %s: %s", wanted, Labels(matches)).WithHint("Use one of their ids.")
+	case len(matches) == 1:
+		return matches[0], nil
+	case holder != nil:
+		return holder, nil
+	}
+	return nil, fault.New(fault.NotFound, "there is no session %s", wanted).
+		WithHint("%s`bridge peers` (mesh_peers) lists the sessions. Another host's appear once `bridge relay` runs there and here.", text.DidYouMean(wanted, names))
+}
+
+// Sighting is what a host last said of one of its sessions, beside what the manifest holds.
+type Sighting struct {
+	State   State  `json:"state"`
+	Branch  string `json:"branch,omitempty"`
+	Pending int    `json:"pending,omitempty"`
+	Editor  string `json:"editor,omitempty"`
+}
+
+func (r Registry) sightingPath(id string) string { return r.Dir.Path("sessions", id, "sighting.json") }
+
+func (r Registry) vouchFile() string { return r.Dir.Path("locks", ".hosts") }
+
+// SaveSighting records a stand-in's Sighting.
+func (r Registry) SaveSighting(id string, sighting Sighting) error {
+	return r.Dir.WriteJSON(r.sightingPath(id), sighting)
+}
+
+// Vouch makes the sightings of a host's sessions count, until the lock is released.
+func (r Registry) Vouch(host string) (lock *filelock.Lock, err error) {
+	err = statedir.InFolder(r.vouchFile(), func() error {
+		lock, err = filelock.Share(r.vouchFile(), host)
+		return err
+	})
+	return lock, r.Dir.Explain(err)
+}
+
+// Reachable reports whether a live relay hears from the host.
+func (r Registry) Reachable(host string) bool { return filelock.Held(r.vouchFile(), host) }
+
+// Sighted returns a stand-in's Sighting. Its state is Unknown unless a live relay vouches for it.
+func (r Registry) Sighted(session *Session) (sighting Sighting) {
+	if !r.Reachable(session.Host()) || statedir.ReadJSON(r.sightingPath(session.ID), &sighting) != nil {
+		return Sighting{State: Unknown}
+	}
+	return sighting
+}
+
+// Invitation is something that a session has done itself, and that lets a remote peer wake it.
+type Invitation string
+
+// The invitations, each a folder of marks named after stand-ins.
+const (
+	ByConnecting Invitation = "connected-to"
+	ByAsking     Invitation = "asked"
+)
+
+func (r Registry) invitationPath(id string, how Invitation, peer string) string {
+	return r.Dir.Path("sessions", id, string(how), peer)
+}
+
+// Invite records an invitation. A local peer needs none.
+func (r Registry) Invite(id string, peer *Session, how Invitation) error {
+	if peer.Kind != Remote || r.InvitedBy(id, peer.ID, how) {
+		return nil
+	}
+	return r.Dir.Explain(statedir.Touch(r.invitationPath(id, how, peer.ID)))
+}
+
+// Uninvite takes a session's invitations to a peer back.
+func (r Registry) Uninvite(id, peer string) {
+	_ = os.Remove(r.invitationPath(id, ByConnecting, peer))
+	_ = os.Remove(r.invitationPath(id, ByAsking, peer))
+}
+
+// InvitedBy reports whether a session has invited a peer in that way.
+func (r Registry) InvitedBy(id, peer string, how Invitation) bool {
+	return statedir.Exists(r.invitationPath(id, how, peer))
+}
+
+// Invited returns the ids of the stand-ins that a session has invited, perhaps twice.
+func (r Registry) Invited(id string) []string {
+	return slices.Concat(statedir.Names(r.invitationPath(id, ByConnecting, "")), statedir.Names(r.invitationPath(id, ByAsking, "")))
+}
