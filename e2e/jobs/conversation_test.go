@@ -68,6 +68,34 @@ func settledTranscript(r *rig, id string) (path, content string) {
 	return path, content
 }
 
+func TestAJobsConversationThatItsUserHasOpenedIsLeftAlone(t *testing.T) {
+	r := withModel(t, obedient)
+	first := r.succeeded(r.task("the colour is teal")).Job
+	live := claudetty.Start(r.Bed, r.api, r.project, "--resume", first.ClaudeSessionID)
+	live.Type("I take over")
+	transcript, before := settledTranscript(r, first.ClaudeSessionID)
+
+	copied := r.succeeded(r.call("claude_job_continue", args{"job_id": first.ID, "prompt": "go on"}))
+	if copied.Job.ClaudeSessionID == first.ClaudeSessionID || r.read(transcript) != before {
+		t.Errorf("the job wrote into the live conversation: %s", copied.Text())
+	}
+
+	// A killed client leaves its entry in Claude Code's registry behind.
+	live.Kill()
+	if again := r.succeeded(r.call("claude_job_continue", args{"job_id": first.ID, "prompt": "go on"})); again.Job.ClaudeSessionID != first.ClaudeSessionID {
+		t.Errorf("a closed conversation was copied: %s", again.Text())
+	}
+}
+
+func TestAConversationIsCopiedWhenTheClientCannotTellWhetherItIsOpen(t *testing.T) {
+	r := withStandIn(t, `[ "$1" = agents ] && exit 1; note argv "$*"; init; result ok`)
+	// An empty registry proves nothing about a client that has never been seen in it.
+	r.Dir("home/.claude/sessions")
+	next := r.succeeded(r.call("claude_job_continue", args{"job_id": r.task("go").Job.ID, "prompt": "go on"}))
+	testbed.Contains(t, joined(next.Job.Warnings), "could not tell")
+	testbed.Contains(t, r.noted("argv"), "--fork-session")
+}
+
 func TestTwoJobsNeverShareATranscript(t *testing.T) {
 	r := withModel(t, obedient)
 	first := r.succeeded(r.task("the colour is teal"))

@@ -9,6 +9,11 @@ import (
 	"session-bridge/internal/filelock"
 )
 
+// agent is a running client, as Claude Code lists and registers it.
+type agent struct {
+	SessionID string `json:"sessionId"`
+}
+
 // claimConversation locks the conversation that the job resumes, or returns nil
 // and the reason why the job must not write into it. Claude Code itself would
 // let a second process append to a live conversation's transcript.
@@ -18,8 +23,8 @@ func (r *runner) claimConversation(ctx context.Context) (claim *filelock.Lock, w
 	if err != nil {
 		return nil, "Another job is using the conversation"
 	}
-	type agent struct {
-		SessionID string `json:"sessionId"`
+	if r.registry().rulesOut(id) {
+		return claim, ""
 	}
 	var live []agent
 	listing := probe(ctx, r.Claude, r.env, "agents", "--json")

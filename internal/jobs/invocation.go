@@ -14,6 +14,7 @@ const (
 // system prompt when a write job resumes an inspect job.
 const briefing = "You are running as an unattended job. Nobody can answer a question or approve a tool. " +
 	"Only your final message is returned, so put the whole answer, findings or plan there, never in a plan file. " +
+	"If an edit is refused because the file has unsaved changes, leave that file alone, with commands too, and say so. " +
 	"Do not commit, push or act on anything outside the working directory unless the task asks for exactly that."
 
 type object = map[string]any

@@ -99,10 +99,13 @@ func (r *runner) startClaude(in invocation) (_ *family, stdout, stderr *os.File,
 
 // readEvents runs the lingering timer from each result until Claude Code goes on, if it does.
 func (r *runner) readEvents(stdout io.Reader, lingering *time.Timer) {
+	checkRegistry := sync.OnceFunc(func() { r.registry().check(r.Job.ClaudeSessionID) })
 	eachLine(stdout, MaxOutput, func(line []byte) {
 		r.update(func() {
 			before := r.ending
-			r.observe(line)
+			if r.observe(line); r.Job.ClaudeSessionID != "" && r.Job.ForkOf == "" {
+				checkRegistry()
+			}
 			switch {
 			case r.writeErr != nil:
 				lingering.Reset(0)
