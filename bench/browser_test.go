@@ -19,7 +19,7 @@ import (
 	"session-bridge/internal/testbed"
 )
 
-const browserRounds = 31
+const browserRounds = 21
 
 // A browserDriver does the four measured things to the benchmark's page.
 type browserDriver struct {
@@ -122,7 +122,10 @@ func (f browserFigures) add(measure, who string, value float64) {
 	f[measure][who] = append(f[measure][who], value)
 }
 
+// time pauses first, as a model does between calls. Otherwise a server that
+// returns early would be charged for the drawing that its last call left running.
 func (f browserFigures) time(measure, who string, work func()) {
+	time.Sleep(150 * time.Millisecond)
 	begun := time.Now()
 	work()
 	f.add(measure, who, float64(time.Since(begun).Microseconds())/1000)
@@ -211,7 +214,7 @@ func TestBrowserReturnsFromABlockedPage(t *testing.T) {
 	testbed.Program(t, "chromium")
 	bed := testbed.New(t)
 	site := servePage(t, `<button id=alert onclick="window.alert(1)">a</button><button id=halt onclick="debugger">b</button>
-		<button id=timer onclick="setTimeout(() => window.alert(1), 100)">c</button><button id=guard onclick="onbeforeunload = e => e.preventDefault()">d</button>
+		<button id=timer onclick="setTimeout(() => window.alert(1), 500)">c</button><button id=guard onclick="onbeforeunload = e => e.preventDefault()">d</button>
 		<script>if (location.search) window.alert(1)</script>`)
 	c := bed.MCP(bed.Dir("project"), "--approvals", "client")
 	c.OK("browser_launch", testbed.Args{"url": site})

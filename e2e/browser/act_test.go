@@ -15,6 +15,7 @@ func TestFillingAForm(t *testing.T) {
 	s := launch(t, "/form.html")
 	s.tree(`heading "Order" level=1`, `"Ships in two days, or sooner."`, `textbox "Name" value="old" required`, `row "Tea | 3"`, `option "Huge" disabled`)
 
+	testbed.Lacks(t, s.ok("browser_ax_tree", args{"target": "p > b"}, `"two days"`), "Ships")
 	s.ok("browser_type", args{"target": "#name", "text": "Zoë 😀\n\t<b>"})
 	s.ok("browser_type", args{"target": "#name", "text": "!", "append": true})
 	s.ok("browser_type", args{"target": "#email", "text": ".c", "append": true})
@@ -39,8 +40,9 @@ func TestFillingAForm(t *testing.T) {
 
 	s.ok("browser_select", args{"target": "#size", "values": []string{"Large"}}, `Selected "Large"`)
 	s.fails("browser_select", args{"target": "#size", "values": []string{"Lage"}}, "not_found", "Did you mean Large?")
+	s.ok("browser_type", args{"target": "#volume", "keys": []string{"ArrowRight"}})
 	s.click("#gift")
-	s.tree(`combobox "Size" value="Large"`, `checkbox "Gift wrap" focused checked`)
+	s.tree(`slider "Volume" value="51"`, `combobox "Size" value="Large"`, `checkbox "Gift wrap" focused checked`)
 	s.ok("browser_hover", args{"target": "#help"})
 	s.tree("Call us")
 	s.ok("browser_click", args{"target": "#help", "double": true, "modifiers": []string{"Shift"}})

@@ -116,6 +116,9 @@ function bridge(operation, ...args) {
     // Slotted content counts as its host's, though it is drawn inside the element.
     if (root instanceof ShadowRoot && root.host.contains(hit) && element.querySelector("slot") && root.elementsFromPoint(x, y).includes(element)) return null;
     for (let inner; (inner = hit?.shadowRoot?.elementFromPoint(x, y)) && inner !== hit && inner.getRootNode() === hit?.shadowRoot; ) hit = inner;
+    // A styled slider or switch clips its real input away, inside the box that is drawn for it.
+    const clipped = element instanceof HTMLInputElement && hit === parentOf(element) && getComputedStyle(element).position === "absolute";
+    if (clipped && hit !== document.body) return null;
     const reached = lineage(hit).some((each) => each === element || (each instanceof HTMLLabelElement && each.control === element));
     return reached ? null : (hit ?? document.documentElement);
   }

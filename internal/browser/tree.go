@@ -102,13 +102,13 @@ func (o *op) outline(query TreeQuery) (axtree.Outline, error) {
 	if o.b.locked(func() { last = o.tab.snapshot }); query.Offset > 0 && last != nil && last.target == query.Target {
 		return last.outline, nil
 	}
-	var scope axtree.Element
+	var scope []axtree.Element
 	if query.Target != "" {
 		e, err := o.locate(Target{Query: query.Target}, func(element) error { return nil })
 		if err != nil {
 			return nil, err
 		}
-		if scope, err = o.identify(e); err != nil {
+		if scope, err = o.subtree(e); err != nil {
 			return nil, err
 		}
 	}
@@ -116,12 +116,26 @@ func (o *op) outline(query TreeQuery) (axtree.Outline, error) {
 	if err != nil {
 		return nil, err
 	}
-	outline := axtree.Build(root, scope)
+	outline := axtree.Build(root, scope...)
 	o.b.locked(func() { o.tab.snapshot = &snapshot{query.Target, outline} })
 	if nodes > hugeTree {
 		go debug.FreeOSMemory()
 	}
 	return outline, nil
+}
+
+// subtree returns an element and its nearest descendants, which stand for it if
+// it is a mere wrapper: Chrome leaves those out of the accessibility tree.
+func (o *op) subtree(e element) (elements []axtree.Element, err error) {
+	described, err := wire.Call(o.ctx, e.frame.session, dom.DescribeNode, dom.DescribeNodeParams{ObjectID: e.object, Depth: new(int64(4)), Pierce: new(true)})
+	if err != nil {
+		return nil, err
+	}
+	for nodes := []*cdp.Node{described.Node}; len(nodes) > 0; nodes = nodes[1:] {
+		elements = append(elements, axtree.Element{Frame: e.frame.ID, Loader: e.frame.LoaderID, Node: nodes[0].BackendNodeID})
+		nodes = append(append(nodes, nodes[0].Children...), nodes[0].ShadowRoots...)
+	}
+	return elements, nil
 }
 
 // documents fetches every frame's nodes at once, and nests them.

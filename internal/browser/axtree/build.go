@@ -68,29 +68,37 @@ type item struct {
 
 type builder struct {
 	*Document
-	byID map[string]*Node
-	// scope is the node to outline, and scoped its items once it has been met.
-	scope  Element
-	scoped *[]*item
+	byID  map[string]*Node
+	scope *scope
 }
 
-// Build outlines a document, or only the part under scope if that is not zero.
-func Build(document *Document, scope Element) Outline {
-	var scoped []*item
-	items := document.items(scope, &scoped)
-	if scope != (Element{}) {
-		items = scoped
+// A scope collects the items of the outermost nodes that it names.
+type scope struct {
+	nodes  map[Element]bool
+	inside bool
+	items  []*item
+}
+
+// Build outlines a document, or only the parts under the given elements if there are any.
+func Build(document *Document, only ...Element) Outline {
+	s := &scope{nodes: map[Element]bool{}}
+	for _, element := range only {
+		s.nodes[element] = true
+	}
+	items := document.items(s)
+	if len(only) > 0 {
+		items = s.items
 	}
 	var outline Outline
 	outline.add(items, 0, -1)
 	return outline
 }
 
-func (d *Document) items(scope Element, scoped *[]*item) []*item {
+func (d *Document) items(s *scope) []*item {
 	if len(d.Nodes) == 0 {
 		return nil
 	}
-	b := builder{d, make(map[string]*Node, len(d.Nodes)), scope, scoped}
+	b := builder{d, make(map[string]*Node, len(d.Nodes)), s}
 	for i := range d.Nodes {
 		b.byID[d.Nodes[i].ID] = &d.Nodes[i]
 	}
@@ -99,10 +107,12 @@ func (d *Document) items(scope Element, scoped *[]*item) []*item {
 
 func (b builder) visit(node *Node) []*item {
 	element := Element{b.Frame, b.Loader, node.DOMNode}
-	items := b.condense(node, element)
-	if element == b.scope {
-		*b.scoped = items
+	if b.scope.inside || !b.scope.nodes[element] {
+		return b.condense(node, element)
 	}
+	b.scope.inside = true
+	items := b.condense(node, element)
+	b.scope.inside, b.scope.items = false, append(b.scope.items, items...)
 	return items
 }
 
@@ -134,7 +144,7 @@ func (b builder) condense(node *Node, element Element) []*item {
 	case "Iframe", "IframePresentational":
 		it.role = "iframe"
 		if inner := b.Frames[node.DOMNode]; inner != nil && len(inner.Nodes) > 0 {
-			it.children = inner.items(b.scope, b.scoped)
+			it.children = inner.items(b.scope)
 		} else {
 			it.details = []string{"(could not be read)"}
 		}
@@ -183,7 +193,7 @@ func (it *item) absorbChildren() {
 	case squeeze(it.name) != squeeze(joinNames(it.children, "")):
 	case allText(it.children):
 		it.children = nil
-	case it.role == "cell" || it.role == "gridcell" || it.role == "row" || it.role == "layouttablecell":
+	case it.role == "cell" || it.role == "gridcell" || it.role == "row":
 		it.name = ""
 	}
 }
@@ -238,7 +248,7 @@ func (b builder) details(node *Node) (details []string, focusable, editable bool
 	} else if v := node.Value.String(); v != "" {
 		details = append([]string{"value=" + quote(v)}, details...)
 	}
-	if description := node.Description.String(); description != "" {
+	if description := node.Description.String(); description != "" && description != node.Name.String() {
 		details = append(details, "description="+quote(description))
 	}
 	return details, focusable, editable
