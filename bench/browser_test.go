@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -126,9 +125,7 @@ func (f browserFigures) add(measure, who string, value float64) {
 // returns early would be charged for the drawing that its last call left running.
 func (f browserFigures) time(measure, who string, work func()) {
 	time.Sleep(150 * time.Millisecond)
-	begun := time.Now()
-	work()
-	f.add(measure, who, float64(time.Since(begun).Microseconds())/1000)
+	f.add(measure, who, timed(work).Seconds()*1000)
 }
 
 // median is 0 for what was not measured.
@@ -181,12 +178,9 @@ func TestBrowserAgainstOtherServers(t *testing.T) {
 		names = append(names[1:], names[0])
 	}
 	for name, client := range clients {
-		rss, err := strconv.ParseFloat(strings.TrimSpace(bed.Run(bed.Command("/", "ps", "-o", "rss=", "-p", strconv.Itoa(client.Cmd.Process.Pid))).Exits(0).Stdout), 64)
-		testbed.Must(t, err)
-		figures.add("server memory, MB", name, rss/1024)
+		figures.add("server memory, MB", name, residentMB(t, client.Cmd.Process.Pid))
 	}
 
-	t.Logf("%-18s %8s %11s %9s %9s %7s %7s", "", "bridge", "playwright", "devtools", floor, "ratio", "target")
 	for _, goal := range []struct {
 		measure string
 		ratio   float64
@@ -197,36 +191,28 @@ func TestBrowserAgainstOtherServers(t *testing.T) {
 		of := func(who string) float64 { return figures.median(goal.measure, who) }
 		ours, playwright, devtools := of(servers[0].name), of(servers[1].name), of(servers[2].name)
 		best := min(playwright, devtools)
-		limit := goal.ratio * best
+		limit, target := goal.ratio*best, fmt.Sprintf("at most %g ×", goal.ratio)
 		if limit < of(floor) {
-			limit = 1.2 * of(floor)
+			limit, target = 1.2*of(floor), "at most 1.2 × "+floor
 		}
-		t.Logf("%-18s %8.1f %11.1f %9.1f %9.1f %7.3f %7.3f", goal.measure, ours, playwright, devtools, of(floor), ours/best, limit/best)
-		if ours > limit {
-			t.Errorf("%s: %.1f misses the target of %.1f", goal.measure, ours, limit)
-		}
+		figure := fmt.Sprintf("%.1f = %.3f × the better of playwright %.1f and devtools %.1f; %s %.1f", ours, ours/best, playwright, devtools, floor, of(floor))
+		report(t, "browser "+goal.measure, strings.TrimSuffix(figure, "; "+floor+" 0.0"), target, ours <= limit)
 	}
 }
 
 // TestBrowserReturnsFromABlockedPage times the calls that run into a dialog or a debugger.
 func TestBrowserReturnsFromABlockedPage(t *testing.T) {
-	const promised = 2000
 	testbed.Program(t, "chromium")
 	bed := testbed.New(t)
 	site := servePage(t, `<button id=alert onclick="window.alert(1)">a</button><button id=halt onclick="debugger">b</button>
-		<button id=timer onclick="setTimeout(() => window.alert(1), 500)">c</button><button id=guard onclick="onbeforeunload = e => e.preventDefault()">d</button>
+		<button id=timer onclick="setTimeout(() => window.alert(1), 300)">c</button><button id=guard onclick="onbeforeunload = e => e.preventDefault()">d</button>
 		<script>if (location.search) window.alert(1)</script>`)
 	c := bed.MCP(bed.Dir("project"), "--approvals", "client")
 	c.OK("browser_launch", testbed.Args{"url": site})
 	c.OK("cdp_subscribe", testbed.Args{"events": []string{"Debugger.paused"}})
-	figures := browserFigures{}
 	blocked := func(by, tool string, args testbed.Args, says string) {
-		figures.time(by, "", func() { testbed.Contains(t, c.Call(tool, args).Text(), says) })
-		if took := figures.median(by, ""); took > promised {
-			t.Errorf("%s: %.0f ms is over the promised %d", by, took, promised)
-		} else {
-			t.Logf("%-22s %4.0f ms, %.2f of the promise", by, took, took/promised)
-		}
+		took := timed(func() { testbed.Contains(t, c.Call(tool, args).Text(), says) })
+		report(t, "browser call blocked by "+by, ms(took), "at most 2 s", took <= 2*time.Second)
 		if says == "dialog" {
 			c.OK("browser_dialog", testbed.Args{"accept": true})
 		}

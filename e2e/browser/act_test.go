@@ -16,8 +16,8 @@ func TestFillingAForm(t *testing.T) {
 	s.tree(`heading "Order" level=1`, `"Ships in two days, or sooner."`, `textbox "Name" value="old" required`, `row "Tea | 3"`, `option "Huge" disabled`)
 
 	testbed.Lacks(t, s.ok("browser_ax_tree", args{"target": "p > b"}, `"two days"`), "Ships")
-	s.ok("browser_type", args{"target": "#name", "text": "Zoë 😀\n\t<b>"})
-	s.ok("browser_type", args{"target": "#name", "text": "!", "append": true})
+	s.ok("browser_type", args{"target": "#name", "text": "Zoë 😀\n\t<b>"}, `The field took it as "Zoë 😀 \t<b>"`)
+	testbed.Lacks(t, s.ok("browser_type", args{"target": "#name", "text": "!", "append": true}), "took it as")
 	s.ok("browser_type", args{"target": "#email", "text": ".c", "append": true})
 	s.ok("browser_type", args{"target": "#notes", "text": "\nthree", "append": true})
 	s.ok("browser_type", args{"target": "#story", "text": "final"})
@@ -163,7 +163,8 @@ func TestFrames(t *testing.T) {
 	s.tree(`"No scripts" focused checked`)
 
 	s.ok("browser_navigate", args{"reload": true})
-	s.fails("browser_click", args{"target": "button"}, "ambiguous", "4 elements")
+	s.fails("browser_click", args{"target": "button"}, "ambiguous", "4 elements", `"Press cross" (in a frame)`)
+	s.ok("browser_ax_tree", args{"target": "body"}, "Press open", "Press nested")
 	s.click("#open >>> button")
 	s.click("#cross >>> button", "Complaint from cross")
 	s.click("#same >>> button", "Complaint from same")
@@ -216,4 +217,26 @@ func TestFilesObeyThePathRules(t *testing.T) {
 		seen += s.OK("browser_network", args{"id": id})
 	}
 	testbed.Lacks(t, seen, "OUTSIDE", "SECRET")
+}
+
+func TestCallsSentTogether(t *testing.T) {
+	s := launch(t, inline(`<button onclick="this.textContent++">0</button><div style="height: 3000px"></div>`))
+	var calls []*testbed.Pending
+	for range 5 {
+		calls = append(calls, s.Begin("browser_click", args{"target": "button"}), s.Begin("browser_ax_tree", nil),
+			s.Begin("browser_screenshot", args{"fullPage": true}), s.Begin("browser_console", nil))
+	}
+	for _, call := range calls {
+		if result := call.Result(); result.IsError {
+			t.Fatal(result.Text())
+		}
+	}
+	s.tree(`button "5"`)
+
+	t.Log("A cancelled action gives up its turn.")
+	stuck := s.Begin("browser_click", args{"target": "#never", "timeoutSeconds": 300})
+	s.tree()
+	stuck.Cancel()
+	s.click("button")
+	s.tree(`button "6"`)
 }

@@ -99,6 +99,10 @@ func TestPagesThatDoNotLoad(t *testing.T) {
 	s.fails("browser_navigate", args{"url": address}, "load_failed", "ERR_CONNECTION_REFUSED", "Start the server")
 	s.fails("browser_navigate", args{"reload": true}, "load_failed", "ERR_CONNECTION_REFUSED")
 	s.open("/done.html", `"Done"`)
+
+	s.fails("browser_navigate", args{"url": s.site + "/private"}, "load_failed", "user:password@")
+	seen := s.ok("browser_navigate", args{"url": strings.Replace(s.site, "//", "//me:basic-secret@", 1) + "/private"}, `"Staff"`)
+	testbed.Lacks(t, seen+s.tree()+s.ok("browser_network", nil)+s.ok("browser_console", nil)+s.ok("bridge_events", nil), "basic-secret")
 }
 
 // closedPort returns an address of ours at which nothing listens.

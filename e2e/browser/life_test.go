@@ -73,6 +73,8 @@ func TestTheOwnerIsKilled(t *testing.T) {
 	guest.ok("browser_close", nil, "still running")
 	guest.ok("browser_connect", args{"url": strings.TrimPrefix(endpoint, "http://127.0.0.1:")})
 	guest.open("/form.html")
+	guest.ok("browser_navigate", args{"back": true}, `"Done"`) // from the back-forward cache, which a launched browser has off
+	guest.ok("browser_navigate", args{"forward": true}, `"Order"`)
 	guest.ok("browser_type", args{"target": "#name", "text": "unsaved work"})
 	guest.Kill()
 

@@ -107,6 +107,9 @@ func TestReadingRequests(t *testing.T) {
 	s.ok("browser_console", args{"level": "warning"}, `warning: from a worker [1, "a"] Map(1) {1 => 2}`)
 	s.ok("browser_network", nil, "/api/holidays?worker 200")
 
+	s.eval(`await navigator.serviceWorker.register("worker.js"); await navigator.serviceWorker.ready; 0`)
+	s.ok("bridge_events", args{"filter": "service worker is up", "waitSeconds": 30}, "service worker is up")
+
 	t.Log("A request can be read after its page has gone.")
 	s.ok("browser_navigate", args{"url": strings.Replace(s.site, "127.0.0.1", "localhost", 1) + "/moved"})
 	s.ok("browser_network", order, whole...)

@@ -46,6 +46,13 @@ func serve(t *testing.T) string {
 			_ = conn.Close(websocket.StatusNormalClosure, "")
 		}
 	})
+	mux.HandleFunc("/private", func(w http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != "basic-secret" {
+			w.Header().Set("WWW-Authenticate", `Basic realm="staff"`)
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		fmt.Fprint(w, "<!DOCTYPE html><title>Staff</title>")
+	})
 	mux.Handle("/moved", http.RedirectHandler("/done.html", http.StatusFound))
 	mux.HandleFunc("/nothing", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })
 	mux.HandleFunc("/slow", func(w http.ResponseWriter, _ *http.Request) {

@@ -88,7 +88,11 @@ func (o *op) match(frames []*frame, query string) (found matches, err error) {
 		e, err := o.dereference(frames, number)
 		return matches{[]element{e}, 1}, err
 	}
-	for _, f := range frames {
+	searched := frames
+	if query == "body" || query == "html" { // Every frame has one, but the page's is meant.
+		searched = frames[:1]
+	}
+	for _, f := range searched {
 		if err := o.matchIn(frames, f, splitSteps(query), &found); err != nil && (f.parent == nil || !vanished(err)) {
 			if errors.Is(err, errBadSelector) {
 				err = o.nothingMatches(frames, fault.InvalidArgument, "%.200q is neither a CSS selector nor a ref", query)
@@ -226,6 +230,9 @@ func (o *op) list(heading string, elements []element) string {
 	var lines []string
 	for _, e := range elements[:min(len(elements), listedMatches)] {
 		label, _ := script[string](o, e, "describe")
+		if e.frame.parent != nil {
+			label += " (in a frame)"
+		}
 		if identity, err := o.identify(e); err == nil {
 			lines = append(lines, fmt.Sprintf("%s [%s]", text.Line(label), o.ref(identity)))
 		}

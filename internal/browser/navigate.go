@@ -150,6 +150,8 @@ func loadFailed(address, reason string) error {
 		hint = "Nothing listens there. Start the server, or check the port."
 	case strings.Contains(reason, "CERT"):
 		hint = "Trust the certificate, or add --allow-insecure-localhost to the setting browser.flags."
+	case strings.Contains(reason, "AUTH_CREDENTIALS"):
+		hint = "It asks for a login. Give one in the URL, as in http://user:password@host/."
 	case strings.Contains(reason, "UNSAFE_PORT"):
 		hint = "Browsers refuse this port. Serve the page on another."
 	}

@@ -372,6 +372,15 @@ function bridge(operation, ...args) {
       announceChange(subject);
     },
 
+    /**
+     * What a field holds after typing, if a mask or a limit made it something else.
+     * @param {string} typed
+     */
+    altered(typed) {
+      const plain = subject instanceof HTMLTextAreaElement || (subject instanceof HTMLInputElement && subject.type !== "password");
+      return plain && !subject.value.endsWith(typed) ? subject.value.slice(0, 200) : null;
+    },
+
     list: () => controlOf("select"),
 
     /**

@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -52,7 +53,11 @@ func (b *Browser) Type(ctx context.Context, typing Typing) (Outcome, error) {
 			a.doing("Pressed %s in %s", text.Count(len(chords), "key"), focused.Label)
 		} else {
 			a.doing("Typed %s into %s", text.Count(utf8.RuneCountInString(*typing.Text), "character"), focused.Label)
-			err = a.enter(typing, focused, control)
+			if err = a.enter(typing, focused, control); err == nil && control.frame != nil {
+				if holds, _ := script[*string](a.op, control, "altered", *typing.Text); holds != nil {
+					a.notes = append(a.notes, fmt.Sprintf("The field took it as %q.", *holds))
+				}
+			}
 		}
 		for i := 0; i < len(chords) && err == nil; i++ {
 			a.flush(true) // A key such as ArrowDown needs the list that the last one opened.

@@ -74,7 +74,7 @@ func (r *Request) fail(e network.EventLoadingFailed) {
 
 func (r *Request) addFrame(direction string, frame *network.WebSocketFrame) {
 	if r.frames != nil {
-		r.frames.Add(direction + ": " + text.Excerpt(readable([]byte(frame.PayloadData)), 400))
+		r.frames.Add(direction + ": " + text.Excerpt(readable(frame.PayloadData), 400))
 	}
 }
 

@@ -32,7 +32,11 @@ func onBrowser[In any, Out tool.Result](m *browser.Manager, s tool.Spec, handle 
 		if err != nil {
 			return out, err
 		}
-		return handle(ctx, b, in)
+		out, err = handle(ctx, b, in)
+		if call.FromPeer() && (fault.Is(err, browser.DialogOpen) || fault.Is(err, browser.PagePaused) || fault.Is(err, browser.PageCrashed)) {
+			err = fault.From(err).WithHint("Only that session can act on its page: ask it with mesh_ask. Its console and requests can still be read.")
+		}
+		return out, err
 	})
 }
 

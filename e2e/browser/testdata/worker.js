@@ -1,0 +1,1 @@
+console.log("The service worker is up");
