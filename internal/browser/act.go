@@ -65,6 +65,8 @@ func (b *Browser) performOn(ctx context.Context, t *tab, m manner, work func(*ac
 		err := explain(work(a))
 		if a.did == "" {
 			return Outcome{}, err
+		} else if err == nil { // The watcher may not have had its turn yet.
+			b.locked(func() { err = o.obstacle(true) })
 		}
 		if fault.Is(err, DialogOpen) || fault.Is(err, PagePaused) || fault.Is(err, TabClosed) {
 			stop := fault.From(err)

@@ -139,7 +139,7 @@ func (o *op) obstacle(stalled bool) error {
 	switch t := o.tab; {
 	case o.patient && !stalled:
 	case t.closed:
-		return errTabClosed(t)
+		return fault.New(TabClosed, "tab %s has closed", t.id).WithHint("browser_tabs lists the others.")
 	case t.crashed && !o.despiteCrash:
 		return fault.New(PageCrashed, "the page in tab %s has crashed", t.id).WithHint("Call browser_navigate with reload: true.")
 	case t.dialog != nil:
@@ -153,10 +153,6 @@ func (o *op) obstacle(stalled bool) error {
 		}
 	}
 	return nil
-}
-
-func errTabClosed(t *tab) error {
-	return fault.New(TabClosed, "tab %s has closed", t.id).WithHint("browser_tabs lists the others.")
 }
 
 // checkRunning fails with PagePaused if a debugger holds one of the tab's frames.
