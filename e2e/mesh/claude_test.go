@@ -40,9 +40,6 @@ func TestTwoClientsAskAndAnswer(t *testing.T) {
 		t.Fatal("the user's words ran in a shell")
 	}
 	w.awaitState("library", "listening")
-	if os.Getenv("SHOW") != "" {
-		fmt.Println(library.Screen(), app.Screen(), woken.NewText)
-	}
 
 	// After /clear it is the same session, which says once that it has forgotten.
 	library.Type("/clear")
@@ -75,9 +72,6 @@ func TestListenLoopSurvivesTheBackgroundAndEsc(t *testing.T) {
 	}
 	ask("one")
 	ask("two")
-	if os.Getenv("SHOW") != "" {
-		defer func() { fmt.Println(library.Screen(), api.Requests()) }()
-	}
 	api.WaitFor("the call to move to the background", func(r modelapi.Request) bool {
 		return r.LastTool == toolPrefix+"mesh_listen" && strings.Contains(r.ResultText(), "background")
 	})
@@ -162,7 +156,7 @@ func TestTwelveNotesWithoutAToolCall(t *testing.T) {
 		ids = append(ids, app.send("library", fmt.Sprintf("note number %d.", i)).ID)
 		eventually(t, "the note to be delivered, or waking to be held", func() bool {
 			state := w.peer("library").State
-			return (state == "listening" && app.stateOf(ids[i]) == "delivered") || (state == "idle" && strings.Contains(library.Screen(), "held"))
+			return (state == "listening" && app.stateOf(ids[i]) == "delivered") || (state == "idle" && strings.Contains(library.Screen(), "wake limit"))
 		})
 		if app.stateOf(ids[i]) == "delivered" {
 			api.WaitForText("MESSAGE_ID=" + ids[i])
@@ -173,6 +167,22 @@ func TestTwelveNotesWithoutAToolCall(t *testing.T) {
 	for _, id := range ids {
 		api.WaitForText("MESSAGE_ID=" + id)
 		app.awaitDelivery(id, "delivered")
+	}
+}
+
+func TestAModelThatHeedsTheNudgeIsWokenWithoutEnd(t *testing.T) {
+	w := newWorld(t)
+	api := modelapi.Start(t, (&model{first: func(r modelapi.Request) (reply modelapi.Reply) {
+		if strings.Contains(r.NewText, "call mesh_status once now") {
+			reply = call("mesh_status", args{})
+		}
+		return reply
+	}}).respond)
+	w.started(api, "library")
+	app := w.shell("app")
+	for range 11 {
+		app.awaitDelivery(app.send("library", "news").ID, "delivered")
+		w.awaitState("library", "listening")
 	}
 }
 

@@ -105,6 +105,7 @@ func inSession(me *mesh.Member, event *Event, reply *Reply) (peers.State, error)
 		}
 		return peers.Busy, bringMail(me, reply, !event.Woken())
 	case "PostToolUse":
+		me.ToolCalled()
 		return peers.Busy, bringMail(me, reply, false)
 	case "PermissionRequest":
 		return peers.Blocked, nil

@@ -98,7 +98,11 @@ func (me *Member) awaitWake(ctx context.Context, leaveOlder time.Time, wake func
 			}
 			return result, err
 		}
-		if err := wake(batch.Text()); err != nil {
+		mail := batch.Text()
+		if me.wakes().quiet() >= quietWakesBeforeNudge {
+			mail += nudge
+		}
+		if err := wake(mail); err != nil {
 			return done, err
 		}
 		for _, delivery := range batch.deliveries {

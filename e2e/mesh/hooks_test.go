@@ -1,0 +1,291 @@
+package mesh
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"session-bridge/internal/testbed"
+)
+
+// client stands in for Claude Code's process, for what would take the real one
+// an hour or can't be provoked in it. It runs the real server and hooks as the real one does.
+type client struct {
+	*testbed.MCP
+	w                    *world
+	folder, conversation string
+}
+
+func (w *world) client(folder, conversation string) *client {
+	w.t.Helper()
+	c := &client{w: w, folder: w.Dir(folder), conversation: conversation}
+	// The shell is the client, and the test keeps the server's stdin open when that dies.
+	cmd := w.Command(c.folder, "sh", "-c", `exec 3<&0; "$0" mcp --approvals client <&3 2>/dev/null & echo $! > server.pid; exec sleep 1000 2>&-`, testbed.Binary(w.t))
+	cmd.Env = w.Env("CLAUDECODE=1", "CLAUDE_PROJECT_DIR="+c.folder, "CLAUDE_CODE_SESSION_ID="+conversation, "BRIDGE_SESSION_ID=ignored")
+	c.MCP = w.ConnectMCP(cmd, nil)
+	w.t.Cleanup(c.Kill)
+	return c
+}
+
+func (w *world) startedClient(folder string) *client {
+	w.t.Helper()
+	c := w.client(folder, "conversation-of-"+folder)
+	c.OK("mesh_start", nil)
+	return c
+}
+
+func (c *client) spawn(stdin string, words ...string) *testbed.Process {
+	cmd := c.w.Command(c.folder, testbed.Binary(c.w.t), words...)
+	cmd.Env = c.w.Env("CLAUDECODE=1", "CLAUDE_PID="+strconv.Itoa(c.Cmd.Process.Pid), "CLAUDE_CODE_SESSION_ID="+c.conversation, "CLAUDE_CODE_SESSION_ATTENDED=1")
+	cmd.Stdin = strings.NewReader(stdin)
+	return c.w.Start(cmd)
+}
+
+func (c *client) event(name string, fields args) string {
+	event := args{"hook_event_name": name, "session_id": c.conversation, "cwd": c.folder}
+	maps.Copy(event, fields)
+	return toJSON(event)
+}
+
+func (c *client) hook(name string, fields args) string {
+	c.w.t.Helper()
+	result := c.spawn(c.event(name, fields), "hook").Wait().Exits(0)
+	equal(c.w.t, "the hook's stderr", result.Stderr, "")
+	return strings.ReplaceAll(result.Stdout, `\n`, "\n")
+}
+
+func (c *client) waiter() *testbed.Process { return c.spawn(c.event("Stop", nil), "hook", "--wait") }
+
+func (c *client) woken(wake string) string {
+	return c.hook("UserPromptSubmit", args{"prompt": "<task-notification>\n</task-notification>\n" + wake})
+}
+
+func TestASessionThatNeverStartedNoticesNothing(t *testing.T) {
+	w := newWorld(t)
+	c := w.client("lib", "c1")
+	for _, name := range []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "Stop", "StopFailure", "SessionEnd", "Future"} {
+		equal(t, name, c.hook(name, args{"source": "startup", "tool_name": "Bash"}), "")
+	}
+	if _, err := os.Stat(w.State); err == nil {
+		t.Fatal("the hooks made the state folder")
+	}
+	w.Bridge(w.Root, "config", "autoStart", "true").Exits(0)
+	contains(t, c.hook("SessionStart", args{"source": "startup"}), "on the bridge as lib")
+	contains(t, c.OK("mesh_status", nil), w.peer("lib").ID)
+}
+
+// M18: an idle session has one waiter, which says nothing until there is a question, and offers that once.
+func TestOneQuestionIsOneWake(t *testing.T) {
+	w := newWorld(t)
+	c, app := w.client("lib", "c1"), w.shell("app")
+	waiter := c.waiter()
+	c.OK("mesh_start", nil)
+	w.awaitState("lib", "listening")
+	for range 3 {
+		c.waiter().Wait().Exits(0)
+	}
+
+	// Neither a ping nor a peer's end wakes it.
+	bash := w.bashPlugin("old")
+	bash.send(w.peer("lib").ID, "ping", "connected", "")
+	eventually(t, "the ping back", func() bool { return len(bash.mail("ping")) == 1 })
+	ops := w.shell("ops")
+	ops.run("connect", "lib").Exits(0)
+	ops.run("stop").Exits(0)
+
+	id := app.post("lib", "why?")
+	wake := waiter.Wait().Exits(2).Stderr
+	contains(t, wake, "MESSAGE_ID="+id, "mesh_reply")
+	lacks(t, wake, "session-ended", "ping")
+	equal(t, "the state of an offer", app.stateOf(id), "queued")
+
+	next := c.waiter()
+	w.awaitState("lib", "listening")
+	context := c.woken(wake)
+	contains(t, context, "TYPE=session-ended")
+	lacks(t, context, id)
+	equal(t, "the state once the model has it", app.stateOf(id), "delivered")
+	equal(t, "a second wake", next.Ended(), false)
+
+	// M15: the server and the waiter end with their client, though stdin stays open.
+	pid, err := os.ReadFile(c.folder + "/server.pid")
+	must(t, err)
+	c.Kill()
+	equal(t, "the state", w.peer("lib").State, "away")
+	next.Wait().Exits(0)
+	eventually(t, "the server to exit", func() bool {
+		state := w.Run(w.Command(w.Root, "ps", "-o", "stat=", "-p", strings.TrimSpace(string(pid)))).Stdout
+		return state == "" || state[0] == 'Z'
+	})
+}
+
+func TestAnOfferThatNeverArrivedIsRepeated(t *testing.T) {
+	w := newWorld(t)
+	c, app := w.startedClient("lib"), w.shell("app")
+	first := app.post("lib", "first")
+	c.waiter().Wait().Exits(2)
+	// The wake may still be on its way after a tool call, but not once the user types.
+	equal(t, "after a tool call", c.hook("PostToolUse", nil), "")
+	contains(t, c.hook("UserPromptSubmit", args{"prompt": "hello\nMESSAGE_ID=" + first + "\n"}), "MESSAGE_ID="+first)
+
+	second := app.post("lib", "second")
+	c.waiter().Wait().Exits(2)
+	contains(t, c.OK("mesh_ask", args{"text": "mine"}), "MESSAGE_ID="+second)
+}
+
+func TestHooksBringMailWithinTheClientsLimit(t *testing.T) {
+	w := newWorld(t)
+	c, app := w.startedClient("lib"), w.shell("app")
+	var ids []string
+	for _, size := range []int{50_000, 4000, 4000, 4000, 10} {
+		ids = append(ids, app.send("lib", strings.Repeat("x", size)).ID)
+	}
+	equal(t, "in a subagent", c.hook("PostToolUse", args{"agent_id": "a1"}), "")
+	var got []string
+	for context := c.hook("PostToolUse", nil); context != ""; context = c.hook("PostToolUse", nil) {
+		equal(t, "within the limit", len(context) < 10_000, true)
+		equal(t, "cut", strings.Contains(context, "TRUNCATED=true"), got == nil)
+		for _, match := range messageIDs.FindAllStringSubmatch(context, -1) {
+			got = append(got, match[1])
+		}
+	}
+	equal(t, "the messages", toJSON(got), toJSON(ids))
+}
+
+func TestALateAnswerWakesAndQuotesItsQuestion(t *testing.T) {
+	w := newWorld(t)
+	c, lib := w.startedClient("app"), w.shell("lib")
+	waiter := c.waiter()
+	c.Fails("mesh_ask", args{"text": "Which port?", "timeoutSeconds": 0.01}, "timeout")
+	lib.run("reply", lib.listen().ID, "8443").Exits(0)
+	contains(t, waiter.Wait().Exits(2).Stderr, `to your message "Which port?"`, "\n8443\n")
+}
+
+func TestTheAskerIsToldWhenATurnFailsOrIsCleared(t *testing.T) {
+	for event, reason := range map[string]string{"StopFailure": "API error", "SessionStart": "cleared"} {
+		w := newWorld(t)
+		c, app := w.startedClient("lib"), w.shell("app")
+		asking := app.start("ask", "why?")
+		id := idIn(t, c.OK("mesh_listen", nil))
+		app.awaitDelivery(id, "delivered")
+		c.hook(event, args{"source": "clear"})
+		contains(t, asking.Wait().Exits(1).Stderr, reason, "bridge wait "+id)
+		equal(t, "a reminder after that", c.hook("Stop", nil), "")
+		c.OK("mesh_reply", args{"id": id, "text": "late"})
+		equal(t, "the answer", app.run("wait", id).Exits(0).Stdout, "late")
+	}
+}
+
+// M16
+func TestIdentityHoldsInHooksShellAndServer(t *testing.T) {
+	w := newWorld(t)
+	c, app := w.startedClient("lib"), w.shell("app")
+	id := w.peer("lib").ID
+	same := func(c *client) {
+		t.Helper()
+		equal(t, "the id in the client's shell", c.spawn("", "id").Wait().Exits(0).Stdout, id+"\n")
+		contains(t, c.OK("mesh_status", nil), "lib ("+id+")")
+		contains(t, c.hook("SessionStart", args{"source": "compact"}), "lib ("+id+")")
+	}
+	same(c)
+	c.hook("SessionEnd", args{"reason": "clear"})
+	c.conversation = "after-clear"
+	c.hook("SessionStart", args{"source": "clear"})
+	same(c)
+
+	// The same conversation in a second process does not get a session that is live.
+	twin := w.client("lib", "after-clear")
+	twin.Fails("mesh_status", nil, "not_started")
+	twin.Kill()
+
+	// The server's death alone is no death, and repeats nothing.
+	question := app.post("lib", "why?")
+	c.OK("mesh_listen", nil)
+	app.awaitDelivery(question, "delivered")
+	reconnecting := w.client("other", "c2")
+	reconnecting.OK("mesh_start", nil)
+	held := app.post("other", "held")
+	reconnecting.OK("mesh_listen", nil)
+	app.awaitDelivery(held, "delivered")
+	w.Run(w.Command(reconnecting.folder, "sh", "-c", "kill -9 $(cat server.pid)")).Exits(0)
+	reconnecting.spawn("", "listen", "--timeout", "0.3").Wait().Exits(3)
+	equal(t, "the state", w.peer("other").State, "idle")
+
+	c.hook("SessionEnd", args{"reason": "prompt_input_exit"})
+	c.Kill()
+	resumed := w.client("elsewhere", "after-clear")
+	resumed.hook("SessionStart", args{"source": "resume"})
+	same(resumed)
+	resumed.Kill()
+
+	// After a takeover, the displaced conversation gets a new id.
+	successor := w.client("lib", "successor")
+	contains(t, successor.OK("mesh_start", nil), id, "takes over")
+	displaced := w.client("lib", "after-clear")
+	displaced.Fails("mesh_status", nil, "not_started")
+	lacks(t, displaced.OK("mesh_start", nil), id)
+	equal(t, "its name", w.peer("lib-2").State, "idle")
+}
+
+func TestResumeInsideAClientChangesOverToThatConversationsSession(t *testing.T) {
+	w := newWorld(t)
+	w.startedClient("old").Kill()
+	c, app := w.startedClient("new"), w.shell("app")
+	waiter := c.waiter()
+	w.awaitState("new", "listening")
+	id := app.post("old", "for the old one")
+	c.hook("SessionEnd", args{"reason": "resume"})
+	c.conversation = "conversation-of-old"
+	contains(t, c.hook("SessionStart", args{"source": "resume"}), "as old")
+	contains(t, waiter.Wait().Exits(2).Stderr, id)
+	contains(t, c.OK("mesh_status", nil), "Session: old")
+	equal(t, "the other session", w.peer("new").State, "away")
+}
+
+// M20
+func TestEndlessWakesPause(t *testing.T) {
+	const limit = 60
+	w := newWorld(t)
+	c, app := w.startedClient("lib"), w.shell("app")
+	for i := range limit {
+		app.send("lib", fmt.Sprint("thanks ", i))
+		told := strings.Contains(c.woken(c.waiter().Wait().Exits(2).Stderr), "waking is paused")
+		equal(t, fmt.Sprint("the user is told at wake ", i+1), told, i == limit-1)
+	}
+	waiter := c.waiter()
+	kept := app.send("lib", "thanks again").ID
+	equal(t, "after a tool call", c.hook("PostToolUse", nil), "")
+	equal(t, "at the turn's end", c.hook("Stop", nil), "")
+	contains(t, c.OK("mesh_status", nil), "State: idle", "Waking: paused", "1 waiting")
+
+	contains(t, c.hook("UserPromptSubmit", args{"prompt": "I'm back"}), kept)
+	next := app.send("lib", "real news").ID
+	wake := waiter.Wait().Exits(2).Stderr
+	contains(t, wake, next)
+	lacks(t, wake, kept)
+}
+
+func TestTheHookApprovesByExactName(t *testing.T) {
+	w := newWorld(t)
+	c := w.client("lib", "c1")
+	decision := func(name string, more args) string {
+		fields := args{"tool_name": name}
+		maps.Copy(fields, more)
+		_, after, _ := strings.Cut(c.hook("PreToolUse", fields), `"permissionDecision":"`)
+		return strings.Split(after, `"`)[0]
+	}
+	for name, want := range map[string]string{
+		toolPrefix + "mesh_reply": "allow", toolPrefix + "claude_health": "allow", toolPrefix + "mesh_share": "", toolPrefix + "cdp_send": "",
+		toolPrefix + "mesh_reply_and_more": "", "mcp__other__mesh_reply": "", "Bash": "",
+	} {
+		equal(t, name, decision(name, nil), want)
+	}
+	equal(t, "a subagent's listen", decision(toolPrefix+"mesh_listen", args{"agent_id": "a1"}), "deny")
+	w.Write(w.State+"/config.toml", "[permissions]\nwrite = \"allow\"\nread = \"ask\"\nraw = \"deny\"\n")
+	for name, want := range map[string]string{"mesh_share": "allow", "claude_health": "ask", "cdp_send": "deny"} {
+		equal(t, name, decision(toolPrefix+name, nil), want)
+	}
+}
