@@ -60,7 +60,7 @@ func (s *shell) answerHook(ctx context.Context, wait bool) (woke bool, err error
 		return false, err
 	}
 	if wait {
-		return hooks.Wait(interruptible(ctx), a, event, s.stderr)
+		return hooks.Wait(s.interruptible(ctx), a, event, s.stderr)
 	}
 	return false, hooks.Handle(ctx, a, event, s.stdout)
 }

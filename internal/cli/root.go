@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -29,7 +26,6 @@ const (
 // Main runs one command line and returns its exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer, getenv func(string) string) int {
 	s := &shell{stdin: stdin, stdout: stdout, stderr: stderr, getenv: getenv}
-	defer s.close()
 	root := s.rootCommand()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(context.Background())
@@ -40,7 +36,12 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer, getenv func(
 			err = usageError(cmd, "%s", text.Printable(err.Error()))
 		}
 	}
-	return s.report(err)
+	code := s.report(err)
+	s.close()
+	if code != 0 {
+		s.dieOfSignal()
+	}
+	return code
 }
 
 func (s *shell) rootCommand() *cobra.Command {
@@ -56,7 +57,7 @@ func (s *shell) rootCommand() *cobra.Command {
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
 			s.parsed = true
 			if cmd.Annotations[annotationInstant] == "" {
-				cmd.SetContext(interruptible(cmd.Context()))
+				cmd.SetContext(s.interruptible(cmd.Context()))
 			}
 		},
 	}
@@ -78,21 +79,18 @@ func (s *shell) rootCommand() *cobra.Command {
 	root.AddCommand(s.installCommand(), s.uninstallCommand(), s.doctorCommand(), s.configCommand(), s.versionCommand())
 	root.SetHelpCommandGroupID(groupSetup)
 	root.SetCompletionCommandGroupID(groupSetup)
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Example = "  source <(bridge completion bash)"
+		for _, shell := range completion.Commands() {
+			shell.Example = "  bridge completion " + shell.Name()
+		}
+	}
 	return root
 }
 
 // annotationInstant marks a command with nothing to undo on a signal, which is spared the cost of catching them.
 const annotationInstant = "instant"
-
-// interruptible ends ctx at the first signal to stop, so that a command can put
-// back what it has claimed. A second one ends the process.
-func interruptible(ctx context.Context) context.Context {
-	// With a handler, a closed stdout fails the write instead of ending the process.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop)
-	return ctx
-}
 
 func flagError(cmd *cobra.Command, err error) error {
 	if _, unknown := errors.AsType[*pflag.NotExistError](err); unknown && strings.Contains(cmd.Use, "TEXT") {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"session-bridge/internal/app"
 	"session-bridge/internal/fault"
@@ -27,6 +28,8 @@ type shell struct {
 	// progress, if set, shows what a call is waiting for.
 	progress func(message string)
 	app      *app.App
+	// stoppedBy is the signal that has interrupted the command, if any.
+	stoppedBy atomic.Int32
 }
 
 // open returns the App of a one-shot command, or the one that is open.

@@ -53,6 +53,9 @@ func (b *Box) take(id string) (*Message, error) {
 	if m == nil || m.ID != id {
 		return nil, nil
 	}
+	if statedir.Exists(b.other(m.From).path(outcomes, id)) {
+		return nil, b.finish(m)
+	}
 	if err := statedir.Move(b.path(inbox, id), b.path(taken, id)); statedir.Missing(err) {
 		return nil, nil
 	} else if err != nil {

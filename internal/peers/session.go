@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"session-bridge/internal/proc"
@@ -102,7 +103,7 @@ func ParseManifest(id string, data []byte) (*Session, error) {
 	if s.ID == "" {
 		return nil, errors.New("it has no sessionId")
 	}
-	s.ID = id
+	s.ID, s.Earlier = id, slices.DeleteFunc(s.Earlier, func(id string) bool { return !statedir.SafeName(id) })
 	if s.Folder != "" {
 		s.Folder = filepath.Clean(s.Folder)
 		s.ProjectName = cmp.Or(s.ProjectName, filepath.Base(s.Folder))
