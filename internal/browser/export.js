@@ -1,3 +1,5 @@
+/* exported exportValue */
+
 /**
  * Encodes the result of browser_evaluate as JSON, whatever it holds. A function
  * without parameters is called first, since other tools have taught models to pass one.

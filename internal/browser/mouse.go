@@ -7,76 +7,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 
 	"session-bridge/internal/browser/wire"
-	"session-bridge/internal/fault"
-	"session-bridge/internal/text"
 )
-
-// A verdict is page.js's word on whether an element can be used.
-type verdict struct {
-	Label  string `json:"label"`
-	Wait   string `json:"wait"`
-	Refuse string `json:"refuse"`
-}
-
-// err is nil for an element that is ready, and the script's own error if that failed.
-func (v verdict) err(scriptErr error) error {
-	switch {
-	case scriptErr != nil:
-		return scriptErr
-	case v.Refuse != "":
-		return fault.New(fault.InvalidArgument, "%s", text.ForModel(text.Line(v.Refuse))).WithHint("Nothing was done. browser_ax_tree shows what the element is.")
-	case v.Wait != "":
-		return notYet(v.Wait)
-	}
-	return nil
-}
-
-// A box is a place in a frame's viewport, in CSS pixels.
-type box struct {
-	X      float64 `json:"x"`
-	Y      float64 `json:"y"`
-	Width  float64 `json:"width"`
-	Height float64 `json:"height"`
-}
-
-// A spot is where page.js found an element.
-type spot struct {
-	verdict `json:",inline"`
-	box     `json:",inline"`
-	// InputX and InputY are where input must land, in the frame at the top of the element's process.
-	InputX float64 `json:"inputX"`
-	InputY float64 `json:"inputY"`
-}
-
-// outward carries a spot from f's viewport to the page's. Wait is set if a frame on the way is covered there.
-func (o *op) outward(f *frame, at spot) (spot, error) {
-	for inner := f; inner.parent != nil; inner = inner.parent {
-		owner, err := o.owner(inner)
-		if err != nil {
-			return at, err
-		}
-		outer, err := script[spot](o, owner, "outward", at.box)
-		if err != nil {
-			return at, err
-		}
-		if at.box, at.Wait = outer.box, cmp.Or(at.Wait, outer.Wait); inner.parent.session == f.session {
-			at.InputX, at.InputY = outer.InputX, outer.InputY
-		}
-	}
-	return at, nil
-}
-
-// reach finds a point on a visible, still and uncovered element, or says what it waits for.
-func (o *op) reach(e element, enabled bool) (spot, error) {
-	at, err := script[spot](o, e, "point", enabled, e.frame.parent != nil)
-	if err := at.err(err); err != nil {
-		return at, err
-	}
-	if at, err = o.outward(e.frame, at); at.Wait != "" {
-		at.Wait = at.Label + " is ready, but " + at.Wait
-	}
-	return at, at.err(err)
-}
 
 // Click says how to click.
 type Click struct {

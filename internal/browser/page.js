@@ -1,3 +1,5 @@
+/* exported bridge */
+
 /**
  * The part of the browser tools that runs in a page, in a world that the page's
  * scripts can't reach. Each call sends this function and names one operation.

@@ -1,0 +1,65 @@
+package browser
+
+import (
+	"fmt"
+
+	"session-bridge/internal/text"
+)
+
+// Opened describes a browser that was launched or attached to.
+type Opened struct {
+	Product  string `json:"product"`
+	Attached bool   `json:"attached"`
+	// Reused says that the browser was open already.
+	Reused   bool   `json:"reused"`
+	Headless bool   `json:"headless"`
+	Profile  string `json:"profile,omitempty"`
+	Shared   bool   `json:"shared"`
+	PID      int    `json:"pid,omitempty"`
+	// Endpoint is the URL of its debugging port, if it has one.
+	Endpoint string   `json:"endpoint,omitempty"`
+	Page     *Outcome `json:"page,omitempty"`
+	Tabs     *Tabs    `json:"tabs,omitempty"`
+}
+
+func (o Opened) kind() string {
+	switch product := text.Excerpt(o.Product, 60); {
+	case o.Attached:
+		return product + " at " + o.Endpoint
+	case o.Headless:
+		return product + ", headless, " + o.profileName()
+	default:
+		return product + " in a window, " + o.profileName()
+	}
+}
+
+func (o Opened) profileName() string {
+	if o.Profile == "" {
+		return "throwaway profile"
+	}
+	return "profile " + o.Profile
+}
+
+// Text renders the browser for a model.
+func (o Opened) Text() string {
+	line := "Launched " + o.kind()
+	if o.Reused {
+		line = "Already open: " + o.kind()
+	} else if o.Attached {
+		line = "Attached to " + o.kind()
+	}
+	if !o.Attached {
+		line += fmt.Sprintf(", pid %d", o.PID)
+		if o.Endpoint != "" {
+			line += ", debugging port " + o.Endpoint
+		}
+	}
+	line += map[bool]string{true: ". Peers may read it.", false: ". Not shared with peers."}[o.Shared]
+	if o.Page != nil {
+		line += "\n" + o.Page.Text()
+	}
+	if o.Tabs != nil {
+		line += "\n" + o.Tabs.Text()
+	}
+	return line
+}
