@@ -33,6 +33,7 @@ func TestAHugePage(t *testing.T) {
 	second := bounded(s.ok("browser_ax_tree", args{"offset": next}, fmt.Sprintf(`"Row %d"`, rows+1)))
 	testbed.Lacks(t, second, fmt.Sprintf(`"Row %d"`, rows))
 	s.ok("browser_ax_tree", args{"offset": number(t, first, `of (\d+)\.`) - 5}, `"Row 20000"`, "the end")
+	s.fails("browser_click", args{"target": "#lasst"}, "not_found", `button "Last"`)
 	s.fails("browser_ax_tree", args{"offset": 900000}, "invalid_range")
 	s.click(refOf(t, s.ok("browser_ax_tree", args{"find": "row 20000"}, "1 matching line"), `button "Last"`))
 	s.eval("document.querySelector('button').textContent", "84")

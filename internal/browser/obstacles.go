@@ -90,8 +90,11 @@ func (o *op) whyStuck(waited time.Duration) error {
 		return fault.New(fault.Timeout, "%s is still loading after %s%s", capture.ShortURL(n.url), after, o.awaited()).
 			WithHint("browser_ax_tree shows what has loaded, and browser_network what is pending.")
 	default:
-		return fault.New(fault.Timeout, "the page has not finished the call after %s", after).
-			WithHint("If a script of its own never returns, browser_navigate with reload: true stops it.")
+		hint := "If a script of its own never returns, browser_navigate with reload: true stops it."
+		if o.b.about.Attached {
+			hint += " A dialog from before browser_connect has to be answered in the window."
+		}
+		return fault.New(fault.Timeout, "the page has not finished the call after %s", after).WithHint("%s", hint)
 	}
 }
 

@@ -71,10 +71,11 @@ function bridge(operation, ...args) {
 
   /** @param {Element} element */
   function wordsOf(element) {
-    const { labels, placeholder } = /** @type {HTMLInputElement} */ (element);
-    const own = labels?.[0] ? [...labels[0].childNodes].filter((child) => !child.contains(element)) : [];
-    const parts = element.matches(fields + ", select") ? own : [element, ...(element.querySelector("slot")?.assignedNodes() ?? [])];
-    const content = parts.map((part) => part.textContent).join("") || placeholder;
+    const field = /** @type {HTMLInputElement} */ (element);
+    const parts = element.matches(fields + ", select")
+      ? [...(field.labels?.[0]?.childNodes ?? [])].filter((child) => !child.contains(element))
+      : [element, ...(element.querySelector("slot")?.assignedNodes() ?? [])];
+    const content = parts.map((part) => part.textContent).join("") || field.placeholder;
     return (element.getAttribute("aria-label") || content || "").slice(0, 300).replace(/\s+/g, " ").trim().slice(0, 50);
   }
 
@@ -235,7 +236,10 @@ function bridge(operation, ...args) {
       const wanted = split(query).slice(-8);
       /** @type {Map<string, number[]>} */
       const known = new Map();
-      const ranked = deepQuery(document, controls + ", [id], [class], [data-testid], h1, h2, h3").slice(0, 5000).map((element) => {
+      const candidates = deepQuery(document, controls + ", [id], [class], [data-testid], h1, h2, h3");
+      const until = performance.now() + 500; // On a huge page, a quick error is worth more than the best suggestion.
+      const ranked = candidates.flatMap((element, index) => {
+        if (index > 200 && performance.now() > until) return [];
         const names = ["id", "class", "name", "type", "role", "data-testid"].map((name) => element.getAttribute(name) ?? "");
         const words = split([...names, element.childElementCount < 3 ? wordsOf(element) : ""].join(" "));
         for (const word of words) if (!known.has(word)) known.set(word, wanted.map((each) => likeness(each, word)));
