@@ -35,7 +35,7 @@ func (a *App) Mesh() *mesh.Mesh {
 	a.mesh.once.Do(func() {
 		a.mesh.mesh = mesh.New(mesh.Options{
 			Dir: a.Dir, Who: a.identity(), Watcher: a.Watcher, Settings: a.Settings,
-			ForClient: a.Role == Server || a.Role == Hook, Warn: a.Warn, EditorNames: a.editorNames,
+			ForClient: a.Role == Server || a.Role == Hook, OneShot: !a.Resident(), Warn: a.Warn, EditorNames: a.editorNames,
 		})
 	})
 	return a.mesh.mesh

@@ -9,6 +9,7 @@ import (
 	"session-bridge/internal/filelock"
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
+	"session-bridge/internal/watch"
 )
 
 // Delivery is a message on its way to a reader. It ends with Delivered or Release, and Doubt may follow either way.
@@ -144,6 +145,9 @@ const (
 	// roundEvery is the pace of the checks that no file event announces, such as a peer's death.
 	roundEvery = 250 * time.Millisecond
 	soonAfter  = 25 * time.Millisecond
+	// pollFirst is how long a one-shot command polls for a result before it makes
+	// a watcher, which would delay its exit by longer than a quick answer takes.
+	pollFirst = 30 * time.Millisecond
 )
 
 // await calls look until it is done or fails, whenever the folder may have
@@ -152,11 +156,12 @@ const (
 func (m *Mesh) await(ctx context.Context, folder string, eager bool, look func(round bool) (progress, error)) error {
 	var changes <-chan struct{}
 	var lastRound time.Time
+	began, looked := time.Now(), false
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
 	for {
 		// Even the shortest timeout allows one look, but a cancelled call claims nothing.
-		if err := ctx.Err(); err != nil && (changes != nil || errors.Is(err, context.Canceled)) {
+		if err := ctx.Err(); err != nil && (looked || errors.Is(err, context.Canceled)) {
 			return err
 		}
 		round := time.Since(lastRound) >= roundEvery
@@ -166,6 +171,11 @@ func (m *Mesh) await(ctx context.Context, folder string, eager bool, look func(r
 		result, err := look(round)
 		if err != nil || result == done {
 			return err
+		}
+		looked = true
+		if waited := time.Since(began); changes == nil && eager && m.OneShot && waited < pollFirst {
+			watch.Nap(100*time.Microsecond + waited/16)
+			continue
 		}
 		if changes == nil {
 			subscription := m.Watcher.Subscribe(folder)

@@ -27,6 +27,8 @@ type Options struct {
 	Settings func() *config.Config
 	// ForClient says that what this process reads goes to its client's model: it is a hook or the client's MCP server.
 	ForClient bool
+	// OneShot says that the process ends after one call.
+	OneShot bool
 	// Warn hears of files that were set aside or skipped.
 	Warn func(line string)
 	// EditorNames returns a function that names the live editor of a folder.

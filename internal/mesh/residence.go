@@ -76,8 +76,9 @@ func (m *Mesh) stay(ctx context.Context, r *residence, serve Server, calls *sync
 	}
 	// A hook, or a command in the client's shell, may start or change the session.
 	followsClient := who.Kind == peers.Claude && who.Explicit == "" && who.Client != nil
+	clientFolder := m.Registry.ClientFolder(who.Client)
 	if followsClient {
-		folders = append(folders, m.Registry.ClientFolder(who.Client))
+		folders = append(folders, clientFolder)
 	}
 	var changes <-chan struct{}
 	if len(folders) > 0 {
@@ -87,7 +88,8 @@ func (m *Mesh) stay(ctx context.Context, r *residence, serve Server, calls *sync
 	}
 	hourly := time.NewTicker(time.Hour)
 	defer hourly.Stop()
-	for inboxSeen := (time.Time{}); ; {
+	var inboxSeen, clientSeen time.Time
+	for {
 		if id != "" {
 			m.serveCalls(ctx, id, serve, calls)
 			// The bash plugin waits for our ping back, also while nobody here reads mail.
@@ -98,8 +100,9 @@ func (m *Mesh) stay(ctx context.Context, r *residence, serve Server, calls *sync
 				}
 			}
 		}
-		if followsClient {
+		if changed := statedir.ModTime(clientFolder); followsClient && !changed.Equal(clientSeen) {
 			if session := m.Registry.OfClient(who.Client); session != nil {
+				clientSeen = changed
 				m.member(session)
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -20,28 +19,35 @@ var ErrUnfit = errors.New("unfit file")
 // ReadFile reads a regular file of at most limit bytes. Any process may have
 // put it there, so it follows no link and never blocks on a FIFO.
 func ReadFile(path string, limit int64) ([]byte, error) {
-	file, err := Open(path, os.O_RDONLY|syscall.O_NOFOLLOW)
+	fd, err := openDescriptor(path, os.O_RDONLY|syscall.O_NOFOLLOW)
 	if errors.Is(err, syscall.ELOOP) || errors.Is(err, syscall.ENXIO) {
 		return nil, fmt.Errorf("%w: a link or a socket", ErrUnfit)
 	} else if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	info, err := file.Stat()
-	switch {
+	defer syscall.Close(fd)
+	var stat syscall.Stat_t
+	switch err := syscall.Fstat(fd, &stat); {
 	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
+		return nil, &fs.PathError{Op: "stat", Path: path, Err: err}
+	case stat.Mode&syscall.S_IFMT != syscall.S_IFREG:
 		return nil, fmt.Errorf("%w: not a regular file", ErrUnfit)
-	case info.Size() > limit:
-		return nil, fmt.Errorf("%w: %d bytes, over the limit of %d", ErrUnfit, info.Size(), limit)
+	case stat.Size > limit:
+		return nil, fmt.Errorf("%w: %d bytes, over the limit of %d", ErrUnfit, stat.Size, limit)
 	}
-	data := make([]byte, info.Size())
-	n, err := io.ReadFull(file, data)
-	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
-		err = nil
+	data := make([]byte, stat.Size)
+	for filled := 0; filled < len(data); {
+		switch n, err := syscall.Read(fd, data[filled:]); {
+		case errors.Is(err, syscall.EINTR):
+		case err != nil:
+			return nil, &fs.PathError{Op: "read", Path: path, Err: err}
+		case n == 0:
+			return data[:filled], nil
+		default:
+			filled += n
+		}
 	}
-	return data[:n], err
+	return data, nil
 }
 
 // ReadJSON decodes a record of at most a mebibyte into value.
@@ -64,12 +70,24 @@ func (d Dir) WriteJSON(path string, value any) error {
 
 // List returns the names in a folder, in no order.
 func List(folder string) ([]string, error) {
-	file, err := Open(folder, os.O_RDONLY|syscall.O_DIRECTORY)
+	fd, err := openDescriptor(folder, os.O_RDONLY|syscall.O_DIRECTORY)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	return file.Readdirnames(-1)
+	defer syscall.Close(fd)
+	var names []string
+	var buffer [4096]byte
+	for {
+		switch n, err := syscall.ReadDirent(fd, buffer[:]); {
+		case errors.Is(err, syscall.EINTR):
+		case err != nil:
+			return names, &fs.PathError{Op: "list", Path: folder, Err: err}
+		case n <= 0:
+			return names, nil
+		default:
+			_, _, names = syscall.ParseDirent(buffer[:n], -1, names)
+		}
+	}
 }
 
 // Names is List where a folder that can't be read counts as empty.

@@ -17,14 +17,23 @@ const TempMaxAge = 10 * time.Minute
 // Open opens a regular file or a folder in fewer system calls than
 // os.OpenFile. It does not wait for the other end of a FIFO.
 func Open(path string, flag int) (*os.File, error) {
+	fd, err := openDescriptor(path, flag)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), path), nil
+}
+
+// openDescriptor spares the many small reads of a round trip what an os.File costs.
+func openDescriptor(path string, flag int) (int, error) {
 	for {
 		fd, err := syscall.Open(path, flag|syscall.O_CLOEXEC|syscall.O_NONBLOCK, FileMode)
 		if errors.Is(err, syscall.EINTR) {
 			continue
 		} else if err != nil {
-			return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+			return -1, &fs.PathError{Op: "open", Path: path, Err: err}
 		}
-		return os.NewFile(uintptr(fd), path), nil
+		return fd, nil
 	}
 }
 
