@@ -1,0 +1,49 @@
+// Package tree lists a workspace's files, and notices which of them change.
+package tree
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Filter says which files a walk leaves out, beside those in a .gitignore.
+type Filter struct {
+	// Excludes are globs for files and folders, relative to the walk's root.
+	Excludes []string
+	// UserIgnoreFile is the user's own list for git.
+	UserIgnoreFile string
+}
+
+// Excluded reports whether a glob names the path, which is relative to the root.
+func (f Filter) Excluded(rel string) bool {
+	return slices.ContainsFunc(f.Excludes, func(glob string) bool { return doublestar.MatchUnvalidated(glob, rel) })
+}
+
+// Walk returns the regular files under root in order of name. It follows no
+// link, and enters neither .git nor another worktree.
+func Walk(ctx context.Context, root string, filter Filter) (files []string, err error) {
+	var walk func(folder, rel string, ignored rules)
+	walk = func(folder, rel string, ignored rules) {
+		entries, _ := os.ReadDir(folder)
+		if ctx.Err() != nil || (folder != root && otherWorktree(folder, entries)) {
+			return
+		}
+		ignored = ignored.within(folder, entries)
+		for _, entry := range entries {
+			path := filepath.Join(folder, entry.Name())
+			switch {
+			case entry.Name() == ".git", filter.Excluded(rel + entry.Name()), ignored.ignore(path, entry.IsDir()):
+			case entry.IsDir():
+				walk(path, rel+entry.Name()+"/", ignored)
+			case entry.Type().IsRegular():
+				files = append(files, path)
+			}
+		}
+	}
+	walk(root, "", rulesAbove(root, filter.UserIgnoreFile))
+	return files, ctx.Err()
+}
