@@ -1,0 +1,39 @@
+'use strict';
+
+const vscode = require('vscode');
+const { Presence } = require('./presence');
+const { Server } = require('./server');
+
+/** Each of these registers its requests with the server. */
+const methods = [
+  require('./methods/window'),
+  require('./methods/documents'),
+  require('./methods/languages'),
+  require('./methods/navigation'),
+  require('./methods/actions'),
+  require('./methods/diagnostics'),
+];
+
+/** @param {vscode.ExtensionContext} context */
+async function activate(context) {
+  const server = new Server();
+  const presence = new Presence(context.extension.packageJSON.version);
+  const status = vscode.window.createStatusBarItem('status', vscode.StatusBarAlignment.Right);
+  context.subscriptions.push(server, presence, status);
+  for (const { register } of methods) {
+    register(server, context);
+  }
+  status.name = 'Bridge';
+  try {
+    await server.listen(presence.prepareSocket());
+    presence.announce();
+    status.text = '$(arrow-swap) Bridge';
+    status.tooltip = 'Sessions in this folder can use this window.';
+  } catch (error) {
+    status.text = '$(warning) Bridge';
+    status.tooltip = `Sessions can't reach this window: ${error}`;
+  }
+  status.show();
+}
+
+module.exports = { activate };

@@ -1,0 +1,71 @@
+'use strict';
+
+const crypto = require('node:crypto');
+const fs = require('node:fs');
+const os = require('node:os');
+const path = require('node:path');
+const vscode = require('vscode');
+const { folders } = require('./paths');
+
+/** Raised when a request changes in a way that an older bridge can't follow. */
+const PROTOCOL = 1;
+
+/** The longest socket path that both Linux and macOS take. */
+const MAX_SOCKET_PATH = 100;
+
+/** The record in bridge's state folder by which sessions find this window. */
+class Presence {
+  #folder = path.resolve(process.env.BRIDGE_DIR || path.join(os.homedir(), '.claude', 'session-bridge'), 'editors');
+  #id = `vscode-${crypto.randomBytes(4).toString('hex')}`;
+  #record = path.join(this.#folder, `${this.#id}.json`);
+  #socket = path.join(this.#folder, `${this.#id}.sock`);
+  #version;
+  /** @type {vscode.Disposable[]} */
+  #listeners = [];
+
+  /** @param {string} version the extension's */
+  constructor(version) {
+    this.#version = version;
+  }
+
+  /** @returns {string} where to listen, in a folder that only the user can enter */
+  prepareSocket() {
+    fs.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    if (Buffer.byteLength(this.#socket) > MAX_SOCKET_PATH) {
+      this.#socket = path.join(fs.mkdtempSync('/tmp/bridge-'), `${this.#id}.sock`);
+    }
+    return this.#socket;
+  }
+
+  /** Writes the record, and keeps it true. */
+  announce() {
+    this.#write();
+    this.#listeners.push(
+      vscode.workspace.onDidChangeWorkspaceFolders(() => this.#write()),
+      vscode.window.onDidChangeWindowState((state) => state.focused && this.#write()),
+    );
+  }
+
+  #write() {
+    const record = {
+      protocol: PROTOCOL,
+      name: vscode.env.appName,
+      version: this.#version,
+      host: os.hostname(),
+      socket: this.#socket,
+      folders: folders().map((folder) => folder.real),
+      used: Date.now(),
+    };
+    fs.writeFileSync(`${this.#record}.new`, JSON.stringify(record), { mode: 0o600 });
+    fs.renameSync(`${this.#record}.new`, this.#record);
+  }
+
+  dispose() {
+    vscode.Disposable.from(...this.#listeners).dispose();
+    fs.rmSync(this.#record, { force: true });
+    const ownFolder = path.dirname(this.#socket) !== this.#folder;
+    fs.rmSync(ownFolder ? path.dirname(this.#socket) : this.#socket, { force: true, recursive: ownFolder });
+  }
+}
+
+module.exports = { Presence };

@@ -1,0 +1,191 @@
+package headless
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"log"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sourcegraph/jsonrpc2"
+
+	"session-bridge/internal/editor/document"
+	"session-bridge/internal/editor/lsp"
+	"session-bridge/internal/editor/tree"
+	"session-bridge/internal/fault"
+)
+
+// startPatience ends a program that never answers, and so is no language server.
+const startPatience = 5 * time.Minute
+
+// server is the client's side of one language server. It is safe for concurrent use.
+type server struct {
+	spec     Spec
+	settings lsp.Object
+	process  *process
+	conn     *jsonrpc2.Conn
+	lastID   atomic.Uint64
+	idle     *idleTimer
+
+	// ready is closed once info or startErr is set.
+	ready    chan struct{}
+	info     lsp.Info
+	startErr error
+
+	// syncing orders what the server is told about files, and guards mark and clock.
+	syncing sync.Mutex
+	mark    tree.Mark
+	clock   int
+	// running lets one command at a time collect edits.
+	running sync.Mutex
+
+	// mu guards what the server's own messages touch. It is never held while writing to the server.
+	mu        sync.Mutex
+	documents map[string]*openDocument
+	pushed    map[string]push
+	versioned bool
+	tasks     map[string]bool
+	collected *[]lsp.WorkspaceEdit
+}
+
+func startServer(spec Spec, root string, mark tree.Mark, idle time.Duration) (*server, error) {
+	program, err := spec.Program()
+	if err != nil {
+		return nil, err
+	}
+	s := &server{
+		spec: spec, mark: mark, ready: make(chan struct{}),
+		documents: map[string]*openDocument{}, pushed: map[string]push{}, tasks: map[string]bool{},
+	}
+	if spec.reportsStatus {
+		s.tasks[statusTask] = true
+	}
+	if spec.settings != nil {
+		if s.settings, err = spec.settings(program, root); err != nil {
+			return nil, err
+		}
+	}
+	if s.process, err = startProcess(program, spec.Command[1:], spec.env, root); err != nil {
+		return nil, fault.New(fault.Failed, "%s did not start: %w", spec.Name, err).WithHint("To get it: %s", spec.Get)
+	}
+	s.idle = newIdleTimer(idle, s.stop)
+	stream := jsonrpc2.NewBufferedStream(s.process, jsonrpc2.VSCodeObjectCodec{})
+	s.conn = jsonrpc2.NewConn(context.Background(), stream, s, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
+	// A slow start goes on after the call that gave up on it, for the next one.
+	go func() {
+		defer close(s.ready)
+		if s.startErr = s.initialize(root); s.startErr != nil {
+			s.stop()
+		}
+	}()
+	return s, nil
+}
+
+const clientCapabilities = `{
+	"window": {"workDoneProgress": true},
+	"experimental": {"serverStatusNotification": true},
+	"workspace": {
+		"applyEdit": true, "configuration": true, "symbol": {}, "executeCommand": {},
+		"workspaceEdit": {"documentChanges": true, "resourceOperations": ["create"]},
+		"didChangeWatchedFiles": {"dynamicRegistration": true}
+	},
+	"textDocument": {
+		"synchronization": {}, "references": {}, "rename": {}, "formatting": {}, "callHierarchy": {}, "diagnostic": {},
+		"definition": {"linkSupport": true}, "implementation": {"linkSupport": true},
+		"hover": {"contentFormat": ["markdown", "plaintext"]},
+		"documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
+		"publishDiagnostics": {"versionSupport": true, "dataSupport": true},
+		"codeAction": {
+			"dataSupport": true, "isPreferredSupport": true, "disabledSupport": true, "resolveSupport": {"properties": ["edit"]},
+			"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix", "refactor", "source"]}}
+		}
+	}
+}`
+
+func (s *server) initialize(root string) error {
+	var result struct{ Capabilities map[string]json.RawMessage }
+	ctx, cancel := context.WithTimeout(context.Background(), startPatience)
+	defer cancel()
+	err := s.Request(ctx, "initialize", lsp.Object{
+		"processId": os.Getpid(), "clientInfo": lsp.Object{"name": "bridge"},
+		"rootUri": lsp.FileURI(root), "workspaceFolders": []lsp.Object{{"uri": lsp.FileURI(root), "name": filepath.Base(root)}},
+		"capabilities": json.RawMessage(clientCapabilities), "initializationOptions": s.settings,
+	}, &result)
+	if refusal, ok := errors.AsType[*lsp.Error](err); ok {
+		return fault.New(fault.Failed, "%s did not start: %s", s.spec.Name, refusal.Message).WithHint("To get it: %s", s.spec.Get)
+	} else if err != nil {
+		return err
+	}
+	s.info = lsp.Info{Name: s.spec.Name, Unit: document.UTF16, Capabilities: result.Capabilities}
+	s.notify("initialized", lsp.Object{})
+	return nil
+}
+
+func (s *server) stop() { _ = s.process.Close() }
+
+func (s *server) stopped() bool {
+	select {
+	case <-s.conn.DisconnectNotify():
+		return true
+	default:
+		return false
+	}
+}
+
+// notify ignores a failure, which the next request meets too.
+func (s *server) notify(method string, params any) {
+	_ = s.conn.Notify(context.Background(), method, params)
+}
+
+func (s *server) Info() lsp.Info {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	info := s.info
+	info.Loading = len(s.tasks) > 0
+	return info
+}
+
+func (s *server) Request(ctx context.Context, method string, params, result any) error {
+	defer s.idle.hold()()
+	id := s.lastID.Add(1)
+	var raw json.RawMessage
+	err := s.conn.Call(ctx, method, params, &raw, jsonrpc2.PickID(jsonrpc2.ID{Num: id}))
+	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok {
+		return &lsp.Error{Code: int(refusal.Code), Message: refusal.Message}
+	}
+	switch {
+	case err == nil:
+		return json.Unmarshal(raw, result)
+	case ctx.Err() != nil:
+		go s.notify("$/cancelRequest", lsp.Object{"id": id})
+		return ctx.Err()
+	}
+	return s.death()
+}
+
+func (s *server) death() error {
+	s.stop()
+	<-s.process.exited
+	return fault.New(fault.Failed, "the language server %s ended: %q", s.spec.Name, &s.process.complaints).
+		WithHint("The next call starts it again. If it is not properly installed: %s", s.spec.Get)
+}
+
+func (s *server) Run(ctx context.Context, command lsp.Command) ([]lsp.WorkspaceEdit, error) {
+	s.running.Lock()
+	defer s.running.Unlock()
+	collect := func(into *[]lsp.WorkspaceEdit) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.collected = into
+	}
+	var edits []lsp.WorkspaceEdit
+	collect(&edits)
+	err := s.Request(ctx, "workspace/executeCommand", command, new(any))
+	collect(nil)
+	return edits, err
+}

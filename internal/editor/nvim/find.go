@@ -1,0 +1,44 @@
+package nvim
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"session-bridge/internal/statedir"
+)
+
+// Find returns a Window for each of this user's sockets in the places where
+// Neovim listens by default, and for $NVIM. Some may be dead. It connects to none.
+func Find(getenv func(string) string) (windows []*Window) {
+	sockets := []string{getenv("NVIM")}
+	add := func(folder string) {
+		for _, name := range statedir.Names(folder) {
+			// The name starts with $NVIM_APPNAME, as in lazyvim.4711.0.
+			if strings.Contains(name, "vim") {
+				sockets = append(sockets, filepath.Join(folder, name))
+			}
+		}
+	}
+	// Some MCP clients pass on only part of their environment.
+	add(cmp.Or(getenv("XDG_RUNTIME_DIR"), "/run/user/"+strconv.Itoa(os.Getuid())))
+	temp := cmp.Or(getenv("TMPDIR"), "/tmp")
+	for _, name := range statedir.Names(temp) {
+		if folder := filepath.Join(temp, name); strings.HasPrefix(name, "nvim.") {
+			for _, instance := range statedir.Names(folder) {
+				add(filepath.Join(folder, instance))
+			}
+		}
+	}
+	slices.Sort(sockets)
+	for _, socket := range slices.Compact(sockets) {
+		if info, err := os.Lstat(socket); err == nil && info.Mode()&os.ModeSocket != 0 && int(info.Sys().(*syscall.Stat_t).Uid) == os.Getuid() {
+			windows = append(windows, &Window{socket: socket, started: info.ModTime()})
+		}
+	}
+	return windows
+}
