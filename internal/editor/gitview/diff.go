@@ -1,0 +1,93 @@
+package gitview
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"session-bridge/internal/fault"
+	"session-bridge/internal/text"
+)
+
+const maxDiff = 30_000
+
+// DiffQuery says what to compare. The zero value means the worktree against the index.
+type DiffQuery struct {
+	// Base compares with the commit where HEAD and it parted.
+	Base   string
+	Staged bool
+	// File may also be a folder.
+	File string
+	// Offset is in bytes of the diff.
+	Offset int
+}
+
+// Diff is a unified diff of what is on disk or in the index.
+type Diff struct {
+	Diff  string   `json:"diff"`
+	Files []string `json:"files"`
+	// Withheld are secret files that have changed too.
+	Withheld   []string `json:"withheld,omitempty"`
+	Complete   bool     `json:"complete"`
+	NextOffset int      `json:"nextOffset,omitempty"`
+}
+
+// Diff leaves out the text of secret files.
+func (r *Repository) Diff(ctx context.Context, query DiffQuery) (Diff, error) {
+	path, err := r.space.Resolve(cmp.Or(query.File, "."))
+	if err != nil {
+		return Diff{}, err
+	} else if !strings.HasPrefix(path, r.root) {
+		return Diff{}, fault.New(fault.NotFound, "%s is not in the repository %s", text.Line(query.File), text.Line(r.root)).WithHint("Name a file inside it.")
+	}
+	args := []string{"diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--submodule=short", "--ignore-submodules=dirty", "--src-prefix=a/", "--dst-prefix=b/"}
+	if query.Staged {
+		args = append(args, "--cached")
+	}
+	if query.Base != "" {
+		commit, err := r.forkPoint(ctx, query.Base)
+		if err != nil {
+			return Diff{}, err
+		}
+		args = append(args, commit)
+	}
+	scope := []string{"--", r.pathspec("", path)}
+	changed, err := r.git(ctx, slices.Concat(args, []string{"--numstat", "--no-renames", "-z"}, scope)...)
+	if err != nil {
+		return Diff{}, err
+	}
+	found := Diff{Files: []string{}}
+	for record := range strings.SplitSeq(changed, "\x00") {
+		fields := strings.SplitN(record, "\t", 3)
+		if file := filepath.Join(r.root, fields[len(fields)-1]); r.space.Secret(file) {
+			found.Withheld, scope = append(found.Withheld, file), append(scope, r.pathspec(",exclude", file))
+		} else if len(fields) == 3 {
+			found.Files = append(found.Files, file)
+		}
+	}
+	// A conflict is listed once for each side.
+	found.Files, found.Withheld = slices.Compact(found.Files), slices.Compact(found.Withheld)
+	diff, err := r.git(ctx, slices.Concat(args, scope)...)
+	diff = diff[min(query.Offset, len(diff)):]
+	if found.Diff, found.Complete = text.Head(diff, maxDiff), len(diff) <= maxDiff; !found.Complete {
+		if whole := strings.LastIndexByte(found.Diff, '\n'); whole >= 0 {
+			found.Diff = found.Diff[:whole+1]
+		}
+		found.NextOffset = query.Offset + len(found.Diff)
+	}
+	return found, err
+}
+
+// forkPoint takes nothing but a commit: an option could write a file, and HEAD:.env would show a secret.
+func (r *Repository) forkPoint(ctx context.Context, base string) (string, error) {
+	commit, err := r.git(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", base+"^{commit}")
+	if commit = strings.TrimSpace(commit); err != nil || strings.HasPrefix(commit, "^") {
+		return "", fault.New(fault.NotFound, "base %q names no commit", text.Excerpt(base, 100)).WithHint("Give one branch, tag or commit, such as main or HEAD~2.")
+	}
+	if parted, err := r.git(ctx, "merge-base", "HEAD", commit); err == nil {
+		return strings.TrimSpace(parted), nil
+	}
+	return commit, nil
+}

@@ -1,0 +1,146 @@
+package editor
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"time"
+
+	"session-bridge/internal/editor/backend"
+	"session-bridge/internal/editor/document"
+	"session-bridge/internal/fault"
+	"session-bridge/internal/filelock"
+	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
+	"session-bridge/internal/workspace"
+)
+
+const maxJournal = 1 << 30
+
+// journal is a worktree's last edit. It lies in the state folder, so that any process can revert it.
+type journal struct {
+	Label string         `json:"label"`
+	Files []journalEntry `json:"files"`
+}
+
+type journalEntry struct {
+	Path   string `json:"path"`
+	Before string `json:"before"`
+	// After is the version that the edit left.
+	After   int  `json:"after"`
+	Created bool `json:"created,omitempty"`
+}
+
+// lockJournal keeps other edits of the worktree out, and returns the journal's path.
+func (e *Editor) lockJournal(ctx context.Context) (string, *filelock.Lock, error) {
+	dir, name := e.finder.Dir, digest(workspace.Around(e.Workspace.Root).Root)
+	path := dir.Path("editors", "edits", name+".json")
+	if err := os.MkdirAll(filepath.Dir(path), statedir.DirMode); err != nil {
+		return "", nil, dir.Explain(err)
+	}
+	lock, err := filelock.Wait(ctx, dir.Path("editors", "edits.lock"), name)
+	return path, lock, dir.Explain(err)
+}
+
+// record makes an edit, with its journal written first: after a crash midway, what was done can be reverted.
+func (e *Editor) record(ctx context.Context, label string, drafts []draft, save bool) ([]backend.Buffer, error) {
+	path, lock, err := e.lockJournal(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Release()
+	dir := e.finder.Dir
+	statedir.RemoveOlder(filepath.Dir(path), time.Now().Add(-keepFor))
+	previous, _ := statedir.ReadFile(path, maxJournal)
+	entry := journal{Label: label}
+	for _, d := range drafts {
+		entry.Files = append(entry.Files, journalEntry{Path: d.before.Path, Before: d.before.Text, After: document.Version(d.after), Created: d.create})
+	}
+	if err := dir.WriteJSON(path, entry); err != nil {
+		return nil, err
+	}
+	buffers, err := e.write(ctx, drafts, func(d draft) bool { return save && !d.before.Unsaved })
+	if err != nil {
+		// After these two the edit may have been made all the same.
+		if !fault.Is(err, fault.Timeout) && !fault.Is(err, fault.NoEditor) {
+			_ = dir.Write(path, previous)
+		}
+		return nil, refused(err, fault.Failed)
+	}
+	// Saving may have formatted the text.
+	for i, buffer := range buffers {
+		entry.Files[i].After = document.Version(buffer.Text)
+	}
+	if err := dir.WriteJSON(path, entry); err != nil {
+		e.note("edit_revert may refuse this edit: %v.", err)
+	}
+	return buffers, nil
+}
+
+// Revert takes back the last edit in every file, or in none if one has changed since.
+func (e *Editor) Revert(ctx context.Context) (Edited, error) {
+	path, lock, err := e.lockJournal(ctx)
+	if err != nil {
+		return Edited{}, err
+	}
+	defer lock.Release()
+	var entry journal
+	if data, err := statedir.ReadFile(path, maxJournal); err != nil || json.Unmarshal(data, &entry) != nil {
+		return Edited{}, fault.New(fault.NotFound, "there is no edit to revert").WithHint("Only the last edit of the edit tools can be reverted, and only once.")
+	}
+	drafts, err := e.undoing(ctx, entry)
+	if err == nil {
+		err = e.mayChange(ctx, drafts)
+	}
+	if err != nil {
+		return Edited{}, err
+	}
+	e.note("Reverted: %s.", entry.Label)
+	return e.reportingErrors(ctx, drafts, func() ([]backend.Buffer, error) {
+		buffers, err := e.write(ctx, drafts, func(d draft) bool {
+			// Saving what the disk has already only clears the editor's mark.
+			onDisk, _ := document.ReadFile(d.before.Path)
+			return !d.before.Unsaved || onDisk.Text == d.after
+		})
+		for _, d := range drafts {
+			if err == nil && d.remove {
+				err = os.Remove(d.before.Path)
+			}
+		}
+		if err == nil {
+			err = os.Remove(path)
+		}
+		return buffers, refused(err, fault.Failed)
+	})
+}
+
+// undoing drafts the way back. A file that is already as it was, perhaps by the user's undo, is left alone.
+func (e *Editor) undoing(ctx context.Context, entry journal) (drafts []draft, err error) {
+	movedOn := func(path string) error {
+		return fault.New(fault.Stale, "%s has changed since the last edit (%s)", text.Line(e.Workspace.Rel(path)), entry.Label).
+			WithHint("Nothing was reverted. Use edit_apply, or undo in the editor.")
+	}
+	for _, file := range entry.Files {
+		path, err := e.editable(file.Path)
+		if err != nil {
+			return nil, err
+		}
+		buffer, err := e.buffer(ctx, path)
+		switch gone := fault.Is(err, fault.NotFound); {
+		case gone && file.Created:
+		case gone:
+			return nil, movedOn(path)
+		case err != nil:
+			return nil, err
+		case document.Version(buffer.Text) == file.After && (file.Created || buffer.Text != file.Before):
+			drafts = append(drafts, draft{before: buffer, after: file.Before, remove: file.Created})
+		case buffer.Text != file.Before:
+			return nil, movedOn(path)
+		}
+	}
+	if len(drafts) == 0 {
+		err = fault.New(fault.Stale, "the last edit (%s) has been undone already", entry.Label).WithHint("Nothing was changed.")
+	}
+	return drafts, err
+}

@@ -1,0 +1,107 @@
+package editor
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"session-bridge/internal/editor/headless"
+	"session-bridge/internal/editor/language"
+	"session-bridge/internal/editor/lsp"
+	"session-bridge/internal/fault"
+)
+
+// Language says what answers for one of the workspace's languages.
+type Language struct {
+	Language string `json:"language"`
+	Files    int    `json:"files"`
+	// Answers is true only if a server has just answered a request.
+	Answers bool     `json:"answers"`
+	Servers []string `json:"servers"`
+	// Headless says that the server is ours, and not the editor's.
+	Headless bool `json:"headless"`
+	// Features are what the servers declare. VS Code does not say, so there only TypeScript has any.
+	Features  []string `json:"features"`
+	Formatter string   `json:"formatter"`
+	// Unstarted says that the server is installed, and has not been tried.
+	Unstarted bool `json:"unstarted,omitempty"`
+	// Problem says why nothing answers, and Fix what to do about it.
+	Problem string `json:"problem,omitempty"`
+	Fix     string `json:"fix,omitempty"`
+}
+
+// Languages tries a server for each of the workspace's languages, or for one
+// file. Without start, it starts none of ours.
+func (e *Editor) Languages(ctx context.Context, file string, start bool) ([]Language, error) {
+	var groups [][]string
+	if file != "" {
+		at, err := e.open(ctx, Place{File: file, Line: 1})
+		if err != nil {
+			return nil, err
+		}
+		groups = [][]string{{at.path}}
+	} else {
+		sources, err := e.sources(ctx)
+		if err != nil {
+			return nil, err
+		}
+		groups = e.byLanguage(sources)
+	}
+	found := []Language{}
+	for _, files := range groups {
+		next := Language{Language: cmp.Or(e.languageOf(files[0]), language.Extension(files[0])), Files: len(files), Servers: []string{}, Features: []string{}}
+		var err error
+		switch next.Answers, err = e.patiently(ctx, func(ctx context.Context) error { return e.try(ctx, files[0], start, &next) }); {
+		case fault.Is(err, fault.Unsupported), fault.Is(err, fault.Failed):
+			next.Problem, next.Fix = err.Error(), fault.From(err).Hint
+		case err != nil:
+			return nil, err
+		case next.Unstarted:
+			next.Answers = false
+		case !next.Answers:
+			next.Problem, next.Fix = "the server did not answer in time", "It may still be loading: ask again."
+		}
+		found = append(found, next)
+	}
+	slices.SortStableFunc(found, func(a, b Language) int { return b.Files - a.Files })
+	return found, nil
+}
+
+func (e *Editor) try(ctx context.Context, path string, start bool, found *Language) error {
+	if spec, ok := headless.SpecFor(e.settings.Servers, path); ok && !start && !slices.Contains(e.project().servers.Running(), spec.Name) {
+		var servers []lsp.Server
+		var err error
+		if e.window != nil {
+			servers, err = e.window.Servers(ctx, path)
+		}
+		if err == nil && len(servers) == 0 {
+			if _, err = spec.Program(); err == nil {
+				found.Servers, found.Headless, found.Unstarted = []string{spec.Name}, true, true
+			}
+			if err == nil && spec.Formats {
+				found.Formatter = spec.Name
+			}
+		}
+		if len(servers) == 0 {
+			return err
+		}
+	}
+	servers, ours, err := e.lookUp(ctx, path)
+	if err != nil {
+		return err
+	}
+	found.Headless = ours
+	for _, server := range servers {
+		info := server.Info()
+		found.Servers = append(found.Servers, info.Name)
+		for _, feature := range []string{"definition", "references", "implementation", "hover", "documentSymbol", "workspaceSymbol", "callHierarchy", "codeAction", "rename"} {
+			if info.Offers(feature+"Provider") && !info.Undeclared && !slices.Contains(found.Features, feature) {
+				found.Features = append(found.Features, feature)
+			}
+		}
+		if found.Formatter == "" && info.Offers("documentFormattingProvider") {
+			found.Formatter = cmp.Or(info.Formatter, info.Name)
+		}
+	}
+	return lsp.CaughtUp(ctx, servers[0], path)
+}

@@ -1,0 +1,178 @@
+package editor
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"session-bridge/internal/editor/document"
+	"session-bridge/internal/editor/tree"
+	"session-bridge/internal/fault"
+	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
+)
+
+// Query is a search for text.
+type Query struct {
+	Text string
+	// Include is a glob or a folder. Without a slash it matches at any depth.
+	Include                      string
+	Regex, IgnoreCase, WholeWord bool
+	Offset                       int
+}
+
+// Search finds text in the workspace's newest text, without ignored, excluded and secret files.
+func (e *Editor) Search(ctx context.Context, query Query) (Locations, error) {
+	match, err := query.matcher()
+	if err != nil {
+		return Locations{}, err
+	}
+	included, err := e.includer(query.Include)
+	if err != nil {
+		return Locations{}, err
+	}
+	unsaved, err := e.unsavedAnywhere(ctx)
+	if err != nil {
+		return Locations{}, err
+	}
+	files, err := e.searchable(ctx, unsaved)
+	if err != nil {
+		return Locations{}, err
+	}
+	if files = slices.DeleteFunc(files, func(path string) bool { return !included(path) }); len(files) == 0 {
+		e.note("No file was searched. Ignored and excluded files never are.")
+	}
+	const beyondAPage = maxText / 20
+	hits, err := scan(ctx, files, unsaved, match, query.Offset+beyondAPage)
+	return e.pageOf(hits, query.Offset, true), err
+}
+
+// matcher gives the offsets of matches in a text whose lines end in LF.
+type matcher func(content string) []int
+
+func wordMatcher(word string) matcher {
+	return func(content string) []int { return document.Occurrences(content, word) }
+}
+
+func (q Query) matcher() (matcher, error) {
+	pattern := document.WithLF(q.Text)
+	if !q.Regex {
+		pattern = regexp.QuoteMeta(pattern)
+	}
+	flags := "(?m)"
+	if q.IgnoreCase {
+		flags = "(?mi)"
+	}
+	expression, err := regexp.Compile(flags + pattern)
+	if err != nil {
+		return nil, fault.New(fault.InvalidArgument, "the query is no regular expression: %s", text.Excerpt(strings.Replace(err.Error(), flags, "", 1), 200)).
+			WithHint("The syntax is RE2's. Without regex, the query is plain text.")
+	}
+	return func(content string) (offsets []int) {
+		for _, span := range expression.FindAllStringIndex(content, -1) {
+			if !q.WholeWord || document.WholeWord(content, span[0], span[1]) {
+				offsets = append(offsets, span[0])
+			}
+		}
+		return offsets
+	}, nil
+}
+
+func (e *Editor) includer(include string) (func(path string) bool, error) {
+	glob := filepath.Clean(e.Workspace.Rel(include))
+	if glob == "." || glob == e.Workspace.Root {
+		return func(string) bool { return true }, nil
+	} else if !doublestar.ValidatePattern(glob) {
+		return nil, fault.New(fault.InvalidArgument, "include is no glob: %s", text.Excerpt(include, 100)).WithHint("Write it as src/**/*.ts or *.{go,mod}.")
+	} else if !e.Workspace.Holds(e.Workspace.Abs(glob)) {
+		_, err := e.Workspace.Resolve(include)
+		return nil, cmp.Or(err, error(fault.New(fault.InvalidArgument, "include is relative to the workspace").WithHint("Write it as src/**/*.ts.")))
+	}
+	if !strings.Contains(include, "/") {
+		glob = "**/" + glob
+	}
+	return func(path string) bool {
+		rel := e.Workspace.Rel(path)
+		return rel == glob || doublestar.MatchUnvalidated(glob, rel) || doublestar.MatchUnvalidated(glob+"/**", rel)
+	}, nil
+}
+
+// searchable lists the files to search, with those that so far exist only in an editor.
+func (e *Editor) searchable(ctx context.Context, unsaved map[string]string) ([]string, error) {
+	var excludes []string
+	if e.window != nil {
+		var err error
+		if excludes, err = e.window.Excludes(ctx); err != nil {
+			return nil, err
+		}
+	}
+	files, err := e.walk(ctx, excludes)
+	for path := range unsaved {
+		if !statedir.Exists(path) {
+			files = append(files, path)
+		}
+	}
+	slices.Sort(files)
+	return files, err
+}
+
+func (e *Editor) walk(ctx context.Context, excludes []string) (files []string, err error) {
+	userSettings := cmp.Or(e.finder.Getenv("XDG_CONFIG_HOME"), filepath.Join(e.finder.Getenv("HOME"), ".config"))
+	filter := tree.Filter{Excludes: append(excludes, "**/node_modules", "**/site-packages"), UserIgnoreFile: filepath.Join(userSettings, "git", "ignore")}
+	for _, folder := range e.Workspace.Folders() {
+		found, err := tree.Walk(ctx, folder, filter)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, found...)
+	}
+	return slices.DeleteFunc(files, e.Workspace.Secret), nil
+}
+
+// scan searches files in order, on every core, until it has enough hits.
+func scan(ctx context.Context, files []string, unsaved map[string]string, match matcher, enough int) (hits []Location, err error) {
+	const filesPerTask = 64
+	for batch := range slices.Chunk(files, filesPerTask*runtime.GOMAXPROCS(0)) {
+		if len(hits) >= enough || ctx.Err() != nil {
+			break
+		}
+		for _, found := range each(slices.Collect(slices.Chunk(batch, filesPerTask)), func(paths []string) (found []Location) {
+			for _, path := range paths {
+				found = append(found, scanFile(path, unsaved, match, enough-len(found))...)
+			}
+			return found
+		}) {
+			hits = append(hits, found...)
+		}
+	}
+	return hits[:min(len(hits), enough)], ctx.Err()
+}
+
+// scanFile passes over a file that is no text, or too large to read.
+func scanFile(path string, unsaved map[string]string, match matcher, enough int) (hits []Location) {
+	if enough <= 0 {
+		return nil
+	}
+	content, err := latest(unsaved, path)
+	if err != nil {
+		return nil
+	}
+	content = document.WithLF(content)
+	offsets := match(content)
+	if len(offsets) == 0 {
+		return nil
+	}
+	mapper := document.NewMapper(content)
+	for _, offset := range offsets[:min(len(offsets), enough)] {
+		hit := locationAt(path, mapper, offset)
+		_, hit.Unsaved = unsaved[path]
+		hits = append(hits, hit)
+	}
+	return hits
+}

@@ -1,0 +1,90 @@
+package editor
+
+import (
+	"cmp"
+	"context"
+
+	"session-bridge/internal/editor/backend"
+	"session-bridge/internal/fault"
+)
+
+// sweep is one check of the whole workspace.
+type sweep struct {
+	*Editor
+	problems []backend.Problem
+	// checked has, for each file that was checked, the one server that was asked, or "" if all were.
+	checked map[string]string
+	skipped int
+}
+
+// checkAll checks every source file, opened or not, and adds what else is on show.
+// It returns what it has found even beside an error.
+func (e *Editor) checkAll(ctx context.Context) (problems []backend.Problem, everything bool, err error) {
+	sources, err := e.sources(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	s := sweep{Editor: e, checked: map[string]string{}}
+	var unanswered error
+	for _, files := range e.byLanguage(sources) {
+		failure := refused(s.language(ctx, files), fault.Failed)
+		if unanswered, err = cmp.Or(unanswered, failure), e.missed(files[0], failure); err != nil {
+			break
+		}
+	}
+	if err != nil || s.skipped > 0 {
+		e.note("%d of %d source files were checked. Give file to check any other.", len(s.checked), len(sources))
+	}
+	if err != nil {
+		return s.problems, false, err
+	}
+	shown, err := e.shown(ctx, "", func(problem backend.Problem) bool {
+		asked, checked := s.checked[problem.Path]
+		return !checked || (asked != "" && asked != problem.Owner)
+	})
+	if len(s.checked)+s.skipped+len(shown) == 0 {
+		err = cmp.Or(err, unanswered)
+	}
+	return append(s.problems, shown...), s.skipped == 0, err
+}
+
+// language checks the files of one language. It opens only those that the server won't check unopened.
+func (s *sweep) language(ctx context.Context, files []string) error {
+	servers, _, err := s.servers(ctx, files[0])
+	if err != nil {
+		return err
+	}
+	if servers[0].Info().Undeclared {
+		// Making sure would flash every file on the user's screen.
+		s.note("For %s, these are the problems that VS Code shows, which may be those of open files only.", s.languageOf(files[0]))
+		s.skipped += len(files)
+		return nil
+	}
+	var rest []string
+	for _, path := range files {
+		switch found, ok, err := pull(ctx, servers[0], path); {
+		case err != nil:
+			return err
+		case ok:
+			s.problems, s.checked[path] = append(s.problems, found...), servers[0].Info().Name
+		case len(rest) < maxMentions:
+			rest = append(rest, path)
+		default:
+			s.skipped++
+		}
+	}
+	// Opened all at once, they are also waited for all at once.
+	for _, path := range rest {
+		if _, _, err := s.lookUp(ctx, path); err != nil {
+			return err
+		}
+	}
+	for _, path := range rest {
+		found, err := s.check(ctx, path)
+		if err != nil {
+			return err
+		}
+		s.problems, s.checked[path] = append(s.problems, found...), ""
+	}
+	return nil
+}

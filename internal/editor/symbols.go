@@ -1,0 +1,182 @@
+package editor
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"session-bridge/internal/editor/document"
+	"session-bridge/internal/editor/language"
+	"session-bridge/internal/editor/lsp"
+	"session-bridge/internal/fault"
+	"session-bridge/internal/text"
+)
+
+// Symbol is a declaration. Its Location is that of its name.
+type Symbol struct {
+	Name      string `json:"name"`
+	Kind      string `json:"kind"`
+	Container string `json:"container,omitempty"`
+	Location
+	EndLine int `json:"endLine,omitempty"`
+	// Depth is how many declarations of an outline lie around it.
+	Depth int `json:"depth,omitempty"`
+
+	bareName string
+}
+
+// Symbols is an outline, or the result of a search by name.
+type Symbols struct {
+	Symbols []Symbol `json:"symbols"`
+	Page
+}
+
+// symbol converts a server's symbol, which lies in the file at uri unless it says otherwise.
+func (l locator) symbol(ctx context.Context, s *lsp.Symbol, uri lsp.URI) (Symbol, bool) {
+	if s == nil {
+		return Symbol{}, false
+	}
+	own, position := s.Target()
+	location, ok := l.locate(ctx, cmp.Or(own, uri), position)
+	if !ok {
+		return Symbol{}, false
+	}
+	// VS Code adds () to a function's name, and gopls the receiver to a method's.
+	name := strings.TrimSuffix(s.Name, "()")
+	container, bare := splitQualified(name)
+	if mapper := l.texts[location.File]; s.NameRange == nil {
+		// This form of symbol says only where its declaration starts.
+		start := mapper.Offset(position, l.unit)
+		if offsets := document.Occurrences(mapper.Text[start:max(start, mapper.Offset(s.Extent().End, l.unit))], bare); len(offsets) > 0 {
+			location, _ = l.locate(ctx, cmp.Or(own, uri), mapper.Position(start+offsets[0], l.unit))
+		}
+	}
+	return Symbol{Name: text.Head(name, maxLineText), Kind: s.KindName(), Container: cmp.Or(container, s.Container), Location: location, bareName: bare}, true
+}
+
+// outline returns a file's declarations in the order of its text.
+func (e *Editor) outline(ctx context.Context, path string) (found []Symbol, err error) {
+	server, err := e.server(ctx, path, "documentSymbolProvider")
+	if err != nil {
+		return nil, err
+	}
+	var top []lsp.Symbol
+	if err := lsp.Ask(ctx, server, "textDocument/documentSymbol", lsp.About(path), &top); err != nil {
+		return nil, err
+	}
+	places, uri := e.locator(server), lsp.FileURI(path)
+	var add func(symbols []lsp.Symbol, container string, depth int)
+	add = func(symbols []lsp.Symbol, container string, depth int) {
+		for _, s := range symbols {
+			if symbol, ok := places.symbol(ctx, &s, uri); ok {
+				symbol.Container, symbol.Depth, symbol.EndLine = cmp.Or(symbol.Container, container), depth, s.Extent().End.Line+1
+				found = append(found, symbol)
+			}
+			add(s.Children, s.Name, depth+1)
+		}
+	}
+	add(top, "", 0)
+	slices.SortStableFunc(found, func(a, b Symbol) int { return compareLocations(a.Location, b.Location) })
+	return found, nil
+}
+
+// Symbols gives a file's outline, the workspace's symbols that match a query, or with both the file's that do.
+func (e *Editor) Symbols(ctx context.Context, file, query string, offset int) (found Symbols, err error) {
+	var all []Symbol
+	complete, err := e.patiently(ctx, func(ctx context.Context) (err error) {
+		switch {
+		case file != "":
+			var at spot
+			if at, err = e.open(ctx, Place{File: file, Line: 1}); err == nil {
+				all, err = e.outline(ctx, at.path)
+			}
+			all = slices.DeleteFunc(all, func(s Symbol) bool { return !containsFold(s.Name, query) })
+		case query != "":
+			all, err = e.workspaceSymbols(ctx, query)
+		default:
+			return fault.New(fault.InvalidArgument, "neither file nor query is given").WithHint("file gives an outline, and query searches the workspace.")
+		}
+		if err == nil && query != "" && len(all) == 0 {
+			return fault.New(fault.NotFound, "no symbol matches %q", text.Excerpt(query, 100)).
+				WithHint("%s", strings.Join(append(e.notes, "editor_search finds plain text."), " "))
+		}
+		return err
+	})
+	found.Symbols, found.Page = paginate(all, offset, complete, func(s Symbol) int { return len(s.Name) + len(s.Container) + e.sizeOf(s.Location) })
+	return found, err
+}
+
+func containsFold(s, part string) bool {
+	return strings.Contains(strings.ToLower(s), strings.ToLower(part))
+}
+
+// workspaceSymbols asks a server for each of the workspace's languages. Exact names come first.
+func (e *Editor) workspaceSymbols(ctx context.Context, query string) (found []Symbol, err error) {
+	sources, err := e.sources(ctx)
+	if err != nil {
+		return nil, err
+	}
+	_, name := splitQualified(query)
+	var unanswered error
+	answered := false
+	for _, files := range e.byLanguage(sources) {
+		anchors, err := e.anchors(ctx, files, name)
+		for _, anchor := range anchors {
+			var symbols []Symbol
+			if symbols, err = e.symbolsAround(ctx, anchor, query); err != nil {
+				break
+			}
+			found, answered = append(found, symbols...), true
+		}
+		if unanswered = cmp.Or(unanswered, err); e.missed(files[0], refused(err, fault.Failed)) != nil {
+			return found, err
+		}
+	}
+	if !answered {
+		return nil, unanswered
+	}
+	slices.SortStableFunc(found, func(a, b Symbol) int {
+		return cmp.Or(cmp.Compare(first(a.bareName == name), first(b.bareName == name)), cmp.Compare(first(containsFold(a.Name, name)), first(containsFold(b.Name, name))),
+			compareLocations(a.Location, b.Location))
+	})
+	return slices.CompactFunc(found, func(a, b Symbol) bool { return a.Location == b.Location }), nil
+}
+
+// anchors picks the files to open before a search by name, since most servers know only the projects of open files.
+func (e *Editor) anchors(ctx context.Context, files []string, name string) ([]string, error) {
+	const few = 8
+	if knowsWholeWorkspace(files[0]) {
+		return files[:1], nil
+	}
+	anchors, err := e.mentioning(ctx, files, func(content string) bool { return containsFold(content, name) }, few)
+	if len(anchors) == 0 {
+		return files[:1], err
+	}
+	return anchors, err
+}
+
+func knowsWholeWorkspace(path string) bool {
+	return language.Of(path) == "go" || language.Of(path) == "rust"
+}
+
+func (e *Editor) symbolsAround(ctx context.Context, anchor, query string) (found []Symbol, err error) {
+	server, err := e.server(ctx, anchor, "workspaceSymbolProvider")
+	if err == nil && !knowsWholeWorkspace(anchor) {
+		err = lsp.CaughtUp(ctx, server, anchor)
+	}
+	var symbols []lsp.Symbol
+	if err == nil {
+		err = lsp.Ask(ctx, server, "workspace/symbol", lsp.Object{"query": query}, &symbols)
+	}
+	if err != nil {
+		return nil, err
+	}
+	places := e.locator(server)
+	for _, s := range symbols {
+		if symbol, ok := places.symbol(ctx, &s, ""); ok {
+			found = append(found, symbol)
+		}
+	}
+	return found, nil
+}

@@ -1,0 +1,49 @@
+package editor
+
+import (
+	"path/filepath"
+	"testing"
+
+	"session-bridge/internal/editor/backend"
+	"session-bridge/internal/testbed"
+)
+
+// placed is a window of which only its place is asked.
+type placed struct {
+	backend.Window
+	folder string
+}
+
+func (p placed) Identity() backend.Identity { return backend.Identity{Folders: []string{p.folder}} }
+
+func TestTheNearestWindowOfTheWorktreeIsChosen(t *testing.T) {
+	bed := testbed.New(t)
+	bed.Dir("home/repo/.git")
+	bed.Write("home/repo/trees/fix/.git", "gitdir: ../../.git/worktrees/fix\n")
+	finder := &Finder{Getenv: bed.Getenv}
+	for _, c := range []struct {
+		session string
+		windows []string
+		want    string
+	}{
+		{"repo/web/src", []string{"repo", "repo/web", "repo/web/src/deep"}, "repo/web"},
+		{"repo", []string{"repo/web/src", "repo/api"}, "repo/api"},
+		{"repo/web", []string{"repo/api", "repo/webapp", "."}, ""},
+		{"repo/trees/fix", []string{"repo"}, ""},
+		{"repo", []string{"repo/trees/fix"}, ""},
+		{"loose/notes", []string{".", "loose"}, "loose"},
+		{"loose", []string{"."}, ""},
+	} {
+		var windows []backend.Window
+		for _, folder := range c.windows {
+			windows = append(windows, placed{folder: filepath.Join(bed.Home, folder)})
+		}
+		got := ""
+		if found := finder.candidates(windows, filepath.Join(bed.Home, c.session)); len(found) > 0 {
+			got, _ = filepath.Rel(bed.Home, found[0].root)
+		}
+		if got != c.want {
+			t.Errorf("a session in %s with windows on %q gets %q, want %q", c.session, c.windows, got, c.want)
+		}
+	}
+}
