@@ -1,12 +1,82 @@
 package app
 
-type editorState struct{}
+import (
+	"context"
+	"sync"
+	"time"
 
-func (a *App) editorArea() area { return area{} }
+	"session-bridge/internal/config"
+	"session-bridge/internal/editor"
+	"session-bridge/internal/editor/headless"
+	"session-bridge/internal/editor/vscode"
+	"session-bridge/internal/tool"
+	"session-bridge/internal/tools/capabilities"
+	"session-bridge/internal/tools/edit"
+	editortools "session-bridge/internal/tools/editor"
+)
+
+type editorState struct {
+	once   sync.Once
+	finder *editor.Finder
+}
+
+func (a *App) editorArea() area {
+	return area{
+		tools:     a.editorTools,
+		checks:    a.editorChecks,
+		install:   func(ctx context.Context, report func(string)) error { return vscode.Install(ctx, a.Dir, report) },
+		uninstall: vscode.Uninstall,
+	}
+}
+
+func (a *App) editorTools() []*tool.Tool {
+	tools := append(editortools.Tools(a.OpenEditor), edit.Tools(a.OpenEditor)...)
+	return append(tools, capabilities.Tool(capabilities.Sources{
+		Version: Version, Open: a.OpenEditor,
+		Tools: func() []*tool.Tool { return a.Runner().Tools },
+		Denied: func(t *tool.Tool) bool {
+			permission, _ := a.Settings().Permissions.For(string(t.Tier), t.Family)
+			return permission == config.Deny
+		},
+	}))
+}
+
+// Editors finds the running editors, and owns this process's language servers.
+func (a *App) Editors() *editor.Finder {
+	a.editor.once.Do(func() {
+		a.editor.finder = &editor.Finder{Dir: a.Dir, Getenv: a.Getenv, Settings: a.editorSettings}
+		a.OnClose(a.editor.finder.Close)
+	})
+	return a.editor.finder
+}
+
+// OpenEditor returns the session's Editor for one call. The caller closes it.
+func (a *App) OpenEditor(ctx context.Context) (*editor.Editor, error) {
+	return a.Editors().Open(ctx, a.Folder)
+}
+
+func (a *App) editorSettings() editor.Settings {
+	settings, own := a.Settings(), map[string]headless.Spec{}
+	for name, server := range settings.Editor.Servers {
+		own[name] = headless.Spec{Command: server.Command, Extensions: server.Extensions}
+	}
+	return editor.Settings{
+		Servers:  headless.Specs(own),
+		Patience: time.Duration(settings.Editor.WaitSeconds) * time.Second,
+		Idle:     time.Duration(settings.Editor.IdleSeconds) * time.Second,
+		// Watches pay only from the second call on.
+		Poll: settings.Watch == "poll" || !a.Resident(),
+	}
+}
 
 // editorNames returns a function that names the live editor for a session's
 // folder (vscode, nvim), or gives "". It is called for every row of `peers`.
-func (a *App) editorNames() func(folder string) string { return func(string) string { return "" } }
+func (a *App) editorNames() func(folder string) string {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	kind := a.Editors().Kinds(ctx)
+	return func(folder string) string { return string(kind(folder)) }
+}
 
 // VSIX returns the VS Code extension's package.
-func (a *App) VSIX() ([]byte, error) { return nil, nil }
+func (a *App) VSIX() ([]byte, error) { return vscode.VSIX() }
