@@ -16,8 +16,15 @@ import (
 // own, and lets a test cancel calls and kill the server.
 type MCP struct {
 	*Process
+	*link
 
-	t       testing.TB
+	t testing.TB
+}
+
+// In returns the same client for a subtest, which its failures then end.
+func (c *MCP) In(t testing.TB) *MCP { return &MCP{Process: c.Process, link: c.link, t: t} }
+
+type link struct {
 	stdin   io.WriteCloser
 	mu      sync.Mutex
 	lastID  int
@@ -75,7 +82,7 @@ func (b *Bed) ConnectMCP(cmd *exec.Cmd, answer func(method string, params json.R
 	stdout, serverEnd, err := os.Pipe()
 	Must(b.T, err)
 	cmd.Stdout = serverEnd
-	client := &MCP{Process: b.Start(cmd), t: b.T, stdin: stdin, waiting: map[int]chan rpcMessage{}, answer: answer}
+	client := &MCP{Process: b.Start(cmd), t: b.T, link: &link{stdin: stdin, waiting: map[int]chan rpcMessage{}, answer: answer}}
 	Must(b.T, serverEnd.Close())
 	b.T.Cleanup(client.Close)
 	go client.read(stdout)

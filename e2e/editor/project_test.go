@@ -1,0 +1,204 @@
+package editor
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"session-bridge/internal/testbed"
+)
+
+type args = testbed.Args
+
+const secret = "hunter2-not-for-models"
+
+// language is what differs between the two sample projects, which declare the same names in the same files.
+type language struct {
+	extension, server string
+	// caller is a file that calls AddNumbers from a function Caller%d.
+	caller string
+	// constant is a file that gives a constant %s of type number the value %s.
+	constant string
+	// unopenedUser uses such a constant, Unopened, from the file of that name.
+	unopenedUser string
+	// dependency is a name in app that lies outside the project.
+	dependency string
+	// wide is a file in which %s stands after accents, CJK and emoji, with a BOM, CRLF and no final line break. wideUser uses it.
+	wide, wideUser string
+	// installer is module %d of five that export Install. installUser imports the third.
+	installer, installUser string
+	// unimported lacks an import, which a quick fix with fixTitle adds.
+	unimported, fixTitle string
+	untidy, tidy         string
+}
+
+var golang = language{
+	extension: "go", server: "gopls", dependency: "RuneCountInString",
+	caller:       "package shop\n\nfunc Caller%d() int { return AddNumbers(1, 1) }\n",
+	constant:     "package shop\n\nconst %s int = %s\n",
+	unopenedUser: "package shop\n\nvar Used = Unopened\n",
+	wide:         "\ufeffpackage shop; var Größe, 名前, %[1]s = \"é😀\", \"漢字\", 1\r\n\r\nvar Wide = len(\"é😀漢\") + %[1]s\r\nvar Last = %[1]s",
+	wideUser:     "\ufeffpackage shop; var Other = len(\"😀😀\") + %s\r\n",
+	installer:    "package m%d\n\nfunc Install() int { return 1 }\n",
+	installUser:  "package shop\n\nimport \"example.test/shop/src/m3\"\n\nvar Installed = m3.Install()\n",
+	unimported:   "package shop\n\nvar Fixed = utf16.IsSurrogate(1)\n", fixTitle: `Add import:  "unicode/utf16"`,
+	untidy: "package shop\n\nfunc   Tidy( )  int {\nreturn 1\n}\n", tidy: "package shop\n\nfunc Tidy() int {\n\treturn 1\n}\n",
+}
+
+var typescript = language{
+	extension: "ts", server: "typescript-language-server", dependency: "toUpperCase",
+	caller:       "import * as calc from \"./calc\";\n\nexport function Caller%d() { return calc.AddNumbers(1, 1); }\n",
+	constant:     "// A constant.\n\nexport const %s: number = %s;\n",
+	unopenedUser: "import { Unopened } from \"./unopened\";\n\nexport const Used = Unopened;\n",
+	wide:         "\ufeffexport const Größe = \"é😀\", 名前 = \"漢字\", %[1]s = 1;\r\n\r\nexport const Wide = \"é😀漢\".length + %[1]s;\r\nexport const Last = %[1]s",
+	wideUser:     "\ufeff/* 😀😀 */ import { %[1]s } from \"./wide\";\r\nexport const Other = %[1]s + 1;\r\n",
+	installer:    "// Module %d.\n\nexport function Install() { return 1; }\n",
+	installUser:  "// Uses one module.\n\nimport { Install } from \"./m3/m\";\n\nexport const Installed = Install();\n",
+	unimported:   "export {};\n\nexport const Fixed = Report();\n", fixTitle: `Add import from "./report"`,
+	untidy: "export function   Tidy( ) {\n  const one=1;\n  return one;\n}\n", tidy: "export function Tidy() {\n  const one = 1;\n  return one;\n}\n",
+}
+
+// project is a copy of a sample project, with a session in it.
+type project struct {
+	language
+	bed  *testbed.Bed
+	root string
+	mcp  *testbed.MCP
+}
+
+func newBed(t *testing.T) *testbed.Bed {
+	bed := testbed.New(t)
+	bed.UseGo()
+	return bed
+}
+
+func newProject(bed *testbed.Bed, l language, name string) *project {
+	testbed.Program(bed.T, l.server)
+	p := &project{language: l, bed: bed, root: bed.Dir(name)}
+	testbed.Must(bed.T, os.CopyFS(p.root, os.DirFS(filepath.Join("testdata", l.extension))))
+	p.write(".env", "TOKEN="+secret+"\n")
+	p.write(".gitignore", "/out/\n")
+	p.git("init", "--quiet", "--initial-branch=trunk")
+	p.mcp = bed.MCP(p.root, "--approvals", "client")
+	return p
+}
+
+// in returns the project for a subtest, which its failures then end.
+func (p *project) in(t *testing.T) *project {
+	inner, bed := *p, *p.bed
+	bed.T = t
+	inner.bed, inner.mcp = &bed, p.mcp.In(t)
+	return &inner
+}
+
+// source names a source file, relative to the project.
+func (p *project) source(name string) string { return "src/" + name + "." + p.extension }
+
+func (p *project) path(file string) string { return filepath.Join(p.root, file) }
+
+func (p *project) write(file, content string) string {
+	p.bed.Write(p.path(file), content)
+	return file
+}
+
+func (p *project) read(file string) string {
+	data, err := os.ReadFile(p.path(file))
+	testbed.Must(p.bed.T, err)
+	return string(data)
+}
+
+func (p *project) holds(file, want string) {
+	p.bed.T.Helper()
+	if got := p.read(file); got != want {
+		p.bed.T.Fatalf("%s holds\n%q, want\n%q", file, got, want)
+	}
+}
+
+// snapshot has the text of every source file.
+func (p *project) snapshot() string {
+	var all strings.Builder
+	testbed.Must(p.bed.T, fs.WalkDir(os.DirFS(p.root), "src", func(file string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			fmt.Fprintf(&all, "== %s\n%s", file, p.read(file))
+		}
+		return err
+	}))
+	return all.String()
+}
+
+func (p *project) unchanged(snapshot string) {
+	p.bed.T.Helper()
+	if now := p.snapshot(); now != snapshot {
+		p.bed.T.Fatalf("the files are\n%s\nwant\n%s", now, snapshot)
+	}
+}
+
+func (p *project) git(words ...string) string {
+	p.bed.T.Helper()
+	identity := []string{"-c", "user.name=Test", "-c", "user.email=test@example.test"}
+	return p.bed.Run(p.bed.Command(p.root, "git", append(identity, words...)...)).Exits(0).Stdout
+}
+
+type location struct {
+	File, Text, Severity, Message string
+	Line, Column                  int
+	External, Unsaved             bool
+}
+
+// result has the contract's keys of every tool.
+type result struct {
+	Editor, Workspace, ActiveFile, Text, Diff string
+	Cursor                                    location
+	Selection                                 struct{ Text string }
+	Unsaved                                   any
+	Version                                   int
+	Complete                                  bool
+	Locations, Diagnostics, ErrorsAfterEdit   []location
+	Files                                     []string
+}
+
+// call runs a tool in a process of its own.
+func (p *project) call(tool string, arguments args) (found result) {
+	p.bed.T.Helper()
+	encoded, err := json.Marshal(arguments)
+	testbed.Must(p.bed.T, err)
+	if arguments == nil {
+		encoded = []byte("{}")
+	}
+	p.bed.Bridge(p.root, "call", tool, string(encoded), "--json").Exits(0).JSON(&found)
+	return found
+}
+
+type hookOutput struct {
+	Specific struct {
+		Context  string `json:"additionalContext"`
+		Decision string `json:"permissionDecision"`
+		Reason   string `json:"permissionDecisionReason"`
+	} `json:"hookSpecificOutput"`
+	SystemMessage string
+}
+
+// hook sends an event as Claude Code does, about a tool and a file if they are given.
+func (p *project) hook(event, tool, file string) (output hookOutput) {
+	p.bed.T.Helper()
+	key := map[bool]string{false: "file_path", true: "notebook_path"}[tool == "NotebookEdit"]
+	encoded, err := json.Marshal(args{"hook_event_name": event, "session_id": "c1", "cwd": p.root, "tool_name": tool, "tool_input": args{key: p.path(file)}, "prompt": "refactor this"})
+	testbed.Must(p.bed.T, err)
+	cmd := p.bed.Command(p.root, testbed.Binary(p.bed.T), "hook")
+	cmd.Stdin = strings.NewReader(string(encoded))
+	if ended := p.bed.Run(cmd).Exits(0); ended.Stdout != "" {
+		ended.JSON(&output)
+	}
+	return output
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("%s: got %#v, want %#v", what, got, want)
+	}
+}

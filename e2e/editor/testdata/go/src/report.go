@@ -1,0 +1,5 @@
+package shop
+
+func Report() (string, int) {
+	return "AddNumbers gives", AddNumbers(2, 3)
+}
