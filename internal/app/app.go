@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"session-bridge/internal/approval"
 	"session-bridge/internal/audit"
 	"session-bridge/internal/config"
 	"session-bridge/internal/statedir"
@@ -37,8 +38,8 @@ type Options struct {
 	Folder string
 	// Session is the value of --session.
 	Session string
-	// ClientApproves is set by --approvals client.
-	ClientApproves bool
+	// ClientApproves is set by --approvals client, and EditorApproves by --approvals editor.
+	ClientApproves, EditorApproves bool
 	// Conversation is the one that a hook's event belongs to.
 	Conversation string
 	// Warn, if set, tells the user of something that went wrong on the side.
@@ -56,6 +57,8 @@ type App struct {
 	mesh    meshState
 	editor  editorState
 	browser browserState
+
+	approvals *approval.Gate
 
 	runner  func() *tool.Runner
 	mu      sync.Mutex
@@ -89,6 +92,7 @@ func New(options Options) (*App, error) {
 	}
 	a := &App{Options: options, Dir: dir, Config: &config.File{Dir: dir}, Audit: audit.Log{Dir: dir}}
 	a.Watcher = &watch.Watcher{Poll: a.Settings().Watch == "poll"}
+	a.approvals = approval.NewGate(a.approvalPatience)
 	a.runner = sync.OnceValue(a.newRunner)
 	return a, nil
 }

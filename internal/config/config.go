@@ -25,6 +25,8 @@ type Config struct {
 	AuditDays    int      `toml:"auditDays" min:"1" max:"36500" doc:"Days to keep the audit log."`
 	Watch        string   `toml:"watch" enum:"events,poll" doc:"How to notice new mail. poll suits mounts that give no file events."`
 
+	ApprovalSeconds int `toml:"approvalSeconds" min:"1" max:"86400" doc:"A call that bridge asks you to approve is refused after this long without an answer."`
+
 	Permissions Permissions `toml:"permissions"`
 	Editor      Editor      `toml:"editor"`
 	Browser     Browser     `toml:"browser"`
@@ -38,7 +40,8 @@ type Config struct {
 func Default() *Config {
 	return &Config{
 		Share: []string{"editor", "browser"}, WakesPerHour: 60, ExpireDays: 7, HistoryDays: 30, AuditDays: 30, Watch: "events",
-		Editor: defaultEditor(), Browser: defaultBrowser(), Jobs: defaultJobs(),
+		ApprovalSeconds: 120,
+		Editor:          defaultEditor(), Browser: defaultBrowser(), Jobs: defaultJobs(),
 	}
 }
 

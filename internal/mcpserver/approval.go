@@ -1,52 +1,110 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"session-bridge/internal/approval"
 	"session-bridge/internal/fault"
-	"session-bridge/internal/text"
 	"session-bridge/internal/tool"
 )
 
-const approvalID = "approval"
+const (
+	approvalID    = "approval"
+	rememberField = "remember"
+)
 
-// approval gets the user's consent to one call.
-type approval struct {
+// consent gets the user's approval of one call.
+type consent struct {
 	server *Server
 	call   *mcp.CallToolRequest
 	// question is the result that makes the client ask its user, and then call again.
 	question *mcp.CallToolResult
 }
 
-func (a *approval) approve(ctx context.Context, t *tool.Tool, arguments json.RawMessage) error {
-	if a.server.app.ClientApproves {
+func (c *consent) approve(ctx context.Context, t *tool.Tool, arguments json.RawMessage) error {
+	a, caller := c.server.app, clientOf(ctx)
+	if a.ClientApproves {
 		return nil
 	}
-	if !canElicit(ctx) {
-		return tool.ErrNobodyToAsk
+	ask := a.AskInEditor
+	switch {
+	case a.EditorApproves, !caller.showsForms():
+	case caller.stateless:
+		ask = c.elicitByResult
+	default:
+		ask = c.elicitByRequest
 	}
-	switch answer := server.ElicitationResponse(a.call.Params.InputResponses, approvalID); {
-	case answer == nil:
-		a.question = server.NewInputRequestBuilder(t.Name).Elicit(approvalID, mcp.ElicitationParams{
-			Message:         fmt.Sprintf("Allow %s?\n%s", t.Name, text.Excerpt(string(arguments), 2000)),
-			RequestedSchema: map[string]any{"type": "object", "properties": map[string]any{}},
-		}).ToolResult()
-		return tool.ErrAsking
-	case answer.Action != mcp.ElicitationResponseActionAccept:
-		return fault.New(fault.Denied, "the user did not approve %s", t.Name).WithHint("Nothing was run. Ask the user how to go on.")
-	}
-	return nil
+	question := approval.Question{Client: cmp.Or(caller.name, "an MCP client"), Session: caller.session, Tool: t.Name, Arguments: arguments}
+	return a.Approvals().Pass(ctx, question, ask)
 }
 
-func canElicit(ctx context.Context) bool {
-	if info := server.RequestProtocolInfoFromContext(ctx); info != nil && info.Modern {
-		return info.ClientCapabilities != nil && info.ClientCapabilities.Elicitation != nil
+func (c *consent) elicitByRequest(ctx context.Context, q approval.Question) (approval.Answer, error) {
+	result, err := c.server.mcp.RequestElicitation(ctx, mcp.ElicitationRequest{
+		Request: mcp.Request{Method: string(mcp.MethodElicitationCreate)}, Params: form(q),
+	})
+	if err != nil {
+		return approval.Refused, fault.New(fault.Denied, "the client could not ask for approval of %s: %w", q.Tool, err).
+			WithHint("Nothing was run. The user can start the server with --approvals editor, to be asked there.")
 	}
-	session, ok := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo)
-	return ok && session.GetClientCapabilities().Elicitation != nil
+	return answerOf(result), nil
+}
+
+// elicitByResult serves the stateless protocol, in which a server sends no requests.
+func (c *consent) elicitByResult(_ context.Context, q approval.Question) (approval.Answer, error) {
+	if result := server.ElicitationResponse(c.call.Params.InputResponses, approvalID); result != nil {
+		return answerOf(result), nil
+	}
+	c.question = server.NewInputRequestBuilder(q.Tool).Elicit(approvalID, form(q)).ToolResult()
+	return approval.Refused, tool.ErrAsking
+}
+
+func form(q approval.Question) mcp.ElicitationParams {
+	return mcp.ElicitationParams{
+		Message: q.Title() + "\n" + q.Detail(),
+		RequestedSchema: map[string]any{"type": "object", "properties": map[string]any{
+			rememberField: map[string]any{"type": "boolean", "title": "Allow for this session", "default": false},
+		}},
+	}
+}
+
+func answerOf(result *mcp.ElicitationResult) approval.Answer {
+	if result == nil || result.Action != mcp.ElicitationResponseActionAccept {
+		return approval.Refused
+	}
+	if fields, _ := result.Content.(map[string]any); fields[rememberField] == true {
+		return approval.ForSession
+	}
+	return approval.Once
+}
+
+// client is what a request shows of its sender, in either generation of the protocol.
+type client struct {
+	name, session string
+	stateless     bool
+	elicitation   *mcp.ElicitationCapability
+}
+
+func clientOf(ctx context.Context) (found client) {
+	if info := server.RequestProtocolInfoFromContext(ctx); info != nil && info.Modern {
+		found.stateless = true
+		if info.ClientInfo != nil {
+			found.name, found.session = info.ClientInfo.Name, info.ClientInfo.Name
+		}
+		if info.ClientCapabilities != nil {
+			found.elicitation = info.ClientCapabilities.Elicitation
+		}
+	} else if session, ok := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo); ok {
+		found = client{name: session.GetClientInfo().Name, session: session.SessionID(), elicitation: session.GetClientCapabilities().Elicitation}
+	}
+	return found
+}
+
+// showsForms is false for a client that can only open a URL. One that names no mode has forms.
+func (c client) showsForms() bool {
+	return c.elicitation != nil && (c.elicitation.Form != nil || c.elicitation.URL == nil)
 }

@@ -20,9 +20,12 @@ const crossingTime = 5 * time.Second
 // has no hook for that, so the transport shows it the bytes that go each way.
 type handovers struct {
 	mu      sync.Mutex
-	pending map[string]*tool.Output
-	written map[string]*tool.Output
+	pending map[callKey]*tool.Output
+	written map[callKey]*tool.Output
 }
+
+// callKey names a call. Each HTTP client counts its own ids, and stdio's only client is "".
+type callKey struct{ client, id string }
 
 const requestIDHeader = "Bridge-Request-Id"
 
@@ -32,46 +35,57 @@ func noteRequestID(_ context.Context, id any, call *mcp.CallToolRequest) {
 	call.Header = http.Header{requestIDHeader: {string(encoded)}}
 }
 
-func requestID(call *mcp.CallToolRequest) string { return call.Header.Get(requestIDHeader) }
-
-func (h *handovers) expect(id string, output *tool.Output) {
+func (h *handovers) expect(ctx context.Context, call *mcp.CallToolRequest, output *tool.Output) {
+	key := callKey{id: call.Header.Get(requestIDHeader)}
+	if e, overHTTP := ctx.Value(exchangeKey{}).(*exchange); overHTTP {
+		key.client = e.client
+		e.expected = key
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.pending == nil {
-		h.pending, h.written = map[string]*tool.Output{}, map[string]*tool.Output{}
+		h.pending, h.written = map[callKey]*tool.Output{}, map[callKey]*tool.Output{}
 	}
-	h.pending[id] = output
+	h.pending[key] = output
 }
 
-// write sends one JSON-RPC line through send, and settles the result that it carries.
-func (h *handovers) write(line []byte, send func([]byte) (int, error)) (int, error) {
-	n, err := send(line)
+// abandon withholds a call's result, unless it has been settled.
+func (h *handovers) abandon(key callKey) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for id, output := range h.pending {
-		if !bytes.HasPrefix(line, []byte(`{"jsonrpc":"2.0","id":`+id+`,"result":`)) {
+	if output := h.pending[key]; output != nil {
+		delete(h.pending, key)
+		output.Settle(tool.Withheld)
+	}
+}
+
+// wrote settles the result in a JSON-RPC line whose writing has ended with err.
+func (h *handovers) wrote(client string, line []byte, err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for key, output := range h.pending {
+		if key.client != client || !bytes.HasPrefix(line, []byte(`{"jsonrpc":"2.0","id":`+key.id+`,"result":`)) {
 			continue
 		}
-		delete(h.pending, id)
+		delete(h.pending, key)
 		if err != nil {
 			output.Settle(tool.Withheld)
 			break
 		}
 		output.Settle(tool.Handed)
-		h.written[id] = output
+		h.written[key] = output
 		time.AfterFunc(crossingTime, func() {
 			h.mu.Lock()
 			defer h.mu.Unlock()
-			if h.written[id] == output {
-				delete(h.written, id)
+			if h.written[key] == output {
+				delete(h.written, key)
 			}
 		})
 	}
-	return n, err
 }
 
 // read looks at one line from the client. A client ignores the result of a call that it has cancelled.
-func (h *handovers) read(line []byte) {
+func (h *handovers) read(client string, line []byte) {
 	const method = "notifications/cancelled"
 	if !bytes.Contains(line, []byte(method)) {
 		return
@@ -85,10 +99,10 @@ func (h *handovers) read(line []byte) {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	id := string(notice.Params.RequestID)
-	for _, outputs := range []map[string]*tool.Output{h.pending, h.written} {
-		if output := outputs[id]; output != nil {
-			delete(outputs, id)
+	key := callKey{client, string(notice.Params.RequestID)}
+	for _, outputs := range []map[callKey]*tool.Output{h.pending, h.written} {
+		if output := outputs[key]; output != nil {
+			delete(outputs, key)
 			output.Settle(tool.Doubtful)
 		}
 	}

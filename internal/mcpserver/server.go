@@ -85,15 +85,15 @@ func describe(t *tool.Tool) mcp.Tool {
 
 func (s *Server) handler(t *tool.Tool) server.ToolHandlerFunc {
 	return func(ctx context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		approval := &approval{server: s, call: &call}
-		request := tool.Request{Tool: t.Name, Arguments: call.Params.RawArguments, Via: "mcp", Approve: approval.approve}
+		consent := &consent{server: s, call: &call}
+		request := tool.Request{Tool: t.Name, Arguments: call.Params.RawArguments, Via: "mcp", Approve: consent.approve}
 		if meta := call.Params.Meta; meta != nil {
 			request.ToolUseID, _ = meta.AdditionalFields["claudecode/toolUseId"].(string)
 			request.Progress = s.progress(ctx, meta.ProgressToken)
 		}
 		output, err := s.app.Runner().Run(ctx, request)
-		if approval.question != nil {
-			return approval.question, nil
+		if consent.question != nil {
+			return consent.question, nil
 		}
 		if err == nil && ctx.Err() != nil {
 			output.Settle(tool.Withheld)
@@ -103,7 +103,7 @@ func (s *Server) handler(t *tool.Tool) server.ToolHandlerFunc {
 			return failure(t, fault.From(err)), nil
 		}
 		if output.Watched() {
-			s.handovers.expect(requestID(&call), output)
+			s.handovers.expect(ctx, &call, output)
 		}
 		return success(t, output), nil
 	}

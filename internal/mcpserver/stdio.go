@@ -38,7 +38,7 @@ func (in *incoming) Read(p []byte) (int, error) {
 		if in.unread, err = in.lines.ReadSlice('\n'); len(in.unread) == 0 {
 			return 0, err
 		}
-		in.handovers.read(in.unread)
+		in.handovers.read("", in.unread)
 	}
 	n := copy(p, in.unread)
 	in.unread = in.unread[n:]
@@ -52,5 +52,7 @@ type outgoing struct {
 }
 
 func (out outgoing) Write(line []byte) (int, error) {
-	return out.handovers.write(line, out.stdout.Write)
+	n, err := out.stdout.Write(line)
+	out.handovers.wrote("", line, err)
+	return n, err
 }
