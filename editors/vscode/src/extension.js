@@ -7,6 +7,7 @@ const { Server } = require('./server');
 /** Each of these registers its requests with the server. */
 const methods = [
   require('./methods/window'),
+  require('./methods/approval'),
   require('./methods/documents'),
   require('./methods/languages'),
   require('./methods/navigation'),
