@@ -75,7 +75,7 @@ type area struct {
 }
 
 func (a *App) areas() []area {
-	return []area{a.meshArea(), a.editorArea(), a.browserArea(), a.jobsArea()}
+	return []area{a.meshArea(), a.editorArea(), a.browserArea(), a.jobsArea(), a.relayArea()}
 }
 
 // New finds the state folder, and refuses one of a newer format. It writes nothing.

@@ -31,6 +31,7 @@ type Config struct {
 	Editor      Editor      `toml:"editor"`
 	Browser     Browser     `toml:"browser"`
 	Jobs        Jobs        `toml:"jobs"`
+	Relay       Relay       `toml:"relay"`
 
 	// Unknown names each key of the file that is no setting, with its line. Such keys are ignored.
 	Unknown []*fault.Error `toml:"-"`
@@ -41,7 +42,7 @@ func Default() *Config {
 	return &Config{
 		Share: []string{"editor", "browser"}, WakesPerHour: 60, ExpireDays: 7, HistoryDays: 30, AuditDays: 30, Watch: "events",
 		ApprovalSeconds: 120,
-		Editor:          defaultEditor(), Browser: defaultBrowser(), Jobs: defaultJobs(),
+		Editor:          defaultEditor(), Browser: defaultBrowser(), Jobs: defaultJobs(), Relay: defaultRelay(),
 	}
 }
 

@@ -61,7 +61,7 @@ func list(value reflect.Value, key string, tag reflect.StructTag) (settings []Se
 		if value.Kind() == reflect.Slice && value.IsNil() {
 			value = reflect.MakeSlice(value.Type(), 0, 0)
 		}
-		return []Setting{{Key: key, Value: value.Interface(), Doc: tag.Get("doc"), Takes: expected(value.Type(), tag)}}
+		return []Setting{{Key: key, Value: shown(value, tag), Doc: tag.Get("doc"), Takes: expected(value.Type(), tag)}}
 	}
 	return settings
 }

@@ -1,0 +1,195 @@
+package relay
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"session-bridge/internal/mailbox"
+	"session-bridge/internal/peers"
+)
+
+// route is a stand-in as the outbound side knows it.
+type route struct {
+	to  peers.Address
+	box *mailbox.Box
+}
+
+// chore is what a route may need.
+type chore int
+
+const (
+	forward chore = 1 << iota
+	// resend is for when the server or the other host may have lost what was forwarded.
+	resend
+	receipts
+)
+
+// outbound publishes mail, receipts and presence from one goroutine, since their order matters.
+// Other goroutines only add routes and ask for work.
+type outbound struct {
+	*link
+	announcer announcer
+	wake      chan struct{}
+
+	mu     sync.Mutex
+	routes map[*route]struct{}
+	due    map[*route]chore
+	// owing are the routes to which receipts may be owed.
+	owing map[*route]struct{}
+}
+
+func newOutbound(l *link) *outbound {
+	return &outbound{link: l, announcer: announcer{link: l}, wake: make(chan struct{}, 1), routes: map[*route]struct{}{}, due: map[*route]chore{}, owing: map[*route]struct{}{}}
+}
+
+// follow forwards a stand-in's mail until ctx ends.
+func (o *outbound) follow(ctx context.Context, standIn *peers.Session) *route {
+	r := &route{*standIn.Address, mailbox.Open(o.Dir, mailbox.Owner{ID: standIn.ID})}
+	changes := o.Watcher.Subscribe(r.box.Inbox())
+	o.mu.Lock()
+	o.routes[r] = struct{}{}
+	o.mu.Unlock()
+	o.ask(r, resend|forward|receipts)
+	o.running.Go(func() {
+		defer changes.Close()
+		for ctx.Err() == nil {
+			select {
+			case <-changes.C:
+				o.ask(r, forward)
+			case <-ctx.Done():
+			}
+		}
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		delete(o.routes, r)
+	})
+	return r
+}
+
+// ask has chores done: receipts at the next look, so that they travel together, and the others at once.
+func (o *outbound) ask(r *route, chores chore) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if chores&receipts != 0 {
+		o.owing[r] = struct{}{}
+	}
+	if chores &^= receipts; chores != 0 {
+		o.due[r] |= chores
+		select {
+		case o.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (o *outbound) run(ctx context.Context) error {
+	look := time.NewTimer(0)
+	defer look.Stop()
+	for {
+		var err error
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-o.wake:
+			err = o.forwardDue(ctx)
+		case <-look.C:
+			roster := o.announcer.list()
+			// With very many sessions, listing them gets a twentieth of the time.
+			look.Reset(min(max(lookEvery, 20*time.Since(roster.At)), heartbeat))
+			err = o.announce(ctx, roster)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// announce publishes a roster after all that was sent or read before it was listed.
+// So no host hears that a session has gone before it has that session's last words.
+func (o *outbound) announce(ctx context.Context, roster presence) error {
+	if o.announcer.differs(roster) {
+		o.mu.Lock()
+		for r := range o.routes {
+			o.due[r] |= forward
+		}
+		o.mu.Unlock()
+	}
+	if err := o.forwardDue(ctx); err != nil {
+		return err
+	}
+	o.mu.Lock()
+	owing := slices.Collect(maps.Keys(o.owing))
+	clear(o.owing)
+	o.mu.Unlock()
+	for _, r := range owing {
+		if more, err := o.sendReceipts(ctx, r); err != nil {
+			return err
+		} else if more {
+			o.ask(r, receipts)
+		}
+	}
+	return o.announcer.publish(ctx, roster)
+}
+
+func (o *outbound) forwardDue(ctx context.Context) error {
+	o.mu.Lock()
+	due := o.due
+	o.due = map[*route]chore{}
+	o.mu.Unlock()
+	for r, chores := range due {
+		if chores&resend != 0 {
+			if err := r.box.Resend(ctx); err != nil {
+				return err
+			}
+		}
+		// One message at a time, and none after a failure: that keeps them in order.
+		for waiting := range r.box.Waiting() {
+			if err := r.box.Forward(ctx, waiting.ID, func(m *mailbox.Message) error { return o.publish(ctx, r, m) }); err != nil {
+				return err
+			} else if err := o.announcer.keepAlive(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (o *outbound) publish(ctx context.Context, r *route, m *mailbox.Message) error {
+	sender := o.registry.Recall(m.From)
+	if sender == nil {
+		// A program may have an inbox and no manifest.
+		sender = &peers.Session{ID: m.From, Name: m.Sender(), ProjectName: m.Metadata.FromProject, Implicit: true}
+	} else if sender.Kind == peers.Remote {
+		return r.box.Confirm(ctx, m.ID) // One host's words are never passed on to a third.
+	}
+	m.To, m.Redelivered = r.to.ID, false
+	file, err := encode(m)
+	if err == nil {
+		err = o.post(ctx, r.to.Host, letter{From: o.cardOf(sender), Message: file})
+	}
+	if err != nil || wantsReceipt(m) {
+		return err
+	}
+	if m.Type == mailbox.Ping && sender.Kind == peers.Foreign {
+		if err := o.pingBack(r, sender); err != nil {
+			return err
+		}
+	}
+	return r.box.Confirm(ctx, m.ID)
+}
+
+// pingBack completes the bash plugin's connect, which counts a peer only once it has a ping from it.
+func (o *outbound) pingBack(r *route, sender *peers.Session) error {
+	standIn, err := o.registry.Get(r.box.ID)
+	if err != nil {
+		return nil
+	}
+	isNew, err := o.registry.Connect(standIn, sender)
+	if box := boxOf(o.Dir, standIn); isNew && err == nil {
+		_ = box.Send(box.Compose(sender.ID, mailbox.Ping, mailbox.PingConnected))
+	}
+	return err
+}

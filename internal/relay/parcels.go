@@ -1,0 +1,92 @@
+package relay
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"session-bridge/internal/statedir"
+)
+
+// A record over the server's payload limit travels as a parcel in the object
+// store. The message names it in a header, and holds its SHA-256: every host
+// can write that store, so only the message's subject vouches for the bytes.
+const (
+	parcelHeader = "Bridge-Parcel"
+	// maxParcel has room for a message in which JSON escapes every byte, and for a full-page screenshot.
+	maxParcel      = 64 << 20
+	parcelPatience = 5 * time.Minute
+	// headerRoom is the part of the payload limit that is left to headers.
+	headerRoom = 512
+)
+
+// errBadParcel is a parcel that no further attempt would fetch.
+var errBadParcel = errors.New("its parcel is missing or does not match")
+
+func digest(data []byte) []byte {
+	sum := sha256.Sum256(data)
+	return hex.AppendEncode(nil, sum[:])
+}
+
+func (l *link) payloadRoom() int { return int(l.conn.MaxPayload()) - headerRoom }
+
+// pack makes the message that carries a record.
+func (l *link) pack(ctx context.Context, subject string, record any) (*nats.Msg, error) {
+	data, err := encode(record)
+	if err != nil || len(data) <= l.payloadRoom() {
+		return &nats.Msg{Subject: subject, Data: data}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, parcelPatience)
+	defer cancel()
+	meta := jetstream.ObjectMeta{Name: rand.Text(), Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(max(l.payloadRoom(), headerRoom), 128<<10))}}
+	_, err = l.parcels.Put(ctx, meta, bytes.NewReader(data))
+	return &nats.Msg{Subject: subject, Header: nats.Header{parcelHeader: {meta.Name}}, Data: digest(data)}, err
+}
+
+// unpack returns the record that a message carries.
+func (l *link) unpack(ctx context.Context, header nats.Header, payload []byte) ([]byte, error) {
+	name := header.Get(parcelHeader)
+	if name == "" {
+		return payload, nil
+	} else if !statedir.SafeName(name) {
+		return nil, errBadParcel
+	}
+	ctx, cancel := context.WithTimeout(ctx, parcelPatience)
+	defer cancel()
+	// A read from the store heeds its context's deadline, but not its cancellation.
+	var data []byte
+	fetched := make(chan error, 1)
+	go func() {
+		parcel, err := l.parcels.Get(ctx, name)
+		if err == nil {
+			data, err = io.ReadAll(io.LimitReader(parcel, maxParcel))
+			_ = parcel.Close()
+		}
+		fetched <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, fmt.Errorf("fetching a parcel: %w", ctx.Err())
+	case err := <-fetched:
+		if errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrBadObjectMeta) || (err == nil && !bytes.Equal(digest(data), payload)) {
+			return nil, errBadParcel
+		}
+		return data, err
+	}
+}
+
+// discard deletes a message's parcel, if it has one. What it can't delete expires.
+func (l *link) discard(ctx context.Context, header nats.Header) {
+	if name := header.Get(parcelHeader); name != "" {
+		_ = l.parcels.Delete(ctx, name)
+	}
+}

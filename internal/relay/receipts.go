@@ -1,0 +1,54 @@
+package relay
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"session-bridge/internal/mailbox"
+	"session-bridge/internal/statedir"
+)
+
+// wantsReceipt is false for the notices whose fate no sender asks about.
+func wantsReceipt(m *mailbox.Message) bool {
+	return m.Type != mailbox.Ping && m.Type != mailbox.SessionEnded && m.Type != mailbox.Returned
+}
+
+// owedPath has a folder for each recipient, with a mark for each message from the stand-in that no reader has yet.
+func (l *link) owedPath(standIn string, parts ...string) string {
+	return l.Dir.Path(append([]string{"sessions", standIn, "owed"}, parts...)...)
+}
+
+// sendReceipts tells a route's host which of its session's messages have been delivered. It reports whether more are owed.
+func (o *outbound) sendReceipts(ctx context.Context, r *route) (more bool, err error) {
+	for _, recipient := range statedir.Names(o.owedPath(r.box.ID)) {
+		owed := statedir.Names(o.owedPath(r.box.ID, recipient))
+		delivered, concluded := r.box.Settled(ctx, recipient, owed)
+		if len(delivered) > 0 {
+			if err := o.post(ctx, r.to.Host, letter{From: card{ID: recipient}, Delivered: delivered}); err != nil {
+				return true, err
+			}
+		}
+		for _, id := range slices.Concat(delivered, concluded) {
+			_ = os.Remove(o.owedPath(r.box.ID, recipient, id))
+		}
+		more = more || len(delivered)+len(concluded) < len(owed)
+	}
+	return more, nil
+}
+
+// applyReceipts records what a host says became of mail to one of its own sessions.
+func (in *inbound) applyReceipts(ctx context.Context, from *standIn, l letter) error {
+	box := boxOf(in.Dir, from.Session)
+	for _, id := range l.Delivered {
+		if err := box.Confirm(ctx, id); err != nil {
+			return err
+		}
+	}
+	for _, id := range l.Refused {
+		if err := box.Bounce(ctx, id); err != nil {
+			return err
+		}
+	}
+	return nil
+}

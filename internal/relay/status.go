@@ -1,0 +1,99 @@
+package relay
+
+import (
+	"crypto/rand"
+	"os"
+	"slices"
+	"sync"
+
+	"session-bridge/internal/filelock"
+	"session-bridge/internal/statedir"
+)
+
+const lockName = "relay"
+
+func lockFile(dir statedir.Dir) string { return dir.Path("relay", "lock") }
+
+func statusPath(dir statedir.Dir) string { return dir.Path("relay", "status.json") }
+
+func folderID(dir statedir.Dir) (string, error) {
+	path := dir.Path("relay", "id")
+	if id := statedir.ReadLine(path); id != "" {
+		return id, nil
+	}
+	id := rand.Text()
+	return id, dir.WriteDurably(path, []byte(id+"\n"))
+}
+
+// Status is what a state folder's relay last recorded of itself.
+type Status struct {
+	// Running comes from the relay's lock. Without it the rest is history.
+	Running bool `json:"-"`
+	PID     int  `json:"pid"`
+	// Server is the URL without its credentials, and Reached the last such URL that worked.
+	Server    string `json:"server"`
+	Reached   string `json:"reached,omitempty"`
+	Host      string `json:"host"`
+	Connected bool   `json:"connected"`
+	Error     string `json:"error,omitempty"`
+	// Hosts are the others that it hears from.
+	Hosts []string `json:"hosts,omitempty"`
+}
+
+// ReadStatus returns the zero Status for a folder in which no relay has run.
+func ReadStatus(dir statedir.Dir) (status Status) {
+	_ = statedir.ReadJSON(statusPath(dir), &status)
+	status.Running = filelock.Held(lockFile(dir), lockName)
+	return status
+}
+
+// statusFile keeps the Status on disk up to date. It is safe for concurrent use.
+type statusFile struct {
+	dir statedir.Dir
+
+	mu     sync.Mutex
+	status Status
+}
+
+func openStatus(options Options) *statusFile {
+	file := &statusFile{dir: options.Dir}
+	file.change(func(s *Status) {
+		*s = Status{PID: os.Getpid(), Server: options.Access.Server(), Reached: ReadStatus(options.Dir).Reached, Host: options.Host}
+	})
+	return file
+}
+
+func (f *statusFile) change(edit func(*Status)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	edit(&f.status)
+	_ = f.dir.WriteJSON(statusPath(f.dir), f.status)
+}
+
+func (f *statusFile) reachedBefore() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.status.Reached == f.status.Server
+}
+
+func (f *statusFile) connected() {
+	f.change(func(s *Status) { s.Connected, s.Reached, s.Error = true, s.Server, "" })
+}
+
+// disconnected reports whether the reason differs from the last.
+func (f *statusFile) disconnected(reason string) (isNew bool) {
+	f.change(func(s *Status) {
+		isNew = s.Error != reason
+		s.Connected, s.Error, s.Hosts = false, reason, nil
+	})
+	return isNew
+}
+
+func (f *statusFile) hears(host string, heard bool) {
+	f.change(func(s *Status) {
+		if s.Hosts = slices.DeleteFunc(s.Hosts, func(h string) bool { return h == host }); heard {
+			s.Hosts = append(s.Hosts, host)
+			slices.Sort(s.Hosts)
+		}
+	})
+}
