@@ -51,7 +51,9 @@ func TestOnlyAPeerThatClaudeCodeChoseWakesIt(t *testing.T) {
 		offered, _, _ := strings.Cut(woken.NewText, "after "+note.ID)
 		testbed.Lacks(t, offered, words)
 		// Once a turn runs anyway, the note joins it.
-		testbed.Contains(t, api.WaitForText(words).NewText, "app@laptop", "another machine, the host laptop", "FROM_HOST=laptop")
+		shown := api.WaitForText(words)
+		equal(t, "whether the note had a turn of its own", shown.Received.Before(woken.Received), false)
+		testbed.Contains(t, shown.NewText, "app@laptop", "another machine, the host laptop", "FROM_HOST=laptop")
 		app.awaitState(note.ID, mailbox.Delivered)
 		build.sees("core", peers.Listening)
 	}
