@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -40,6 +41,11 @@ func arrivals(t *testing.T, inbox string) (stop func() map[string]int) {
 		watching.Wait()
 		return counts
 	}
+}
+
+// undelivered counts the mail in a host's state folder that no reader is known to have.
+func undelivered(h *host) int {
+	return len(must(filepath.Glob(h.State+"/sessions/*/inbox/*"))) + len(must(filepath.Glob(h.State+"/sessions/*/taken/*")))
 }
 
 func TestAThousandMessagesOutliveKills(t *testing.T) {
@@ -81,9 +87,7 @@ func TestAThousandMessagesOutliveKills(t *testing.T) {
 	testbed.Eventually(t, "all mail", func() bool { return heard() >= total })
 	js := client(t, server)
 	testbed.Eventually(t, "every sender to know that its mail is delivered", func() bool {
-		kept, _ := filepath.Glob(hosts[0].State + "/sessions/*/[it][na]*/*.json")
-		more, _ := filepath.Glob(hosts[1].State + "/sessions/*/[it][na]*/*.json")
-		return len(kept)+len(more) == 0 && streamState(t, js, "BRIDGE_MAIL").Msgs == 0
+		return undelivered(hosts[0])+undelivered(hosts[1]) == 0 && streamState(t, js, "BRIDGE_MAIL").Msgs == 0
 	})
 	counts, next := counted(), map[string]int{}
 	for line := range strings.Lines(listening.Stdout.String()) {
@@ -96,6 +100,7 @@ func TestAThousandMessagesOutliveKills(t *testing.T) {
 	}
 	equal(t, "the messages", heard(), total)
 	equal(t, "the senders", len(next), len(senders))
+	equal(t, "the letters set aside", len(statedir.Dir(hosts[2].State).Quarantined("")), 0)
 	testbed.Lacks(t, senders[0].OK("mesh_log", nil), "queued", "undeliverable")
 }
 
@@ -129,6 +134,19 @@ func TestACutOffHostIsUnknownAndItsMailWaits(t *testing.T) {
 	server.Restart()
 	equal(t, "the answer", asker.run("wait", failure.MessageID).Exits(0).Stdout, "patience")
 	laptop.sees("lib@build", peers.Listening)
+}
+
+func TestASuspendedRelayIsCutOffOnBothSides(t *testing.T) {
+	_, asker, lib := twoHosts(t, "")
+	lib.start("listen", "--exec", "cat")
+	testbed.Must(t, lib.host.relay.Cmd.Process.Signal(syscall.SIGSTOP))
+	asking := asker.start("ask", "--to", "lib@build", "awake?")
+	lib.host.sees("app@laptop", peers.Unknown)
+	asker.host.sees("lib@build", peers.Unknown)
+	testbed.Must(t, lib.host.relay.Cmd.Process.Signal(syscall.SIGCONT))
+	equal(t, "the answer", asking.Wait().Exits(0).Stdout, "awake?")
+	lib.host.sees("app@laptop", peers.Idle)
+	asker.host.sees("lib@build", peers.Listening)
 }
 
 func TestUnreadMailIsNotRepeatedByRestarts(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"session-bridge/internal/fault"
 	"session-bridge/internal/filelock"
@@ -122,17 +123,26 @@ func (r Registry) SaveSighting(id string, sighting Sighting) error {
 	return r.Dir.WriteJSON(r.sightingPath(id), sighting)
 }
 
+// VouchLasts is how long a relay's locks count after it last showed that it runs. A suspended one still holds them.
+const VouchLasts = 6 * time.Second
+
 // Vouch makes the sightings of a host's sessions count, until the lock is released.
 func (r Registry) Vouch(host string) (lock *filelock.Lock, err error) {
 	err = statedir.InFolder(r.vouchFile(), func() error {
 		lock, err = filelock.Share(r.vouchFile(), host)
 		return err
 	})
+	r.RenewVouching()
 	return lock, r.Dir.Explain(err)
 }
 
+// RenewVouching shows that the relay runs.
+func (r Registry) RenewVouching() { _ = os.Chtimes(r.vouchFile(), time.Time{}, time.Now()) }
+
 // Reachable reports whether a live relay hears from the host.
-func (r Registry) Reachable(host string) bool { return filelock.Held(r.vouchFile(), host) }
+func (r Registry) Reachable(host string) bool {
+	return filelock.Held(r.vouchFile(), host) && time.Since(statedir.ModTime(r.vouchFile())) < VouchLasts
+}
 
 // Sighted returns a stand-in's Sighting. Its state is Unknown unless a live relay vouches for it.
 func (r Registry) Sighted(session *Session) (sighting Sighting) {

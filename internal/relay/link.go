@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"session-bridge/internal/fault"
+	"session-bridge/internal/peers"
 )
 
 // HostTaken is the code for a host name that another live relay has.
@@ -72,7 +73,18 @@ func (l *link) run(ctx context.Context, out *outbound) (err error) {
 	if err := l.serveCalls(ctx); err != nil {
 		return err
 	}
+	l.running.Go(func() { l.keepVouching(ctx) })
 	return in.run(ctx)
+}
+
+func (l *link) keepVouching(ctx context.Context) {
+	for ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case <-time.After(peers.VouchLasts / 3):
+			l.registry.RenewVouching()
+		}
+	}
 }
 
 // provision finds the stream and the buckets, and makes what is missing. An operator's own settings for them stay.

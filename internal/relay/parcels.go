@@ -84,6 +84,12 @@ func (l *link) unpack(ctx context.Context, header nats.Header, payload []byte) (
 	}
 }
 
+// discarded reports whether a message's parcel has been dealt with before. A server that is killed may forget the acknowledgement.
+func (l *link) discarded(ctx context.Context, header nats.Header) bool {
+	info, err := l.parcels.GetInfo(ctx, header.Get(parcelHeader), jetstream.GetObjectInfoShowDeleted())
+	return err == nil && info.Deleted
+}
+
 // discard deletes a message's parcel, if it has one. What it can't delete expires.
 func (l *link) discard(ctx context.Context, header nats.Header) {
 	if name := header.Get(parcelHeader); name != "" {

@@ -1,0 +1,90 @@
+package relay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"session-bridge/internal/mailbox"
+	"session-bridge/internal/peers"
+	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
+)
+
+// admit applies a letter, or sets it aside.
+func (in *inbound) admit(ctx context.Context, subject string, data []byte) error {
+	host, valid := senderOf(subject)
+	l, m, err := parseLetter(data)
+	switch {
+	case !valid || host == in.Host:
+		err = errors.New("its subject names no other host")
+	case err == nil && m != nil && !in.host(host).hasRoomFor(l.From.ID):
+		err = fmt.Errorf("its host has over %d sessions", maxSessions)
+	case err == nil:
+		return in.apply(ctx, in.host(host), l, m)
+	}
+	return in.setAside(subject, data, err)
+}
+
+// setAside keeps the start of a letter that can't be delivered, where `bridge doctor` finds it.
+func (in *inbound) setAside(subject string, data []byte, why error) error {
+	host, _ := senderOf(subject)
+	reason := fmt.Sprintf("a letter from the host %s was refused: %s", text.Excerpt(host, 64), text.Excerpt(why.Error(), 300))
+	temp, err := in.Dir.Stage(data[:min(len(data), 64<<10)], false)
+	if err == nil {
+		_, err = in.Dir.Quarantine("relay", temp, reason)
+	}
+	in.report("refused", "Set aside: %s.", reason)
+	return in.Dir.Explain(err)
+}
+
+func (in *inbound) apply(ctx context.Context, h *host, l letter, m *mailbox.Message) (err error) {
+	from := in.standIn(h, l.From.ID)
+	switch {
+	case from == nil && (m == nil || m.Type == mailbox.SessionEnded || m.Type == mailbox.Returned):
+		return nil // Ending its stand-in has said all that these could.
+	case m == nil:
+		return in.applyReceipts(ctx, from, l)
+	case from == nil:
+		if from, err = in.saveStandIn(ctx, h, l.From); err != nil {
+			return err
+		}
+	}
+	from.wrote = l.At
+	m.From, m.Metadata.FromName, m.Metadata.FromHost, m.Metadata.FromProject = from.ID, from.Name, h.name, text.Line(from.ProjectName)
+	err = in.deliver(ctx, from, m)
+	switch {
+	case errors.Is(err, mailbox.ErrNoInbox) && wantsReceipt(m):
+		return in.post(ctx, h.name, letter{From: card{ID: m.To}, Refused: []string{m.ID}})
+	case errors.Is(err, mailbox.ErrNoInbox):
+		return nil
+	case err != nil || !wantsReceipt(m):
+		return err
+	}
+	defer in.out.ask(from.route, receipts)
+	return in.Dir.Explain(statedir.Touch(in.owedPath(from.ID, m.To, m.ID)))
+}
+
+func (in *inbound) deliver(ctx context.Context, from *standIn, m *mailbox.Message) error {
+	to, _ := in.registry.Get(m.To)
+	box := boxOf(in.Dir, from.Session)
+	switch {
+	case to != nil && to.Kind == peers.Remote, to == nil && m.Type == mailbox.Ping:
+		return mailbox.ErrNoInbox
+	case m.Type == mailbox.Ping && m.Content == mailbox.PingDisconnected:
+		_, err := in.registry.Disconnect(from.ID, to.ID)
+		return err
+	case m.Type == mailbox.Ping:
+		if isNew, err := in.registry.Connect(from.Session, to); err != nil || !isNew || to.Kind != peers.Foreign {
+			return err
+		}
+	case m.Type == mailbox.SessionEnded:
+		// Ending the stand-in tells those who are still connected, and nobody is told twice.
+		if err := box.Import(ctx, m); err != nil {
+			return err
+		}
+		_, err := in.registry.Disconnect(from.ID, m.To)
+		return err
+	}
+	return box.Import(ctx, m)
+}
