@@ -5,9 +5,12 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -32,6 +35,7 @@ type Server struct {
 
 // New offers the tools of the named families, or all of them if none is named.
 func New(a *app.App, families []string) (*Server, error) {
+	postponeCollection()
 	offered, err := selectTools(a.Runner().Tools, families)
 	if err != nil {
 		return nil, err
@@ -51,6 +55,13 @@ func New(a *app.App, families []string) (*Server, error) {
 	s.mcp.AddTools(described...)
 	return s, nil
 }
+
+// postponeCollection holds the garbage collector back while the client waits for the tool list.
+// The schemas make a few megabytes of garbage, and collecting it takes a quarter of the start.
+var postponeCollection = sync.OnceFunc(func() {
+	usual := debug.SetGCPercent(-1)
+	time.AfterFunc(100*time.Millisecond, func() { debug.SetGCPercent(usual) })
+})
 
 func selectTools(all []*tool.Tool, families []string) ([]*tool.Tool, error) {
 	var known []string
