@@ -8,7 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"session-bridge/internal/peers"
 	"session-bridge/internal/testbed"
+	"session-bridge/internal/testbed/nvimbed"
 )
 
 func TestABrowserIsReadFromAnotherHostOnlyWhereBothGatesAllow(t *testing.T) {
@@ -33,4 +35,33 @@ func TestABrowserIsReadFromAnotherHostOnlyWhereBothGatesAllow(t *testing.T) {
 
 	front.OK("mesh_share", testbed.Args{"groups": []string{}})
 	testbed.Contains(t, back.Fails("browser_ax_tree", peer, "denied"), "does not share its browser")
+}
+
+func TestAPeersEditorContextCrossesHostsOnlyIfASettingNamesIt(t *testing.T) {
+	_, app, lib := twoHosts(t, "")
+	laptop, build := app.host, lib.host
+	file := build.Write("lib/limits.txt", "retries = 3\n")
+	neovim := nvimbed.Start(build.Bed, lib.folder, "")
+	neovim.Lua(t, `vim.cmd.edit(args[1]) vim.api.nvim_buf_set_lines(0, 0, 1, true, {'retries = 7'})`, file)
+	lib.start("listen", "--follow")
+	equal(t, "the editor at home", build.sees("lib", peers.Listening).Editor, "nvim")
+	equal(t, "the editor from afar", laptop.sees("lib@build", peers.Listening).Editor, "")
+	refusal := app.run("editor", "lib@build").Exits(1)
+	testbed.Contains(t, refusal.Stderr, "bridge config relay.share editor")
+	testbed.Lacks(t, refusal.Stdout+refusal.Stderr, "limits.txt")
+
+	lib.run("config", "relay.share", "editor").Exits(0)
+	var context struct {
+		Editor, ActiveFile string
+		Unsaved            []string
+	}
+	app.run("call", "editor_context", "peer=lib@build", "--json").Exits(0).JSON(&context)
+	equal(t, "the context", fmt.Sprint(context), fmt.Sprintf("{nvim %s [%[1]s]}", file))
+	testbed.Contains(t, app.run("editor", "lib@build").Exits(0).Stdout, "limits.txt")
+	testbed.Contains(t, laptop.MCP(app.folder).OK("editor_read", testbed.Args{"peer": "lib@build", "file": "limits.txt"}), "retries = 7", "the host build")
+	testbed.Eventually(t, "the editor to show", func() bool { return laptop.peer("lib@build").Editor == "nvim" })
+	testbed.Contains(t, lib.run("audit").Exits(0).Stdout, "peer:app@laptop")
+
+	build.Write("lib/.env", "KEY=s3cret\n")
+	testbed.Lacks(t, laptop.MCP(app.folder).Fails("editor_read", testbed.Args{"peer": "lib@build", "file": ".env"}, "denied"), "s3cret")
 }

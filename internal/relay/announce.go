@@ -15,17 +15,17 @@ import (
 	"session-bridge/internal/statedir"
 )
 
-// announcer keeps this host's presence current. Only the outbound goroutine uses it, but for wanted.
+// announcer keeps this host's presence current. Only the outbound goroutine uses it, but for the atomic fields.
 type announcer struct {
 	*link
 	// wanted asks for a presence out of turn, for a host that has just come.
 	wanted atomic.Bool
+	// editorOf names a folder's live editor, as watchEditors last saw it.
+	editorOf atomic.Pointer[func(folder string) string]
 
 	revision  uint64
 	last      presence
 	published time.Time
-	editorOf  func(folder string) string
-	editorsAt time.Time
 }
 
 func (l *link) cardOf(session *peers.Session) card {
@@ -58,11 +58,8 @@ func (a *announcer) describe(session *peers.Session) entry {
 	if session.Folder != "" {
 		e.Branch = gitdir.Branch(session.Folder)
 	}
-	if slices.Contains(e.Share, "editor") {
-		if time.Since(a.editorsAt) > heartbeat {
-			a.editorOf, a.editorsAt = a.Local.EditorNames(), time.Now()
-		}
-		e.Editor = a.editorOf(session.Folder)
+	if editorOf := a.editorOf.Load(); editorOf != nil && slices.Contains(e.Share, editorGroup) {
+		e.Editor = (*editorOf)(session.Folder)
 	}
 	if e.Dozing = e.State == peers.Listening && !a.registry.Taken(session.ID, peers.Listener); e.Dozing {
 		for _, id := range a.registry.Invited(session.ID) {
@@ -73,6 +70,17 @@ func (a *announcer) describe(session *peers.Session) entry {
 		e.WakesFor = slices.Compact(slices.Sorted(slices.Values(e.WakesFor)))
 	}
 	return e
+}
+
+const editorGroup = "editor"
+
+// watchEditors has a goroutine of its own, since a busy editor is slow to answer and must not hold up mail.
+func (a *announcer) watchEditors(ctx context.Context) {
+	every(ctx, 5*time.Second, func() {
+		if slices.Contains(a.Local.Shared(), editorGroup) {
+			a.editorOf.Store(new(a.Local.EditorNames()))
+		}
+	})
 }
 
 func (a *announcer) differs(roster presence) bool {

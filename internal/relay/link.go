@@ -73,16 +73,18 @@ func (l *link) run(ctx context.Context, out *outbound) (err error) {
 	if err := l.serveCalls(ctx); err != nil {
 		return err
 	}
-	l.running.Go(func() { l.keepVouching(ctx) })
+	l.running.Go(func() { every(ctx, peers.VouchLasts/3, l.registry.RenewVouching) })
+	l.running.Go(func() { out.announcer.watchEditors(ctx) })
 	return in.run(ctx)
 }
 
-func (l *link) keepVouching(ctx context.Context) {
+// every runs work now, and again after each pause, until ctx ends.
+func every(ctx context.Context, pause time.Duration, work func()) {
 	for ctx.Err() == nil {
+		work()
 		select {
 		case <-ctx.Done():
-		case <-time.After(peers.VouchLasts / 3):
-			l.registry.RenewVouching()
+		case <-time.After(pause):
 		}
 	}
 }
