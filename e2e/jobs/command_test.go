@@ -66,6 +66,7 @@ func TestMistakesOnTheCommandLine(t *testing.T) {
 }
 
 func TestCtrlCCancelsARunAndAHangUpDoesNot(t *testing.T) {
+	const bySignal = -1 // an interrupted command ends by its signal, once it has tidied up
 	r := withStandIn(t, `name=$(cat); say waiting; note $name $$; await release; result answer`)
 	interrupted := r.StartBridge(r.project, "job", "run", "--json", "first")
 	r.noted("first")
@@ -74,7 +75,7 @@ func TestCtrlCCancelsARunAndAHangUpDoesNot(t *testing.T) {
 		Error struct{ Code string }
 		Job   jobs.Job
 	}
-	interrupted.Wait().Exits(1).JSON(&failure)
+	interrupted.Wait().Exits(bySignal).JSON(&failure)
 	if failure.Error.Code != "cancelled" || failure.Job.State != jobs.Cancelled {
 		t.Errorf("after Ctrl-C: %+v", failure)
 	}
@@ -83,7 +84,7 @@ func TestCtrlCCancelsARunAndAHangUpDoesNot(t *testing.T) {
 	hungUp := r.StartBridge(r.project, "job", "run", "second")
 	r.noted("second")
 	testbed.Must(t, hungUp.Cmd.Process.Signal(syscall.SIGHUP))
-	testbed.Contains(t, hungUp.Wait().Exits(1).Stderr, "goes on")
+	testbed.Contains(t, hungUp.Wait().Exits(bySignal).Stderr, "goes on")
 	id := r.list()[1].ID
 	follower, waiter := r.StartBridge(r.Root, "job", "status", id, "--follow", "--json"), r.StartBridge(r.Root, "job", "result", id, "--wait")
 	testbed.Eventually(t, "a status", func() bool { return strings.Contains(follower.Stdout.String(), `"running"`) })

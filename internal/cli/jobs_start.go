@@ -4,10 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -121,8 +120,6 @@ func (o *jobStart) read(cmd *cobra.Command, stdin io.Reader, words []string) (pr
 }
 
 func (s *shell) startJob(ctx context.Context, tool string, input any, detach bool) error {
-	interrupted, stopWatching := watchInterrupt()
-	defer stopWatching()
 	started, err := callAs[claude.Report](ctx, s, tool, input)
 	if err != nil {
 		return err
@@ -135,7 +132,7 @@ func (s *shell) startJob(ctx context.Context, tool string, input any, detach boo
 		fmt.Fprintln(s.stderr, s.screen(s.stderr).paint(faint, text.Line(id+": "+string(started.Job.Access)+" in "+started.Job.Workspace)))
 	}
 	_, err = s.followJob(ctx, id)
-	if err != nil && interrupted() {
+	if err != nil && syscall.Signal(s.stoppedBy.Load()) == syscall.SIGINT {
 		ctx = context.WithoutCancel(ctx)
 		if _, err = s.call(ctx, "claude_job_cancel", claude.JobInput{JobID: id}); fault.Is(err, jobs.JobFinished) {
 			err = nil
@@ -145,16 +142,4 @@ func (s *shell) startJob(ctx context.Context, tool string, input any, detach boo
 		return err
 	}
 	return s.printJobResult(ctx, id)
-}
-
-// watchInterrupt tells Ctrl-C from the other signals that end a command's context.
-func watchInterrupt() (interrupted func() bool, stop func()) {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt)
-	// Stop returns once a signal that is on its way has been delivered.
-	stop = func() { signal.Stop(signals) }
-	return func() bool {
-		stop()
-		return len(signals) > 0
-	}, stop
 }
