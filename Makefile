@@ -1,11 +1,12 @@
 PREFIX ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+LDFLAGS = -s -w -X session-bridge/internal/app.revision=$(VERSION)
 LINT_TARGETS = lint-go
 
-.PHONY: build install uninstall demo fetch test bench lint lint-go docs clean
+.PHONY: build install uninstall demo dist fetch test test-short bench lint lint-go docs clean
 
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X session-bridge/internal/app.revision=$(VERSION)' -o build/bridge ./cmd/bridge
+	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o build/bridge ./cmd/bridge
 
 -include mk/*.mk
 
@@ -23,12 +24,18 @@ uninstall:
 demo: build
 	@sh scripts/demo.sh
 
+dist: build
+	@sh scripts/dist.sh dist '$(LDFLAGS)'
+
 fetch:
 	@bash scripts/fetch.sh scripts/fetch/*.sh
 
 # One package at a time: the real editors and browsers need the whole machine.
 test: fetch
 	go test -race -count=1 -p 1 -timeout 30m ./...
+
+test-short:
+	go test -short ./...
 
 # BENCH selects by name, as in `make bench BENCH=Mesh`.
 bench: fetch
@@ -46,6 +53,7 @@ lint-go:
 
 docs:
 	go test -count=1 ./internal/app -run TestGeneratedDocs -update
+	go test -count=1 ./e2e/release -run TestTheInterfaceOnlyGrows -update
 
 clean:
-	rm -rf build
+	rm -rf build dist

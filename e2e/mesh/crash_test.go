@@ -28,6 +28,7 @@ func wholeLines(t *testing.T, stdout string) (messages []message) {
 
 // M9
 func TestTwentySendersAndTwoListeners(t *testing.T) {
+	testbed.Slow(t)
 	const senders, each = 20, 50
 	w := newWorld(t)
 	lib := w.shell("lib")
@@ -94,6 +95,7 @@ func (k *killer) run(s shell, words ...string) testbed.Result {
 
 // M10
 func TestFiveHundredKillsLoseNothing(t *testing.T) {
+	testbed.Slow(t)
 	w := newWorld(t)
 	app, lib := w.shell("app"), w.shell("lib")
 	k := &killer{random: rand.New(rand.NewPCG(2026, 12)), runTime: map[string]time.Duration{}}
@@ -153,6 +155,7 @@ func TestFiveHundredKillsLoseNothing(t *testing.T) {
 }
 
 func TestKilledRepliesAndStopsLeaveTrueStates(t *testing.T) {
+	testbed.Slow(t)
 	w := newWorld(t)
 	app, lib := w.mcp("app"), w.shell("lib")
 	k := &killer{random: rand.New(rand.NewPCG(2026, 13)), runTime: map[string]time.Duration{}}

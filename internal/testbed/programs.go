@@ -25,6 +25,7 @@ func Checkout() string {
 // Without it the test is skipped, or fails if CI=true.
 func Program(t testing.TB, name string) string {
 	t.Helper()
+	Slow(t)
 	for _, candidate := range []string{filepath.Join(Checkout(), ".tools", "bin", name), name} {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path
@@ -35,6 +36,14 @@ func Program(t testing.TB, name string) string {
 	}
 	Unavailable(t, name+" is missing; `make test` fetches it")
 	return ""
+}
+
+// Slow leaves the test out of `make test-short`, as Program does.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 }
 
 // Unavailable skips the test for want of something real, or fails it if CI=true.
