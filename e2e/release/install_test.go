@@ -1,6 +1,8 @@
 package release
 
 import (
+	"net/http/cgi"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,7 +29,12 @@ const nobody = 65534
 func arrive(t *testing.T) *newcomer {
 	claude := testbed.Program(t, "claude")
 	n := &newcomer{Bed: testbed.New(t), t: t}
-	n.url = "file://" + n.Root + "/origin.git"
+	// Claude Code takes no file: URL for a marketplace.
+	origin := httptest.NewServer(&cgi.Handler{
+		Path: testbed.Program(t, "git"), Args: []string{"-c", "safe.directory=*", "http-backend"}, Env: n.Env("GIT_PROJECT_ROOT="+n.Root, "GIT_HTTP_EXPORT_ALL=1"),
+	})
+	t.Cleanup(origin.Close)
+	n.url = origin.URL + "/origin.git"
 	claudetty.Use(n.Bed, modelapi.Start(t, func(r modelapi.Request) modelapi.Reply {
 		switch {
 		case len(r.Results) > 0:
