@@ -254,3 +254,35 @@ func TestSubagentsAndNestedClientsLeaveTheParentAlone(t *testing.T) {
 	contains(t, api.WaitForText("MESSAGE_ID="+mine).Text, "Go delegate")
 	lacks(t, api.WaitFor("the subagent's answer", func(r modelapi.Request) bool { return r.LastTool == toolPrefix+"mesh_ask" }).Text, "for the parent")
 }
+
+func TestEscCompactAndPlanModeLeaveASessionReachable(t *testing.T) {
+	w := newWorld(t)
+	api := modelapi.Start(t, (&model{first: func(r modelapi.Request) (reply modelapi.Reply) {
+		if r.Brings("Think for ever") && !r.Brings("MESSAGE_ID") {
+			<-r.Done
+			reply = modelapi.Say("too late")
+		}
+		return reply
+	}}).respond)
+	library, app := w.claude(api, "library", "--permission-mode", "plan"), w.shell("app")
+	library.Type("/bridge start")
+	self := w.awaitState("library", "listening")
+
+	// No hook fires after Esc.
+	library.Type("Think for ever")
+	api.WaitForText("Think for ever")
+	w.awaitState("library", "busy")
+	library.Press("Escape")
+	w.awaitState("library", "listening")
+	contains(t, app.run("ask", "after Esc").Exits(0).Stdout, "About 'after Esc'")
+
+	w.awaitState("library", "listening")
+	library.Press("C-u")
+	library.Type("/compact")
+	library.WaitFor("Compacted")
+	answer := decode[message](app.run("ask", "--json", "after compact").Exits(0))
+	equal(t, "who answers", answer.From, self.ID)
+	equal(t, "freshContext", answer.Metadata["freshContext"], nil)
+	library.CloseTerminal()
+	w.awaitState("library", "away")
+}

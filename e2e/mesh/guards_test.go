@@ -102,7 +102,7 @@ func TestMessageFilesReadTheSameHoweverTheyAreWritten(t *testing.T) {
 	for i, variant := range []string{
 		clean, "\ufeff" + clean, pretty, strings.ReplaceAll(pretty, "\n", "\r\n"), strings.Replace(clean, "é", `\u00e9`, 1),
 		strings.Replace(clean, `"type"`, `"thread":{"n":[1]},"type"`, 1), strings.Replace(clean, "null", `""`, 1),
-		without(`"id":"ID",`, `"to":"TO",`, `"status":"pending",`, `"inReplyTo":null,`, `"urgency":"normal",`), "UTF-16" + clean,
+		without(`"id":"ID",`, `"to":"TO",`, `"status":"pending",`, `"inReplyTo":null,`, `"urgency":"normal",`), strings.Replace(clean, "query", "Query ", 1), "UTF-16" + clean,
 	} {
 		id := fmt.Sprint("msg-", i)
 		variant = strings.NewReplacer("ID", id, "TO", lib.ID).Replace(variant)

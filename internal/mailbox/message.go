@@ -143,6 +143,7 @@ func Parse(defaultID string, data []byte) (*Message, error) {
 		return nil, err
 	}
 	m.ID, m.Status, m.Metadata.Urgency, m.Redelivered = cmp.Or(m.ID, defaultID), cmp.Or(m.Status, "pending"), cmp.Or(m.Metadata.Urgency, "normal"), false
+	m.Type = Type(strings.ToLower(strings.TrimSpace(string(m.Type))))
 	if m.InReplyTo != nil && *m.InReplyTo == "" {
 		m.InReplyTo = nil
 	}

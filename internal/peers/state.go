@@ -101,19 +101,25 @@ func (r Registry) SetActivity(session *Session, activity State) error {
 }
 
 func (r Registry) activity(session *Session) State {
-	activity := State(statedir.ReadLine(r.activityPath(session.ID)))
-	if activity != Busy && activity != Blocked {
-		return Idle
-	}
-	// No hook fires after Esc, or when a dialog closes. The client's own record
-	// is internal, so it may only correct what it postdates, and only if it reads as expected.
+	// No hook fires after Esc, when a dialog closes, or when a queued prompt
+	// starts its turn. The client's own record is internal, so it may only
+	// correct what it postdates, and only if it reads as expected.
 	path := filepath.Join(session.ClaudeRecords, strconv.Itoa(session.Client.PID)+".json")
-	var own struct{ Status State }
-	if statedir.ReadJSON(path, &own) == nil && (own.Status == Idle || own.Status == Busy) &&
-		!statedir.ModTime(path).Before(statedir.ModTime(r.activityPath(session.ID))) {
-		return own.Status
+	if recorded := statedir.ModTime(path); !recorded.IsZero() && !recorded.Before(statedir.ModTime(r.activityPath(session.ID))) {
+		var own struct{ Status string }
+		switch _ = statedir.ReadJSON(path, &own); own.Status {
+		case "idle", "shell":
+			return Idle
+		case "busy":
+			return Busy
+		case "waiting":
+			return Blocked
+		}
 	}
-	return activity
+	if activity := State(statedir.ReadLine(r.activityPath(session.ID))); activity == Busy || activity == Blocked {
+		return activity
+	}
+	return Idle
 }
 
 // MarkUsed puts off a session's expiry.
