@@ -54,7 +54,9 @@ type schema struct {
 
 // facts says what a schema accepts. A limit that is loosened has its line edited by hand.
 func (s *schema) facts(path string) (facts []string) {
-	add := func(format string, args ...any) { facts = append(facts, "argument "+path+" "+fmt.Sprintf(format, args...)) }
+	add := func(format string, args ...any) {
+		facts = append(facts, "argument "+path+" "+fmt.Sprintf(format, args...))
+	}
 	if s.Type != nil {
 		add("takes %v", s.Type)
 	}
