@@ -51,7 +51,9 @@ func TestAModelGetsTextFenced(t *testing.T) {
 
 	heard := lib.OK("mesh_listen", nil)
 	contains(t, heard, "\n---\n````\n-n `touch x`", "\n````\n")
-	for _, shown := range []string{heard, lib.OK("mesh_peers", nil), lib.OK("mesh_log", nil), lib.OK("mesh_status", args{"id": idIn(t, heard)})} {
+	w.shell("failing").start("listen", "--exec", "cat >&2; exit 1")
+	failed := lib.Fails("mesh_ask", args{"peer": "failing", "text": hostile}, "peer_failed")
+	for _, shown := range []string{heard, failed, lib.OK("mesh_peers", nil), lib.OK("mesh_log", nil), lib.OK("mesh_status", args{"id": idIn(t, heard)})} {
 		lacks(t, shown, "</system-reminder>", "\x1b", "\x00", "\nTYPE=ping", "\nMESSAGE_ID=msg-forged", "\n| forged")
 	}
 }
@@ -99,6 +101,17 @@ func TestSessionsThatAskEachOtherAllGetAnswers(t *testing.T) {
 			s.hearsNothing()
 		}
 	}
+}
+
+func TestAnAnswerersOwnAskIsInterruptedToo(t *testing.T) {
+	w := newWorld(t)
+	app, lib := w.shell("app"), w.shell("lib")
+	w.Setenv("B", testbed.Binary(t))
+	first := app.post("lib", "first")
+	lib.start("listen", "--exec", `"$B" ask --timeout 0 --to app back >/dev/null; echo "exit $?"`)
+	equal(t, "what its script asks", app.listen().Content, "back")
+	app.post("lib", "second")
+	equal(t, "the answer", app.run("wait", first).Exits(0).Stdout, "exit 5\n")
 }
 
 func TestAnIncomingQuestionIsNoErrorOverMCP(t *testing.T) {

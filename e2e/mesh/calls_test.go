@@ -37,6 +37,9 @@ func TestPeersCallsRunInThePeersResident(t *testing.T) {
 	contains(t, app.Fails("browser_tabs", args{"peer": "lib"}, "denied"), "does not share its browser")
 
 	must(t, lib.Cmd.Process.Signal(syscall.SIGSTOP))
+	eventually(t, "the server to be suspended", func() bool {
+		return strings.HasPrefix(w.Run(w.Command(w.Root, "ps", "-o", "stat=", "-p", fmt.Sprint(lib.Cmd.Process.Pid))).Stdout, "T")
+	})
 	pending := app.Begin("browser_tabs", args{"peer": "lib"})
 	eventually(t, "the call's file", func() bool { return entries(w.State+"/sessions/"+libID+"/calls") == 2 })
 	lib.Kill()

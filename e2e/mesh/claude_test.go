@@ -211,7 +211,7 @@ func TestResumeGetsTheSameSessionAndItsMail(t *testing.T) {
 
 	// Another conversation in the folder is told of the mail, and does not get it.
 	other := w.claude(api, "library")
-	other.WaitFor("1 message waiting for library")
+	other.WaitFor("2 messages waiting for library")
 	other.Exit()
 
 	w.claude(api, "library", "--resume", conversation)

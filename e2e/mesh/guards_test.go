@@ -231,7 +231,6 @@ func TestAQuestionThatKillsItsReadersGoesBack(t *testing.T) {
 	for range 4 {
 		lib.start("listen", "--exec", "echo >> tries; kill -9 $PPID").Wait().Exits(-1)
 	}
-	lib.hearsNothing()
 	equal(t, "the error", decode[failure](asking.Wait().Exits(1)).Error.Code, "undeliverable")
 	tries, _ := os.ReadFile(lib.Path + "/tries")
 	equal(t, "tries", len(tries), 4)

@@ -268,6 +268,59 @@ func TestEndlessWakesPause(t *testing.T) {
 	lacks(t, wake, kept)
 }
 
+func TestAnEndlessListenLoopPausesToo(t *testing.T) {
+	w := newWorld(t)
+	c, app := w.startedClient("lib"), w.shell("app")
+	app.run("config", "wakesPerHour", "2").Exits(0)
+	for range 3 {
+		app.send("lib", "thanks")
+	}
+	c.OK("mesh_listen", nil)
+	c.OK("mesh_listen", nil)
+	c.Fails("mesh_listen", nil, "paused")
+	contains(t, c.hook("PostToolUse", nil), "waking is paused")
+	contains(t, c.hook("UserPromptSubmit", args{"prompt": "go on"}), "thanks")
+}
+
+func TestOnlyAStartTakesASessionOver(t *testing.T) {
+	w := newWorld(t)
+	w.startedClient("lib").Kill()
+	app := w.shell("app")
+	kept := app.send("lib", "for the real one").ID
+	c := w.client("lib", "passer-by")
+	c.OK("mesh_send", args{"peer": "app", "text": "hello"})
+	equal(t, "its hook", c.hook("PostToolUse", nil), "")
+	stranded := app.send("lib-2", "for the passer-by").ID
+
+	c.OK("mesh_start", args{"name": "lib"})
+	contains(t, c.hook("PostToolUse", nil), kept)
+	equal(t, "the mail of the session that it left", app.stateOf(stranded), "undeliverable")
+}
+
+func TestNoTurnIsSpentOnWhatIsOver(t *testing.T) {
+	w := newWorld(t)
+	c, app, gone := w.startedClient("lib"), w.shell("app"), w.shell("gone")
+	gone.post("lib", "why?")
+	gone.run("stop").Exits(0)
+	contains(t, c.hook("PostToolUse", nil), "no answer can reach it")
+	equal(t, "a reminder", c.hook("Stop", nil), "")
+
+	id := app.post("lib", "why?")
+	c.hook("PostToolUse", nil)
+	c.hook("StopFailure", nil)
+	c.OK("mesh_reply", args{"id": id, "text": "late"})
+	equal(t, "the first thing that the asker hears", app.listen().Content, "late")
+
+	c.hook("PermissionRequest", args{"agent_id": "a1"})
+	equal(t, "at a subagent's dialog", w.peer("lib").State, "blocked")
+	c.hook("PostToolUse", args{"agent_id": "a1"})
+	equal(t, "after it", w.peer("lib").State, "busy")
+
+	app.send("lib", "news")
+	app.run("config", "permissions.mesh", "deny").Exits(0)
+	equal(t, "with the mesh turned off", c.hook("PostToolUse", nil)+c.waiter().Wait().Exits(0).Stderr, "")
+}
+
 func TestTheHookApprovesByExactName(t *testing.T) {
 	w := newWorld(t)
 	c := w.client("lib", "c1")

@@ -38,7 +38,7 @@ func (m *model) respond(r modelapi.Request) modelapi.Reply {
 	if strings.Contains(r.NewText, "Request interrupted") {
 		m.listening.Delete(r.SessionID)
 	}
-	if words := commandWords.FindAllStringSubmatch(r.NewText, -1); words != nil && r.LastTool == "" && !r.Brings("TYPE=query") {
+	if words := commandWords.FindAllStringSubmatch(r.NewText, -1); words != nil && r.LastTool == "" && !r.Brings("\nMESSAGE_ID=") {
 		return m.command(r, words[len(words)-1][1])
 	}
 	var replies modelapi.Reply

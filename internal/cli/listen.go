@@ -79,14 +79,20 @@ func (s *shell) keepListening(ctx context.Context, in meshtools.ListenInput, scr
 	if err != nil {
 		return err
 	}
-	defer stop()
+	defer func() { stop() }()
 	if s.screen(s.stderr).terminal {
 		fmt.Fprintf(s.stderr, "Listening as %s. Ctrl+C stops.\n", me.Label())
 	}
 	for {
 		output, err := s.call(ctx, "mesh_listen", in)
 		if err == nil && script != "" && output.Result.(meshtools.Heard).Type == mailbox.Query {
-			err = s.answerWith(ctx, script, output)
+			// While the script runs nobody listens, so an ask of its own must get incoming questions.
+			stop()
+			err = s.answerWith(ctx, script, output, func() {
+				if again, err := me.Listening(); err == nil {
+					stop = again
+				}
+			})
 		} else if err == nil {
 			err = s.printHeard(output)
 		}
@@ -101,13 +107,13 @@ func (s *shell) keepListening(ctx context.Context, in meshtools.ListenInput, scr
 	}
 }
 
-// answerWith answers the question in output with what the script prints.
-func (s *shell) answerWith(ctx context.Context, script string, output *tool.Output) error {
+// answerWith answers the question in output with what the script prints. It calls ran once that has ended.
+func (s *shell) answerWith(ctx context.Context, script string, output *tool.Output, ran func()) error {
 	question := output.Result.(meshtools.Heard).Message
 	// If this process dies from here on, the question comes again.
 	output.Settle(tool.Handed)
 	answer, failure, stderr := s.runAnswerer(ctx, script, question)
-	if ctx.Err() != nil {
+	if ran(); ctx.Err() != nil {
 		output.Settle(tool.Doubtful)
 		return nil
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -38,20 +37,26 @@ func (s *shell) startCommand() *cobra.Command {
 					return usageError(cmd, "--share takes none, or some of editor, browser, terminal and debug, not %q", group)
 				}
 			}
+			// If sharing is then refused, the session must not be left with the default.
+			in.ShareNothing = cmd.Flags().Changed("share")
 			started, err := callAs[meshtools.Started](cmd.Context(), s, "mesh_start", in)
 			if err != nil {
 				return err
 			}
-			if cmd.Flags().Changed("share") {
+			if len(share) > 0 {
 				s.app.Mesh().ActAs(started.SessionID)
-				shared, err := callAs[meshtools.Shared](cmd.Context(), s, "mesh_share", meshtools.ShareInput{Groups: append([]string{}, share...)})
+				shared, err := callAs[meshtools.Shared](cmd.Context(), s, "mesh_share", meshtools.ShareInput{Groups: share})
 				if err != nil {
-					return fmt.Errorf("%s has started, but still shares %s: %w", started.Name, strings.Join(started.Share, ", "), err)
+					return fmt.Errorf("%s has started, but shares nothing: %w", started.Name, err)
 				}
 				started.View = shared.View
 			}
-			return s.print(started, fmt.Sprintf("%s\nOthers reach it with: bridge ask --to %s TEXT, or /bridge connect %[2]s\nIt answers with: bridge listen\n%s",
-				started.Headline(), started.Name, meshtools.Sharing(started.Share)))
+			listen := "bridge listen"
+			if _, err := s.app.Mesh().Self(cmd.Context()); err != nil || s.app.Mesh().Who.Explicit != "" {
+				listen += " --session " + started.Name
+			}
+			return s.print(started, fmt.Sprintf("%s\nOthers reach it with: bridge ask --to %s TEXT, or /bridge connect %[2]s\nIt answers with: %s\n%s",
+				started.Headline(), started.Name, listen, meshtools.Sharing(started.Share)))
 		},
 	}
 	cmd.Flags().StringVar(&in.Name, "name", "", "the session's `NAME` (default: the folder's)")

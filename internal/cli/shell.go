@@ -101,5 +101,8 @@ func (s *shell) callAndPrint(ctx context.Context, name string, arguments any) er
 	if err != nil {
 		return err
 	}
-	return s.printStyled(output.Result, func() string { return text.Printable(output.Text()) })
+	if err := s.print(output.Result, output.Text()); err != nil {
+		return fault.New(fault.Failed, "the command has succeeded, but its result could not be printed: %w", err).WithHint("Don't repeat it. The result was: %s", output.Text())
+	}
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"session-bridge/internal/app"
+	"session-bridge/internal/config"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/mesh"
 	"session-bridge/internal/peers"
@@ -17,9 +18,9 @@ import (
 // contextLimit is how much added context the client passes on whole.
 const contextLimit = 10_000
 
-// joinsMesh is false in a job, which must not pass for a session.
+// joinsMesh is false in a job, which must not pass for a session, and where the mesh is turned off.
 func joinsMesh(a *app.App) bool {
-	return a.Getenv("BRIDGE_NO_MESH") == "" && a.Mesh().Who.Client != nil
+	return a.Getenv("BRIDGE_NO_MESH") == "" && a.Settings().Permissions.Mesh != config.Deny && a.Mesh().Who.Client != nil
 }
 
 // attended is false in `claude -p`, which would wait for a waiter to end.
@@ -147,6 +148,11 @@ func bringMail(me *mesh.Member, reply *Reply, atUsersPrompt bool) error {
 // inSubagent keeps a subagent, which shares its parent's session, from its parent's mail.
 func inSubagent(a *app.App, event *Event, reply *Reply) error {
 	if event.Name != "PreToolUse" {
+		// Its dialog has blocked the whole client, and has closed by now.
+		registry := a.Mesh().Registry
+		if session := registry.OfClient(a.Mesh().Who.Client); session != nil && registry.State(session) == peers.Blocked {
+			return registry.SetActivity(session, peers.Busy)
+		}
 		return nil
 	}
 	switch strings.TrimPrefix(event.ToolName, toolPrefix) {

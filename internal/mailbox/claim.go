@@ -162,6 +162,14 @@ func (b *Box) Recover(alive func(holder string) bool) {
 	}
 }
 
+// Held counts the unanswered questions that come again if their holders die.
+func (b *Box) Held() (count int) {
+	for _, holder := range statedir.Names(b.mark(held)) {
+		count += len(statedir.Names(b.mark(held, holder)))
+	}
+	return count
+}
+
 // Dismiss makes a holder's questions delivered for good, as it ends in good order.
 func (b *Box) Dismiss(holder string) { _ = os.RemoveAll(b.mark(held, holder)) }
 

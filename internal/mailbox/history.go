@@ -91,6 +91,9 @@ func (b *Box) Unanswered() []*Message {
 	return slices.DeleteFunc(b.readAll(nil, open), func(m *Message) bool { return b.other(m.From).Outcome(m.ID) != nil })
 }
 
+// SenderGone reports whether nothing can reach the sender of a message any more.
+func (b *Box) SenderGone(m *Message) bool { return !statedir.Exists(b.other(m.From).Inbox()) }
+
 // SentCount is how many sent messages the history holds.
 func (b *Box) SentCount() int { return len(b.ids(sent)) }
 

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"session-bridge/internal/fault"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
 )
@@ -139,6 +140,7 @@ func (b *Box) sendBack(m *Message, reason string) error {
 // Close sends back all waiting mail and unanswered questions, and removes the
 // session's folder. It returns how many went back. After a crash anybody may run it again.
 func (b *Box) Close(ctx context.Context, reason string) (returned int, err error) {
+	var before []string
 	for closed := false; !closed; {
 		// Only an empty inbox can be removed, so no late message is lost with it.
 		for _, name := range statedir.Names(b.Inbox()) {
@@ -150,6 +152,12 @@ func (b *Box) Close(ctx context.Context, reason string) (returned int, err error
 		if closed = err == nil || statedir.Missing(err); !closed && !errors.Is(err, fs.ErrExist) {
 			return returned, b.dir.Explain(err)
 		}
+		left := statedir.Names(b.Inbox())
+		if len(left) > 0 && slices.Equal(left, before) {
+			return returned, fault.New(fault.Failed, "the session has stopped, but %s can't be cleared away", filepath.Join(b.Inbox(), left[0])).
+				WithHint("Remove that file; the next start finishes the rest.")
+		}
+		before = left
 		ids := slices.Concat(b.ids(taken), b.ids(open))
 		for m := range b.Waiting() {
 			ids = append(ids, m.ID)

@@ -21,6 +21,8 @@ type Delivery struct {
 	// claim is nil for a message that is shown again from history.
 	claim  *mailbox.Claim
 	holder string
+	// orphan is a question whose asker has stopped.
+	orphan bool
 }
 
 // Delivered records that the reader has the message.
@@ -58,7 +60,7 @@ func (me *Member) claim(id string) (*Delivery, error) {
 
 // recall makes a Delivery that claims nothing.
 func (me *Member) recall(m *mailbox.Message) *Delivery {
-	delivery := &Delivery{Message: m}
+	delivery := &Delivery{Message: m, orphan: m.Type == mailbox.Query && me.box.SenderGone(m)}
 	// A third session can't make its words look like the answer to our question.
 	if earlier := me.box.Sent(m.Concerns()); earlier != nil && earlier.To == m.From {
 		delivery.Earlier = earlier
@@ -71,6 +73,12 @@ func (me *Member) absorb(m *mailbox.Message) bool {
 	switch m.Type {
 	case mailbox.Response:
 		me.box.Acknowledge(m)
+	case mailbox.Unanswered:
+		// The answer has overtaken the notice.
+		if me.box.Outcome(m.Concerns()) != nil {
+			me.consume(m)
+			return true
+		}
 	case mailbox.Ping:
 		if ping, _ := me.claim(m.ID); ping != nil {
 			if peer, err := me.mesh.Registry.Get(m.From); err == nil && peer.ID != me.ID {
@@ -81,6 +89,13 @@ func (me *Member) absorb(m *mailbox.Message) bool {
 		return true
 	}
 	return false
+}
+
+// consume marks a notice that no reader needs, or that a call's error stands for.
+func (me *Member) consume(m *mailbox.Message) {
+	if notice, _ := me.claim(m.ID); notice != nil {
+		notice.Delivered()
+	}
 }
 
 func (me *Member) absorbAll() {

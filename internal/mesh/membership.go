@@ -17,11 +17,17 @@ func (m *Mesh) Start(ctx context.Context, options peers.StartOptions) (*Member, 
 			return nil, "", err
 		}
 	}
-	if me, err := m.Self(ctx); err == nil {
-		m.Registry.MarkUsed(me.ID)
+	before, _ := m.Self(ctx)
+	if before != nil {
+		m.Registry.MarkUsed(before.ID)
 	}
 	m.Sweep(ctx)
-	return m.start(ctx, m.identity(), options)
+	me, origin, err := m.start(ctx, m.identity(), options)
+	if origin == peers.TakenOver && before != nil && before.Kind != peers.Shell {
+		// The client has changed over, and nothing could resume the session that it leaves.
+		_, err = before.Stop(ctx)
+	}
+	return me, origin, err
 }
 
 func (m *Mesh) start(ctx context.Context, who peers.Identity, options peers.StartOptions) (*Member, peers.Origin, error) {

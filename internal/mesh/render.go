@@ -94,6 +94,8 @@ func (d *Delivery) framing() (lead, next string) {
 		about = fmt.Sprintf(" to your message %q.", text.Excerpt(d.Earlier.Content, 300))
 	}
 	switch {
+	case d.orphan:
+		return "A question from " + peer + "." + caveat, "That session has since stopped, so no answer can reach it."
 	case d.Type == mailbox.Query:
 		return "A question from " + peer + "." + caveat, fmt.Sprintf("It is waiting. Answer with mesh_reply (id %q), from what you know of this project and with real code where that helps. "+
 			"Only that call reaches it. If you can't answer, reply to say so.", d.ID)

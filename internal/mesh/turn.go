@@ -30,6 +30,7 @@ func silence(reason string) string {
 
 // Flags on an unanswered question.
 const (
+	spared    = "spared"
 	reminded  = "reminded"
 	askerTold = "told"
 )
@@ -37,12 +38,13 @@ const (
 // EndTurn is for a model that is about to stop. It returns a reminder of the
 // questions that have had none yet. The askers of the others are told that no answer is on its way.
 func (me *Member) EndTurn() (reminder string) {
-	// A model whose own question is in the background may need that answer first.
-	if me.mesh.Registry.Taken(me.ID, peers.Asker) {
-		return ""
-	}
+	asking := me.mesh.Registry.Taken(me.ID, peers.Asker)
 	var lines []string
 	for _, question := range me.box.Unanswered() {
+		// A model whose own question is in the background may need that answer first.
+		if me.box.SenderGone(question) || (asking && me.box.Flag(question.ID, spared)) {
+			continue
+		}
 		if !me.box.Flagged(question.ID, askerTold) && me.box.Flag(question.ID, reminded) {
 			lines = append(lines, questionLine(question))
 		} else {

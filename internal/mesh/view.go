@@ -49,6 +49,9 @@ func (m *Mesh) view(session *peers.Session, myID string) View {
 		State: m.Registry.State(session), Kind: session.Kind, You: session.ID == myID, Summary: session.Summary,
 		Pending: m.boxOf(session).Pending(), Share: append([]string{}, session.Share...),
 	}
+	if view.State == peers.Away {
+		view.Pending += m.boxOf(session).Held()
+	}
 	if session.Kind == peers.Remote {
 		m.addSighting(&view, session)
 	} else if strings.HasPrefix(session.Folder, "/") {

@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"context"
+	"strings"
 
 	"session-bridge/internal/fault"
 	"session-bridge/internal/mailbox"
@@ -18,6 +19,8 @@ type waiting struct {
 
 	peer  *peers.Session
 	shown string
+	// looked is set after the first look at the peer, which is on the path of every round trip.
+	looked bool
 }
 
 func (w *waiting) look(ctx context.Context, round bool) (progress, error) {
@@ -42,9 +45,6 @@ func (w *waiting) look(ctx context.Context, round bool) (progress, error) {
 		}
 	}
 	if outcome := w.box.Outcome(w.Question.ID); outcome != nil {
-		if notice != nil {
-			w.consume(notice)
-		}
 		return w.conclude(ctx, outcome)
 	}
 	switch {
@@ -91,7 +91,11 @@ func (w *waiting) peerState(ctx context.Context) peers.State {
 	if w.peer = peer; peer.Stopped() {
 		// Its stop may have been cut short before it sent our question back.
 		_, _ = w.mesh.boxOf(peer).Close(ctx, mailbox.ReasonStopped)
+	} else if peer.Kind == peers.Shell && w.looked {
+		// A shell is never away, but its listener may have died with our question.
+		(&Member{peer, w.mesh, w.mesh.boxOf(peer)}).recover()
 	}
+	w.looked = true
 	return w.mesh.Registry.State(peer)
 }
 
@@ -117,18 +121,12 @@ func (w *waiting) conclude(ctx context.Context, outcome *mailbox.Message) (progr
 func (w *waiting) failure(outcome *mailbox.Message) error {
 	switch {
 	case outcome.Type != mailbox.Returned:
-		return fault.New(PeerFailed, "%s could not answer: %s", w.peer.Name, text.Head(outcome.Content, 4000)).WithHint("Ask again once that is put right.")
+		quoted := strings.ReplaceAll("\n"+text.Head(outcome.Content, 4000), "\n", "\n  | ")
+		return fault.New(PeerFailed, "%s could not answer. In its own words:%s", w.peer.Name, quoted).WithHint("Ask again once that is put right.")
 	case outcome.Metadata.Reason == mailbox.ReasonReaderDied:
 		return fault.New(Undeliverable, "the question came back: the reader of %s died each time that it got it", w.peer.Label()).WithHint("Find out why that session crashes, then ask again.")
 	}
 	return hasStopped(w.peer)
-}
-
-// consume marks a notice that the call's error stands for.
-func (w *waiting) consume(m *mailbox.Message) {
-	if notice, _ := w.claim(m.ID); notice != nil {
-		notice.Delivered()
-	}
 }
 
 // situation says in a few words why there is no answer yet.

@@ -83,17 +83,17 @@ func (me *Member) awaitWake(ctx context.Context, leaveOlder time.Time, wake func
 		} else if shown == nil {
 			shown, _ = me.mesh.Registry.Take(me.ID, peers.Waiter)
 		}
-		tooOld := false
+		leftToOthers := false
 		batch, result, err := me.gather(wakeBudget, func(m *mailbox.Message) bool {
 			if !m.Type.Wakes() || !me.wakesFor(m) || statedir.Exists(me.offerMark(m.ID)) {
 				return false
 			}
-			tooOld = tooOld || (time.Since(leaveOlder) < time.Second && m.Time().Before(leaveOlder))
-			return !tooOld
+			leftToOthers = leftToOthers || me.aboutToListen() || (time.Since(leaveOlder) < time.Second && m.Time().Before(leaveOlder))
+			return !leftToOthers
 		})
 		defer batch.Release()
 		if err != nil || len(batch.deliveries) == 0 {
-			if tooOld {
+			if leftToOthers {
 				result = soon
 			}
 			return result, err

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"syscall"
 	"time"
 
 	"session-bridge/internal/statedir"
@@ -45,9 +44,6 @@ func (w wakes) quiet() int {
 	count, _ := strconv.Atoi(statedir.ReadLine(w.quietPath()))
 	return count
 }
-
-// ToolCalled records that the session's model has called a tool.
-func (me *Member) ToolCalled() { _ = syscall.Unlink(me.wakes().quietPath()) }
 
 func (w wakes) paused() bool { return statedir.Exists(filepath.Join(w.folder, "paused")) }
 

@@ -134,8 +134,9 @@ func upwards(folder string) []string {
 }
 
 func (r Registry) nearestShell(folder string) (*Session, error) {
-	for _, folder := range upwards(folder) {
-		if shells := r.shellsIn(folder); len(shells) > 0 {
+	for _, above := range upwards(folder) {
+		// One ask in the home folder must not make a session for every folder below it.
+		if shells := r.shellsIn(above); len(shells) > 0 && (!shells[0].Implicit || above == folder || gitdir.Root(folder) != "") {
 			return theOnly(shells)
 		}
 	}

@@ -20,7 +20,9 @@ type StartOptions struct {
 	Summary *string
 	// DefaultShare is what a new session shares.
 	DefaultShare []string
-	// Implicit is a start by ask or send, which in a shell makes a session that keeps out of the way.
+	// ShareNothing needs no approval, unlike sharing more.
+	ShareNothing bool
+	// Implicit is a start by ask or send. It takes no session over, and in a shell makes one that keeps out of the way.
 	Implicit bool
 	// Spare is the id of a session that must not be taken over.
 	Spare string
@@ -43,7 +45,6 @@ func (r Registry) Start(ctx context.Context, who Identity, options StartOptions)
 			return nil, "", err
 		}
 	}
-	options.Implicit = options.Implicit && who.Kind == Shell
 	lock, err := r.lock(ctx)
 	if err != nil {
 		return nil, "", err
@@ -72,7 +73,10 @@ func (r Registry) Start(ctx context.Context, who Identity, options StartOptions)
 	if err != nil {
 		return nil, "", r.Dir.Explain(err)
 	}
-	session.Name, session.Implicit = name, session.Implicit && options.Implicit
+	session.Name, session.Implicit = name, session.Implicit && options.Implicit && who.Kind == Shell
+	if options.ShareNothing {
+		session.Share = []string{}
+	}
 	if options.Summary != nil {
 		session.Summary = *options.Summary
 	}
@@ -124,7 +128,7 @@ func (r Registry) chooseName(who Identity, options StartOptions, current *Sessio
 			holder = r.named(name)
 		}
 		switch {
-		case holder == nil, holder.Stopped(), current != nil && holder.ID == current.ID, holder.Implicit && !options.Implicit:
+		case holder == nil, holder.Stopped(), current != nil && holder.ID == current.ID, holder.Implicit && (!options.Implicit || who.Kind != Shell):
 			return name, nil, nil
 		case !options.Implicit && who.Explicit == "" && holder.ID != options.Spare && holder.Folder == who.Folder && strings.EqualFold(holder.Name, name) && r.State(holder) == Away:
 			return name, holder, nil

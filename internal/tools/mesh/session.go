@@ -14,8 +14,9 @@ import (
 
 // StartInput is mesh_start's.
 type StartInput struct {
-	Name    string  `json:"name,omitempty" jsonschema:"What peers call this session; by default its folder's name"`
-	Summary *string `json:"summary,omitempty" max:"500" jsonschema:"One line on what this session is working on"`
+	Name         string  `json:"name,omitempty" jsonschema:"What peers call this session; by default its folder's name"`
+	Summary      *string `json:"summary,omitempty" max:"500" jsonschema:"One line on what this session is working on"`
+	ShareNothing bool    `json:"shareNothing,omitempty" jsonschema:"Let peers read nothing directly"`
 }
 
 // Started is mesh_start's result.
@@ -54,7 +55,7 @@ func Sharing(groups []string) string {
 }
 
 func (f family) start(ctx context.Context, _ *tool.Call, in StartInput) (Started, error) {
-	me, origin, err := f.mesh().Start(ctx, peers.StartOptions{Name: in.Name, Summary: in.Summary})
+	me, origin, err := f.mesh().Start(ctx, peers.StartOptions{Name: in.Name, Summary: in.Summary, ShareNothing: in.ShareNothing})
 	if err != nil {
 		return Started{}, err
 	}
