@@ -53,7 +53,6 @@ lint-go:
 
 docs:
 	go test -count=1 ./internal/app -run TestGeneratedDocs -update
-	go test -count=1 ./e2e/release -run TestTheInterfaceOnlyGrows -update
 
 clean:
 	rm -rf build dist
