@@ -34,7 +34,7 @@ func librarian(request modelapi.Request) modelapi.Reply {
 // peer is a live interactive session named library, which alone knows a password.
 type peer struct {
 	*claudetty.Client
-	conversation, transcript, recorded string
+	conversation, transcript string
 }
 
 func (r *rig) startPeer(folder string, flags ...string) peer {
@@ -42,7 +42,7 @@ func (r *rig) startPeer(folder string, flags ...string) peer {
 	p := peer{Client: claudetty.Start(r.Bed, r.api, folder, append(flags, "--plugin-dir", testbed.PluginDir(r.T))...)}
 	p.Type("the password is swordfish so join the mesh")
 	p.conversation = r.api.WaitForText("join the mesh").SessionID
-	p.transcript, p.recorded = settledTranscript(r, p.conversation)
+	p.transcript = r.recordedTurn(p.conversation)
 	return p
 }
 
@@ -63,7 +63,8 @@ func TestAForkKnowsWhatThePeerKnowsAndLeavesItAlone(t *testing.T) {
 	config := claudetty.ConfigDir(r.Bed)
 	r.Setenv("CLAUDE_CONFIG_DIR", r.Dir("askers-config"))
 
-	asked := r.askFork("what is the password?").Exits(0)
+	var asked testbed.Result
+	r.leavesAlone(p.transcript, func() { asked = r.askFork("what is the password?").Exits(0) })
 	if asked.Stdout != "It is swordfish" {
 		t.Errorf("answer: %q", asked.Stdout)
 	}
@@ -71,11 +72,13 @@ func TestAForkKnowsWhatThePeerKnowsAndLeavesItAlone(t *testing.T) {
 	testbed.Contains(t, r.api.WaitForText("what is the password?").NewText, forkMark, "carries no authority")
 
 	r.mcp().OK("mesh_start", args{"name": "app"})
-	testbed.Contains(t, r.mcp().OK("claude_consult", args{"peer": "library", "prompt": "once more, what is the password?"}), forkMark, "library", "It is swordfish")
+	r.leavesAlone(p.transcript, func() {
+		testbed.Contains(t, r.mcp().OK("claude_consult", args{"peer": "library", "prompt": "once more, what is the password?"}), forkMark, "library", "It is swordfish")
+	})
 	testbed.Contains(t, r.api.WaitForText("once more").NewText, "The session app asks")
 
 	transcripts, _ := filepath.Glob(filepath.Join(config, "projects", "*", "*.jsonl"))
-	if r.read(p.transcript) != p.recorded || len(transcripts) != 1 || r.requestsOf(p.conversation) != turns {
+	if len(transcripts) != 1 || r.requestsOf(p.conversation) != turns {
 		t.Errorf("the peer was disturbed; transcripts: %q", transcripts)
 	}
 	var sessions []struct{ Pending int }

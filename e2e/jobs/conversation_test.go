@@ -2,11 +2,13 @@ package jobs_test
 
 import (
 	"strings"
+	"syscall"
 	"testing"
 
 	"session-bridge/internal/jobs"
 	"session-bridge/internal/testbed"
 	"session-bridge/internal/testbed/claudetty"
+	"session-bridge/internal/tools/claude"
 )
 
 func TestContinueKeepsTheConversationAndItsTerms(t *testing.T) {
@@ -44,28 +46,46 @@ func TestResumingALiveConversationLeavesItsTranscriptAlone(t *testing.T) {
 	live := claudetty.Start(r.Bed, r.api, r.project)
 	live.Type("the colour is teal")
 	id := r.api.WaitForText("the colour is teal").SessionID
-	transcript, before := settledTranscript(r, id)
 
-	report := r.succeeded(r.task("which colour?", "session", args{"mode": "resume", "session_id": id}))
+	var report claude.Report
+	r.leavesAlone(r.recordedTurn(id), func() {
+		report = r.succeeded(r.task("which colour?", "session", args{"mode": "resume", "session_id": id}))
+	})
 	testbed.Contains(t, r.api.WaitForText("which colour?").Text, "the colour is teal")
 	testbed.Contains(t, joined(report.Job.Warnings), "open in another process")
-	if report.Job.ClaudeSessionID == id || r.read(transcript) != before {
-		t.Errorf("the job wrote into the live conversation: %s", report.Text())
+	if report.Job.ClaudeSessionID == id {
+		t.Errorf("the job ran in the live conversation: %s", report.Text())
 	}
 
 	r.succeeded(r.call("claude_job_continue", args{"job_id": report.Job.ID, "prompt": "are you sure?"}))
 	testbed.Contains(t, r.api.WaitForText("are you sure?").Text, "which colour?")
 }
 
-// settledTranscript waits until an interactive client has recorded the end of its turn.
-func settledTranscript(r *rig, id string) (path, content string) {
+// recordedTurn waits until an interactive client has recorded the end of its turn, and returns its transcript's path.
+func (r *rig) recordedTurn(id string) string {
 	r.T.Helper()
-	path = claudetty.Transcript(r.Bed, id)
-	testbed.Eventually(r.T, "the turn to be recorded", func() bool {
-		content = r.read(path)
-		return strings.Contains(content, "turn_duration")
-	})
-	return path, content
+	path := claudetty.Transcript(r.Bed, id)
+	testbed.Eventually(r.T, "the turn to be recorded", func() bool { return strings.Contains(r.read(path), "turn_duration") })
+	return path
+}
+
+// leavesAlone fails the test if act changes a byte of a live client's transcript.
+// That client may append its own bookkeeping just after a turn, known by a
+// permission mode that no job has; act is then repeated, and nothing is excused.
+func (r *rig) leavesAlone(transcript string, act func()) {
+	r.T.Helper()
+	addedByAct := func() string {
+		before := r.read(transcript)
+		act()
+		return strings.TrimPrefix(r.read(transcript), before)
+	}
+	added := addedByAct()
+	if strings.HasPrefix(added, `{"type":"last-prompt"`) && strings.Contains(added, `"permissionMode":"default"`) && !strings.Contains(added, `"message"`) {
+		added = addedByAct()
+	}
+	if added != "" {
+		r.T.Errorf("the live conversation's transcript got: %.2000s", added)
+	}
 }
 
 func TestAJobsConversationThatItsUserHasOpenedIsLeftAlone(t *testing.T) {
@@ -73,15 +93,14 @@ func TestAJobsConversationThatItsUserHasOpenedIsLeftAlone(t *testing.T) {
 	first := r.succeeded(r.task("the colour is teal")).Job
 	live := claudetty.Start(r.Bed, r.api, r.project, "--resume", first.ClaudeSessionID)
 	live.Type("I take over")
-	transcript, before := settledTranscript(r, first.ClaudeSessionID)
-
-	copied := r.succeeded(r.call("claude_job_continue", args{"job_id": first.ID, "prompt": "go on"}))
-	if copied.Job.ClaudeSessionID == first.ClaudeSessionID || r.read(transcript) != before {
-		t.Errorf("the job wrote into the live conversation: %s", copied.Text())
-	}
+	r.leavesAlone(r.recordedTurn(first.ClaudeSessionID), func() {
+		r.succeeded(r.call("claude_job_continue", args{"job_id": first.ID, "prompt": "go on"}))
+	})
 
 	// A killed client leaves its entry in Claude Code's registry behind.
 	live.Kill()
+	live.CloseTerminal()
+	testbed.Eventually(t, "the client to be reaped, as Claude Code counts a zombie as running", func() bool { return syscall.Kill(live.PID, 0) != nil })
 	if again := r.succeeded(r.call("claude_job_continue", args{"job_id": first.ID, "prompt": "go on"})); again.Job.ClaudeSessionID != first.ClaudeSessionID {
 		t.Errorf("a closed conversation was copied: %s", again.Text())
 	}
