@@ -129,8 +129,9 @@ func TestWaiting(t *testing.T) {
 func TestTabsAndPopUps(t *testing.T) {
 	s := launch(t, "/shop.html")
 	buy := refOf(t, s.tree(), "Buy")
-	s.click("#blank", `New tab: t2 `+s.site+`/done.html`)
-	s.click("#login", `New tab: t3 `+s.site+`/popup.html`)
+	s.click("#blank", "New tab: t2")
+	s.click("#login", "New tab: t3")
+	s.ok("browser_wait", args{"tab": "t2", "text": "Thank you"})
 	s.ok("browser_wait", args{"tab": "t3", "text": "Allow"})
 	s.ok("browser_tabs", nil, `"Shop" (current)`, "(opened by t1)")
 	s.ok("browser_ax_tree", args{"tab": "t2"}, "Thank you")

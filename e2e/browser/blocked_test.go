@@ -130,3 +130,16 @@ func TestAPageThatHangsOrCrashes(t *testing.T) {
 	s.ok("browser_navigate", args{"reload": true})
 	s.click("#confirm", "Delete it?")
 }
+
+// A page stands still while its new window is set up, which looks like a debugger's pause.
+func TestOpeningAWindowIsNoPause(t *testing.T) {
+	s := launch(t, "/shop.html")
+	for range 4 {
+		opening := s.Begin("browser_click", args{"target": "#login"})
+		for range 25 {
+			testbed.Lacks(t, s.OK("browser_console", nil), "paused")
+		}
+		testbed.Lacks(t, opening.Result().Text(), "paused")
+		s.eval("open('', 'login').close()")
+	}
+}

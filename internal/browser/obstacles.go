@@ -46,11 +46,32 @@ func (o *op) obstacle(stalled bool) error {
 }
 
 // checkRunning fails with PagePaused if a debugger holds one of the tab's frames.
+func (o *op) checkRunning(ctx context.Context) error {
+	if err := o.probe(ctx); !fault.Is(err, PagePaused) {
+		return err
+	}
+	// A script that opens a window is paused too, by us, until attach has let the window go.
+	patience, cancel := context.WithTimeout(ctx, briefPatience)
+	defer cancel()
+	var released []*wire.Reply
+	_ = o.b.await(patience, func() bool { return o.tab.popupsAsked <= o.tab.popupsOpened })
+	o.b.locked(func() {
+		for _, t := range o.b.tabs {
+			if t.opener != nil {
+				released = append(released, t.main.released)
+			}
+		}
+	})
+	_ = wire.WaitAll(patience, released...)
+	return o.probe(ctx)
+}
+
+// probe is one look for a pause.
 //
 // A command that runs in a paused page runs on top of the paused script, whose
 // frames therefore show in an exception's stack. Enabling the Debugger domain
 // would tell too, but would slow the page and make its `debugger` statements stop it.
-func (o *op) checkRunning(ctx context.Context) error {
+func (o *op) probe(ctx context.Context) error {
 	var replies []*wire.Reply
 	for _, s := range o.sessions() {
 		replies = append(replies, wire.Send(s.Session, runtime.Evaluate, runtime.EvaluateParams{Expression: "throw 0", Silent: new(true)}))

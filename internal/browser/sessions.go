@@ -23,6 +23,8 @@ type session struct {
 	tab *tab
 	// hasFrames is false for workers.
 	hasFrames bool
+	// released is answered once the target runs.
+	released *wire.Reply
 }
 
 // autoAttach holds each new target still until attach has set it up, so that nothing it does is missed.
@@ -33,7 +35,7 @@ func autoAttach(s wire.Session) *wire.Reply {
 // attach sets up a new target. It waits for no reply, since a frozen tab gives none.
 func (b *Browser) attach(parent *session, e target.EventAttachedToTarget) {
 	s := &session{Session: wire.Session{Conn: b.conn, ID: e.SessionID}, parent: parent}
-	defer wire.Send(s.Session, runtime.RunIfWaitingForDebugger, cdp.Empty{})
+	defer func() { s.released = wire.Send(s.Session, runtime.RunIfWaitingForDebugger, cdp.Empty{}) }()
 	switch info := e.TargetInfo; {
 	case info.Type == "page" && info.Subtype == "" && parent == nil && !internalURL(info.URL) && b.tabOf(info.TargetID) == nil:
 		s.tab, s.hasFrames = b.addTab(s, info), true
