@@ -174,6 +174,9 @@ func (a Access) explain(err error) (failure *fault.Error, lasting bool) {
 		return fault.New(fault.Denied, "%s offers no TLS", server).WithHint("Turn TLS on there, or reach it through an SSH tunnel with a nats:// URL."), true
 	case isNetwork && network.Op == "remote error":
 		return fault.New(fault.Denied, "%s refused the TLS handshake: %v", server, network.Err).WithHint("It may want a client certificate: --cert FILE --key FILE."), true
+	case errors.Is(err, nats.ErrTLS):
+		// A refusal may show only as a closed connection, and so may a server that dies just then.
+		return fault.New(fault.Failed, "TLS with %s failed: %v", server, err).WithHint("It may want a client certificate: --cert FILE --key FILE."), false
 	case errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount), errors.Is(err, nats.ErrNoResponders):
 		return fault.New(fault.Failed, "JetStream does not answer on %s", server).WithHint("Start the server with --jetstream, and enable it for this account."), false
 	case errors.Is(err, nats.ErrNoServers):
