@@ -58,6 +58,8 @@ type App struct {
 	editor  editorState
 	browser browserState
 
+	workbench workbenchState
+
 	approvals *approval.Gate
 
 	runner  func() *tool.Runner
@@ -75,7 +77,7 @@ type area struct {
 }
 
 func (a *App) areas() []area {
-	return []area{a.meshArea(), a.editorArea(), a.browserArea(), a.jobsArea(), a.relayArea()}
+	return []area{a.meshArea(), a.editorArea(), a.workbenchArea(), a.browserArea(), a.jobsArea(), a.relayArea()}
 }
 
 // New finds the state folder, and refuses one of a newer format. It writes nothing.

@@ -45,6 +45,7 @@ func (a *App) Browser() *browser.Manager {
 				return settings.Program, settings.Flags
 			},
 			PageEvents: a.Events().Source("browser"), RawEvents: a.Events().Source("cdp"),
+			Debugger: a.Workbench(),
 		})
 		a.OnClose(func() { a.browser.manager.Close() })
 	})

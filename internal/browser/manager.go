@@ -39,6 +39,7 @@ type Options struct {
 	Program func() (program string, flags []string)
 	// PageEvents gets console messages, navigations and dialogs; RawEvents gets what Subscribe selects.
 	PageEvents, RawEvents *events.Source
+	Debugger              Debugger
 }
 
 // Manager opens and closes a session's browser. It starts nothing by itself.
@@ -101,6 +102,9 @@ func (m *Manager) Launch(ctx context.Context, launch Launch) (opened Opened, err
 			(launch.Headless == nil || *launch.Headless == b.about.Headless) && (!launch.DebugPort || b.about.Endpoint != "")
 	}
 	b, opened, err := m.open(ctx, launch.Share, alike, func() (*Browser, error) { return m.start(ctx, launch) })
+	if err == nil {
+		opened.Debugger = m.options.Debugger.Attach(ctx, opened.Endpoint)
+	}
 	if err != nil || launch.URL == "" {
 		return opened, err
 	}
@@ -128,6 +132,8 @@ func (m *Manager) start(ctx context.Context, launch Launch) (*Browser, error) {
 	if err := m.options.State.Init(); err != nil {
 		return nil, m.options.State.Explain(err)
 	}
+	// Any local user can reach the port, so a profile with logins gets one only on request.
+	launch.DebugPort = launch.DebugPort || (launch.Profile == "" && m.options.Debugger.Present(ctx))
 	ctx, cancel := context.WithTimeoutCause(ctx, launchPatience, fmt.Errorf("no answer within %s", text.Duration(launchPatience)))
 	defer cancel()
 	process, err := chrome.Start(ctx, chrome.Options{
@@ -153,13 +159,24 @@ func (m *Manager) start(ctx context.Context, launch Launch) (*Browser, error) {
 	return b, nil
 }
 
-// Connect attaches to a browser's debugging port on loopback. Share is nil to keep it from peers.
+// Connect attaches to a browser's debugging port on loopback, or with "" to the
+// one that the editor debugs. Share is nil to keep it from peers.
 func (m *Manager) Connect(ctx context.Context, address string, share *bool) (Opened, error) {
+	dial := wire.Dial
+	if address == "" {
+		found, onePage, err := m.options.Debugger.Find(ctx)
+		if err != nil {
+			return Opened{}, err
+		}
+		if address = found; onePage {
+			dial = wire.DialPage
+		}
+	}
 	alike := func(b *Browser) bool { return b.about.Endpoint == address }
 	b, opened, err := m.open(ctx, share, alike, func() (*Browser, error) {
 		ctx, cancel := context.WithTimeout(ctx, connectPatience)
 		defer cancel()
-		transport, err := wire.Dial(ctx, address)
+		transport, err := dial(ctx, address)
 		if err != nil {
 			return nil, err
 		}

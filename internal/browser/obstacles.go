@@ -88,7 +88,7 @@ func (o *op) probe(ctx context.Context) error {
 			at := thrown.StackTrace.CallFrames[1]
 			where := strings.TrimSpace(fmt.Sprintf("%s %s:%d", text.Excerpt(at.FunctionName, 80), capture.ShortURL(at.URL), at.LineNumber+1))
 			return fault.New(PagePaused, "the page is paused in the debugger, at %s", text.ForModel(where)).
-				WithHint("Resume it in the debugger, or with cdp_send Debugger.resume if you paused it that way.")
+				WithHint("debug_state shows its source, and debug_control resumes it; or use cdp_send Debugger.resume if you paused it that way.")
 		}
 	}
 	return context.Cause(ctx)

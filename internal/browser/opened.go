@@ -20,6 +20,8 @@ type Opened struct {
 	Endpoint string   `json:"endpoint,omitempty"`
 	Page     *Outcome `json:"page,omitempty"`
 	Tabs     *Tabs    `json:"tabs,omitempty"`
+	// Debugger says whether the editor's breakpoints work in it.
+	Debugger string `json:"debugger,omitempty"`
 }
 
 func (o Opened) kind() string {
@@ -55,6 +57,9 @@ func (o Opened) Text() string {
 		}
 	}
 	line += map[bool]string{true: ". Peers may read it.", false: ". Not shared with peers."}[o.Shared]
+	if o.Debugger != "" {
+		line += "\n" + o.Debugger
+	}
 	if o.Page != nil {
 		line += "\n" + o.Page.Text()
 	}

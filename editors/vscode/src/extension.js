@@ -13,6 +13,7 @@ const methods = [
   require('./methods/navigation'),
   require('./methods/actions'),
   require('./methods/diagnostics'),
+  require('./workbench'),
 ];
 
 /** @param {vscode.ExtensionContext} context */

@@ -17,7 +17,7 @@ type launchArguments struct {
 }
 
 type connectArguments struct {
-	URL   string `json:"url" min:"1" jsonschema:"Its debugging port, such as http://127.0.0.1:9222"`
+	URL   string `json:"url,omitempty" jsonschema:"Its debugging port, such as http://127.0.0.1:9222. Default: the browser that VS Code debugs"`
 	Share *bool  `json:"share,omitempty" jsonschema:"Let peers read it. Default: false"`
 }
 
@@ -36,7 +36,7 @@ func openingTools(m *browser.Manager) []*tool.Tool {
 					URL: in.URL, Headless: in.Headless, Profile: in.Profile, Share: in.Share, DebugPort: in.DebugPort, Timeout: in.Timeout.duration(),
 				})
 			}),
-		tool.New(spec("browser_connect", tool.Write, "Attach to a browser that is running with --remote-debugging-port on loopback."),
+		tool.New(spec("browser_connect", tool.Write, "Attach to a browser that is running with --remote-debugging-port on loopback, or that VS Code started from launch.json."),
 			func(ctx context.Context, _ *tool.Call, in connectArguments) (browser.Opened, error) {
 				return m.Connect(ctx, in.URL, in.Share)
 			}),

@@ -17,7 +17,7 @@ import (
 const pageBytes = 16000
 
 type arguments struct {
-	Source      string  `json:"source,omitempty" jsonschema:"Such as browser (console, navigations, dialogs) or cdp (from cdp_subscribe). Default: all"`
+	Source      string  `json:"source,omitempty" jsonschema:"browser (console, navigations, dialogs), cdp (from cdp_subscribe), terminal (ended commands), debug (output, stops) or vscode (from vscode_subscribe). Default: all"`
 	After       int     `json:"after,omitempty" min:"0" jsonschema:"The cursor from the last call"`
 	Filter      string  `json:"filter,omitempty" jsonschema:"Text that an event must contain"`
 	WaitSeconds float64 `json:"waitSeconds,omitempty" min:"0" max:"600" jsonschema:"Wait this long for a first event"`

@@ -1,0 +1,208 @@
+package workbench
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"session-bridge/internal/fault"
+	"session-bridge/internal/text"
+)
+
+const (
+	// startPatience is how long a debugger has to come up, also for a caller that waits for no stop.
+	startPatience = 30 * time.Second
+	endPatience   = 10 * time.Second
+)
+
+// DebugSession is a session that runs.
+type DebugSession struct {
+	ID      string `json:"id"`
+	Name    string `json:"name"`
+	Type    string `json:"type"`
+	Child   bool   `json:"child"`
+	Stopped bool   `json:"stopped"`
+}
+
+// DebugState is where the debugger stands.
+type DebugState struct {
+	// State is stopped, running, ended or none.
+	State    string         `json:"state"`
+	Sessions []DebugSession `json:"sessions"`
+	Stop     *Stop          `json:"stop,omitempty"`
+	// ExitCode and Output, its last lines, are given for a program that has ended.
+	ExitCode *int   `json:"exitCode,omitempty"`
+	Output   string `json:"output,omitempty"`
+}
+
+// DebugState describes the named session, or with "" all. It waits for one to stop, if any runs.
+func (w *Window) DebugState(ctx context.Context, name string, wait time.Duration) (DebugState, error) {
+	s, now, err := w.chosen(ctx, name)
+	switch {
+	case name == "" && fault.Is(err, fault.NotFound) && len(now.Sessions) > 0:
+		return w.describe(ctx, now.Sessions, now.Sessions.under(now.Sessions[len(now.Sessions)-1].Root))
+	case name == "" && fault.Is(err, fault.NotFound):
+		return DebugState{State: "none", Sessions: []DebugSession{}}, nil
+	case err != nil:
+		return DebugState{}, err
+	case name != "" && s.stopped():
+		return w.describe(ctx, now.Sessions, sessions{s})
+	}
+	return w.awaitStop(ctx, time.Now().Add(wait), 0, func(other session) bool {
+		return other.Root == s.Root || (name == "" && other.live())
+	})
+}
+
+// awaitStop waits until one of the watched sessions stops after the time, or all have ended.
+func (w *Window) awaitStop(ctx context.Context, deadline time.Time, after int, watched func(session) bool) (DebugState, error) {
+	all, err := w.awaitSessions(ctx, deadline, func(all sessions) bool {
+		own := sessions(preferred(all, watched))
+		_, stopped := own.latestStop(after)
+		return stopped || own.over()
+	})
+	if err != nil {
+		return DebugState{}, err
+	}
+	return w.describe(ctx, all, preferred(all, watched))
+}
+
+// describe lists all live sessions, and gives the state of own.
+func (w *Window) describe(ctx context.Context, all, own sessions) (state DebugState, err error) {
+	state = DebugState{State: "running", Sessions: []DebugSession{}}
+	for _, root := range preferred(all, session.isRoot) {
+		for _, s := range preferred(all.under(root.ID), session.live) {
+			state.Sessions = append(state.Sessions, DebugSession{ID: s.short(), Name: s.Name, Type: s.Type, Child: !s.isRoot(), Stopped: s.stopped()})
+		}
+	}
+	if s, ok := own.latestStop(0); ok {
+		state.State = "stopped"
+		state.Stop, err = w.inspect(ctx, s)
+	} else if own.over() {
+		state.State, state.ExitCode, state.Output = "ended", own[0].ExitCode, plain(own[0].Output)
+	}
+	return state, err
+}
+
+// StartDebugging starts a configuration: a name from launch.json, or one as a map. It waits for a stop or the end.
+func (w *Window) StartDebugging(ctx context.Context, config any, wait time.Duration) (DebugState, error) {
+	deadline := time.Now().Add(wait)
+	config, err := w.checked(ctx, config)
+	if err != nil {
+		return DebugState{}, err
+	}
+	if err := w.follow(ctx, "debug"); err != nil {
+		return DebugState{}, err
+	}
+	since, err := w.launch(ctx, object{"config": config}, max(wait, startPatience))
+	if err != nil {
+		return DebugState{}, err
+	}
+	now, err := w.sessions(ctx)
+	if err != nil {
+		return DebugState{}, err
+	}
+	roots := preferred(now.Sessions, func(s session) bool { return s.isRoot() && s.Started > since })
+	return w.awaitStop(ctx, deadline, since, func(s session) bool {
+		// Some debuggers hand over to a session of another type.
+		return slices.ContainsFunc(roots, func(root session) bool { return root.ID == s.Root }) || (len(roots) == 0 && s.Started > since)
+	})
+}
+
+// checked completes a configuration, and finds the mistakes for which VS Code would show the user a dialog.
+func (w *Window) checked(ctx context.Context, config any) (any, error) {
+	known, err := ask[struct{ Names, Types []string }](ctx, w.code, "debug/choices", object{"folder": w.space.Root})
+	if err != nil {
+		return nil, err
+	}
+	if name, named := config.(string); named {
+		if !slices.Contains(known.Names, name) {
+			return nil, fault.New(fault.NotFound, "launch.json has no configuration %q", text.Excerpt(name, 100)).
+				WithHint(`%sIt has: %s. Or give one, such as {"type": "node", "program": "app.js"}.`, text.DidYouMean(name, known.Names), listed(known.Names))
+		}
+		return name, nil
+	}
+	given, _ := config.(map[string]any)
+	full := object{"name": "Claude", "request": "launch"}
+	maps.Copy(full, given)
+	if kind, _ := full["type"].(string); !slices.Contains(known.Types, kind) {
+		return nil, fault.New(fault.InvalidArgument, "no debugger of the type %q is installed", text.Excerpt(kind, 100)).WithHint("The types are: %s.", listed(known.Types))
+	}
+	if full["request"] != "launch" && full["request"] != "attach" {
+		return nil, fault.New(fault.InvalidArgument, "config.request must be launch or attach").WithHint("Leave it out to launch.")
+	}
+	if program, ok := full["program"].(string); ok && program != "" && program[0] != '$' {
+		if path, err := w.existing(program, false); err == nil && full["cwd"] == nil {
+			full["program"] = path
+		}
+	}
+	return full, nil
+}
+
+// launch returns the time before the sessions that it started.
+func (w *Window) launch(ctx context.Context, params object, patience time.Duration) (since int, err error) {
+	params["folder"], params["waitMs"] = w.space.Root, patience.Milliseconds()
+	started, err := ask[struct {
+		Since         int
+		State, Reason string
+	}](ctx, w.code, "debug/start", params)
+	switch {
+	case err != nil:
+	case started.State == "refused":
+		reason := cmp.Or(text.ForModel(text.Excerpt(started.Reason, 1000)), "VS Code gave no reason")
+		err = fault.New(fault.Failed, "the debugger did not start: %s", reason).WithHint("Check the configuration. The window may show the user a dialog about it.")
+	case started.State == "pending":
+		err = fault.New(fault.Timeout, "the debugger has not started after %s", text.Duration(patience)).
+			WithHint("A preLaunchTask may be running, or the window asking the user something. debug_state shows whether it starts later.")
+	}
+	return started.Since, err
+}
+
+// Control sends continue, next, stepIn, stepOut or pause and waits for the next stop or the end, or does stop.
+func (w *Window) Control(ctx context.Context, name, action string, wait time.Duration) (DebugState, error) {
+	s, now, err := w.chosen(ctx, name)
+	if err == nil {
+		err = w.follow(ctx, "debug")
+	}
+	switch {
+	case err != nil:
+	case action == "stop":
+		return w.end(ctx, now.Sessions.under(s.Root)[0])
+	case action == "pause" && s.stopped():
+		return w.describe(ctx, now.Sessions, sessions{s})
+	case action == "pause":
+		err = w.pause(ctx, s)
+	case !s.stopped():
+		err = errRunning(s)
+	default:
+		_, err = request[any](ctx, w, s, action, object{"threadId": s.Stop.ThreadID})
+	}
+	if err != nil {
+		return DebugState{}, hinted(err, "debug_state shows where the program is.")
+	}
+	return w.awaitStop(ctx, time.Now().Add(wait), now.Now, func(other session) bool { return other.Root == s.Root })
+}
+
+func (w *Window) pause(ctx context.Context, s session) error {
+	found, err := request[struct{ Threads []struct{ ID int } }](ctx, w, s, "threads", nil)
+	if err != nil {
+		return err
+	} else if len(found.Threads) == 0 {
+		return fault.New(fault.NotFound, "the session has no program to pause")
+	}
+	_, err = request[any](ctx, w, s, "pause", object{"threadId": found.Threads[0].ID})
+	return err
+}
+
+// end stops a launched program, and lets go of an attached one.
+func (w *Window) end(ctx context.Context, root session) (DebugState, error) {
+	if err := tell(ctx, w.code, "debug/stop", object{"session": root.ID}); err != nil && !fault.Is(err, fault.NotFound) {
+		return DebugState{}, err
+	}
+	all, err := w.awaitSessions(ctx, time.Now().Add(endPatience), func(all sessions) bool { return !slices.ContainsFunc(all.under(root.ID), session.live) })
+	if err != nil {
+		return DebugState{}, err
+	}
+	return w.describe(ctx, all, all.under(root.ID))
+}
