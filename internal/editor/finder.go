@@ -45,6 +45,8 @@ type project struct {
 	mu sync.Mutex
 	// told is how far each window, by its socket, knows the changes to files.
 	told map[string]tree.Mark
+	// declared is the last name that was looked up in an outline, since several questions about one tend to follow.
+	declared declaration
 	// listing is the files that are not ignored, as of the mark listed.
 	listing []string
 	listed  tree.Mark

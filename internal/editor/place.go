@@ -158,8 +158,21 @@ func lineList(in spot, offsets []int) string {
 	return strings.Join(slices.Compact(lines), ", ")
 }
 
+// declaration is where a text declares a name, which depends on nothing else.
+type declaration struct {
+	text, container, name string
+	offsets               []int
+}
+
 // declarations returns where the file declares a name: at the top if it does so there, else at any depth.
 func (e *Editor) declarations(ctx context.Context, in spot, container, name string) ([]int, error) {
+	p := e.project()
+	p.mu.Lock()
+	last := p.declared
+	p.mu.Unlock()
+	if len(last.offsets) > 0 && last.name == name && last.container == container && last.text == in.text.Text {
+		return last.offsets, nil
+	}
 	symbols, err := e.outline(ctx, in.path)
 	if fault.Is(err, fault.Unsupported) {
 		return nil, nil
@@ -173,10 +186,13 @@ func (e *Editor) declarations(ctx context.Context, in spot, container, name stri
 			}
 		}
 	}
-	if len(top) > 0 {
-		return top, err
+	if len(top) == 0 {
+		top = inner
 	}
-	return inner, err
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.declared = declaration{text: in.text.Text, container: container, name: name, offsets: top}
+	return top, err
 }
 
 // meanings returns the first of the offsets for each thing that they name. One in a comment or a string names nothing.
