@@ -37,6 +37,7 @@ func conform(t *testing.T, kind string, p *project, u user) {
 		{"E5 namesakes", namesakes, false},
 		{"format", formatting, false},
 		{"quick fix", quickFix, false},
+		{"refactoring", refactoring, false},
 		{"new file", newFile, false},
 		{"apply then revert", applyThenRevert, false},
 		{"E2 callers from the shell", callersFromTheShell, false},

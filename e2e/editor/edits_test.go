@@ -124,6 +124,20 @@ func quickFix(t *testing.T, b backEnd) {
 	testbed.Contains(t, b.mcp.OK("diagnostics_get", args{"file": file}), "No problems.")
 }
 
+// refactoring takes an action whose edit the server works out only when it is chosen.
+func refactoring(t *testing.T, b backEnd) {
+	before, file := b.snapshot(), b.source("calc")
+	line := b.lineOf(file, "return a + b")
+	action := args{"file": file, "line": line, "endLine": line, "title": b.extractTitle, "preview": true}
+	testbed.Contains(t, b.mcp.OK("code_action_apply", action), "Nothing was written", "newFunction(")
+	b.unchanged(before)
+	delete(action, "preview")
+	testbed.Contains(t, b.mcp.OK("code_action_apply", action), "No new errors")
+	testbed.Contains(t, b.read(file), "return newFunction(a, b)")
+	b.mcp.OK("edit_revert", nil)
+	b.unchanged(before)
+}
+
 func newFile(t *testing.T, b backEnd) {
 	b.mcp.OK("edit_apply", args{"file": "new/note.txt", "oldText": "", "newText": "first\n"})
 	b.holds("new/note.txt", "first\n")

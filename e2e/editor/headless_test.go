@@ -246,3 +246,16 @@ func TestWithoutAnEditorHooksAreSilentAndStartNothing(t *testing.T) {
 	equal(t, "a server started", statedir.Exists(p.path("started")), false)
 	equal(t, "the editors' folder was made", statedir.Exists(filepath.Join(p.bed.State, "editors")), false)
 }
+
+func TestEditsThatAreSentTogetherAllLand(t *testing.T) {
+	p, _ := headless(t, golang)
+	file := p.write("list.txt", "a b c d e f g h\n")
+	var pending []*testbed.Pending
+	for _, letter := range strings.Fields(p.read(file)) {
+		pending = append(pending, p.mcp.Begin("edit_apply", args{"file": file, "oldText": letter, "newText": strings.ToUpper(letter)}))
+	}
+	for _, call := range pending {
+		testbed.Contains(t, call.Result().Text(), "Changed list.txt")
+	}
+	p.holds(file, "A B C D E F G H\n")
+}

@@ -123,3 +123,32 @@ func TestAKilledNeovimIsPassedOver(t *testing.T) {
 	testbed.Contains(t, b.mcp.OK("editor_context", nil), "headless")
 	equal(t, "the hook", b.hook("PreToolUse", "Write", file), hookOutput{})
 }
+
+func TestNeovimsKindsOfSelection(t *testing.T) {
+	t.Parallel()
+	p := newProject(newBed(t), golang, "shop")
+	// Without this folder, as on macOS, Neovim listens under TMPDIR.
+	p.bed.Setenv("XDG_RUNTIME_DIR", "")
+	u := nvimbed.Start(p.bed, p.root, "")
+	u.Lua(t, `vim.cmd.edit(args[1])`, p.write("note.txt", "aé😀\n\nb漢c\n"))
+	for _, c := range []struct{ keys, want string }{
+		{"gg0lvl", "{é😀 {1 2} {1 4}}"},
+		{"gg0lVj", "{aé😀\n {1 1} {2 1}}"},
+		{"G$vkk0", "{aé😀\n\nb漢c {1 1} {3 4}}"},
+		{"gg0<C-v>jj", "{a\n\nb {1 1} {3 2}}"},
+		{"G0l", "{ {3 2} {3 2}}"},
+		{"G0lV<Esc>:new<CR>", "{b漢c {3 1} {3 4}}"},
+	} {
+		u.Keys(t, "<Esc>"+c.keys)
+		testbed.Eventually(t, c.keys+" to select "+c.want, func() bool {
+			var found struct {
+				Selection struct {
+					Text       string
+					Start, End struct{ Line, Column int }
+				}
+			}
+			p.bed.Bridge(p.root, "editor", "--json").Exits(0).JSON(&found)
+			return fmt.Sprint(found.Selection) == c.want
+		})
+	}
+}

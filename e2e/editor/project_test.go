@@ -33,6 +33,7 @@ type language struct {
 	installer, installUser string
 	// unimported lacks an import, which a quick fix with fixTitle adds.
 	unimported, fixTitle string
+	extractTitle         string
 	untidy, tidy         string
 }
 
@@ -46,7 +47,8 @@ var golang = language{
 	installer:    "package m%d\n\nfunc Install() int { return 1 }\n",
 	installUser:  "package shop\n\nimport \"example.test/shop/src/m3\"\n\nvar Installed = m3.Install()\n",
 	unimported:   "package shop\n\nvar Fixed = utf16.IsSurrogate(1)\n", fixTitle: `Add import:  "unicode/utf16"`,
-	untidy: "package shop\n\nfunc   Tidy( )  int {\nreturn 1\n}\n", tidy: "package shop\n\nfunc Tidy() int {\n\treturn 1\n}\n",
+	extractTitle: "Extract function",
+	untidy:       "package shop\n\nfunc   Tidy( )  int {\nreturn 1\n}\n", tidy: "package shop\n\nfunc Tidy() int {\n\treturn 1\n}\n",
 }
 
 var typescript = language{
@@ -59,7 +61,8 @@ var typescript = language{
 	installer:    "// Module %d.\n\nexport function Install() { return 1; }\n",
 	installUser:  "// Uses one module.\n\nimport { Install } from \"./m3/m\";\n\nexport const Installed = Install();\n",
 	unimported:   "export {};\n\nexport const Fixed = Report();\n", fixTitle: `Add import from "./report"`,
-	untidy: "export function   Tidy( ) {\n  const one=1;\n  return one;\n}\n", tidy: "export function Tidy() {\n  const one = 1;\n  return one;\n}\n",
+	extractTitle: "Extract to function in module scope",
+	untidy:       "export function   Tidy( ) {\n  const one=1;\n  return one;\n}\n", tidy: "export function Tidy() {\n  const one = 1;\n  return one;\n}\n",
 }
 
 // project is a copy of a sample project, with a session in it.

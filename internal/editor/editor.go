@@ -9,6 +9,7 @@ import (
 	"session-bridge/internal/editor/headless"
 	"session-bridge/internal/editor/vscode"
 	"session-bridge/internal/fault"
+	"session-bridge/internal/filelock"
 	"session-bridge/internal/workspace"
 )
 
@@ -25,6 +26,7 @@ type Editor struct {
 	windows []backend.Window
 	window  backend.Window
 	notes   []string
+	lock    *filelock.Lock
 
 	// What the call has learnt so far. An edit clears it.
 	own, foreign map[string]string
@@ -68,7 +70,10 @@ func (e *Editor) VSCode(feature string) (*vscode.Window, error) {
 }
 
 // Close hangs up on the editors.
-func (e *Editor) Close() { closeAll(e.windows) }
+func (e *Editor) Close() {
+	closeAll(e.windows)
+	e.lock.Release()
+}
 
 func (e *Editor) note(format string, args ...any) {
 	if note := fmt.Sprintf(format, args...); !slices.Contains(e.notes, note) {

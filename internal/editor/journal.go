@@ -32,24 +32,22 @@ type journalEntry struct {
 	Created bool `json:"created,omitempty"`
 }
 
-// lockJournal keeps other edits of the worktree out, and returns the journal's path.
-func (e *Editor) lockJournal(ctx context.Context) (string, *filelock.Lock, error) {
+// lockJournal keeps other edits of the worktree out until Close, and returns the journal's path.
+func (e *Editor) lockJournal(ctx context.Context) (path string, err error) {
 	dir, name := e.finder.Dir, digest(workspace.Around(e.Workspace.Root).Root)
-	path := dir.Path("editors", "edits", name+".json")
-	if err := os.MkdirAll(filepath.Dir(path), statedir.DirMode); err != nil {
-		return "", nil, dir.Explain(err)
+	path = dir.Path("editors", "edits", name+".json")
+	if err = os.MkdirAll(filepath.Dir(path), statedir.DirMode); err == nil && e.lock == nil {
+		e.lock, err = filelock.Wait(ctx, dir.Path("editors", "edits.lock"), name)
 	}
-	lock, err := filelock.Wait(ctx, dir.Path("editors", "edits.lock"), name)
-	return path, lock, dir.Explain(err)
+	return path, dir.Explain(err)
 }
 
 // record makes an edit, with its journal written first: after a crash midway, what was done can be reverted.
 func (e *Editor) record(ctx context.Context, label string, drafts []draft, save bool) ([]backend.Buffer, error) {
-	path, lock, err := e.lockJournal(ctx)
+	path, err := e.lockJournal(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer lock.Release()
 	dir := e.finder.Dir
 	statedir.RemoveOlder(filepath.Dir(path), time.Now().Add(-keepFor))
 	previous, _ := statedir.ReadFile(path, maxJournal)
@@ -80,11 +78,10 @@ func (e *Editor) record(ctx context.Context, label string, drafts []draft, save 
 
 // Revert takes back the last edit in every file, or in none if one has changed since.
 func (e *Editor) Revert(ctx context.Context) (Edited, error) {
-	path, lock, err := e.lockJournal(ctx)
+	path, err := e.lockJournal(ctx)
 	if err != nil {
 		return Edited{}, err
 	}
-	defer lock.Release()
 	var entry journal
 	if data, err := statedir.ReadFile(path, maxJournal); err != nil || json.Unmarshal(data, &entry) != nil {
 		return Edited{}, fault.New(fault.NotFound, "there is no edit to revert").WithHint("Only the last edit of the edit tools can be reverted, and only once.")

@@ -51,7 +51,7 @@ func (e *Editor) Languages(ctx context.Context, file string, start bool) ([]Lang
 	for _, files := range groups {
 		next := Language{Language: cmp.Or(e.languageOf(files[0]), language.Extension(files[0])), Files: len(files), Servers: []string{}, Features: []string{}}
 		var err error
-		switch next.Answers, err = e.patiently(ctx, func(ctx context.Context) error { return e.try(ctx, files[0], start, &next) }); {
+		switch next.Answers, err = e.patiently(ctx, func(ctx context.Context) error { return e.try(ctx, typical(files), start, &next) }); {
 		case fault.Is(err, fault.Unsupported), fault.Is(err, fault.Failed):
 			next.Problem, next.Fix = err.Error(), fault.From(err).Hint
 		case err != nil:
@@ -68,27 +68,19 @@ func (e *Editor) Languages(ctx context.Context, file string, start bool) ([]Lang
 }
 
 func (e *Editor) try(ctx context.Context, path string, start bool, found *Language) error {
-	if spec, ok := headless.SpecFor(e.settings.Servers, path); ok && !start && !slices.Contains(e.project().servers.Running(), spec.Name) {
-		var servers []lsp.Server
-		var err error
-		if e.window != nil {
-			servers, err = e.window.Servers(ctx, path)
+	if spec, ok := headless.SpecFor(e.settings.Servers, path); ok && !start && e.wouldStart(ctx, spec, path) {
+		found.Servers, found.Headless, found.Unstarted = []string{spec.Name}, true, true
+		if spec.Formats {
+			found.Formatter = spec.Name
 		}
-		if err == nil && len(servers) == 0 {
-			if _, err = spec.Program(); err == nil {
-				found.Servers, found.Headless, found.Unstarted = []string{spec.Name}, true, true
-			}
-			if err == nil && spec.Formats {
-				found.Formatter = spec.Name
-			}
-		}
-		if len(servers) == 0 {
-			return err
-		}
+		return nil
 	}
 	servers, ours, err := e.lookUp(ctx, path)
 	if err != nil {
 		return err
+	}
+	if info := servers[0].Info(); info.Silent {
+		return fault.New(fault.Unsupported, "%s has given no symbol for %s", info.Name, e.Workspace.Rel(path)).WithHint("It may need a language extension, or more time.")
 	}
 	found.Headless = ours
 	for _, server := range servers {
@@ -104,4 +96,15 @@ func (e *Editor) try(ctx context.Context, path string, start bool, found *Langua
 		}
 	}
 	return lsp.CaughtUp(ctx, servers[0], path)
+}
+
+// wouldStart reports whether looking up the file's servers would start one of ours.
+func (e *Editor) wouldStart(ctx context.Context, spec headless.Spec, path string) bool {
+	if !e.installed(path) || slices.Contains(e.project().servers.Running(), spec.Name) {
+		return false
+	} else if e.window == nil {
+		return true
+	}
+	servers, err := e.window.Servers(ctx, path)
+	return err == nil && (len(servers) == 0 || servers[0].Info().Silent)
 }

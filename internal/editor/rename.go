@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"session-bridge/internal/editor/language"
 	"session-bridge/internal/editor/lsp"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/text"
@@ -56,6 +57,9 @@ func (e *Editor) Rename(ctx context.Context, place Place, newName string, option
 // declarationOf moves from a use to the declaration of the same name. Asked at
 // the use of an import, TypeScript would only give that file an alias.
 func (e *Editor) declarationOf(ctx context.Context, use spot) (spot, error) {
+	if !language.Script(use.path) {
+		return use, nil
+	}
 	definitions, err := e.related(ctx, Definition, use)
 	if err != nil || len(definitions) == 0 || definitions[0].External || definitions[0].File == use.path {
 		return use, ctx.Err()

@@ -28,6 +28,12 @@ func (e *Editor) Replace(ctx context.Context, r Replacement, options EditOptions
 	} else if strings.ContainsRune(r.New, 0) {
 		return Edited{}, fault.New(fault.InvalidArgument, "newText holds a NUL character").WithHint("These tools work on text only.")
 	}
+	if options.Preview == NoPreview {
+		// Edits that are sent together then each see the one before.
+		if _, err := e.lockJournal(ctx); err != nil {
+			return Edited{}, err
+		}
+	}
 	label := "edit of " + text.Line(e.Workspace.Rel(path))
 	buffer, err := e.buffer(ctx, path)
 	if fault.Is(err, fault.NotFound) && r.Old == "" && r.Version == nil {

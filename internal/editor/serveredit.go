@@ -82,7 +82,7 @@ func (d *drafter) edit(target *draft, edits []lsp.TextEdit) (err error) {
 
 // run has a server run a command about a file, and drafts what comes of it.
 func (d *drafter) run(ctx context.Context, server lsp.Server, command lsp.Command, path string, options EditOptions) error {
-	if options.Preview != NoPreview {
+	if options.Preview != NoPreview && !command.OnlyAsksForEdits() {
 		return fault.New(fault.Unsupported, "this change is made by a command, so it can't be previewed").WithHint("Apply it, and use edit_revert if the diff is wrong.")
 	}
 	before, err := d.buffer(ctx, path)

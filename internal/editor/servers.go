@@ -3,6 +3,7 @@ package editor
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -50,7 +51,8 @@ func (e *Editor) lookUp(ctx context.Context, path string) (servers []lsp.Server,
 		return nil, false, err
 	}
 	if e.window != nil {
-		if servers, err = e.window.Servers(ctx, path); err != nil || len(servers) > 0 || e.editorOnly {
+		servers, err = e.window.Servers(ctx, path)
+		if err != nil || e.editorOnly || (len(servers) > 0 && (!servers[0].Info().Silent || !e.installed(path))) {
 			return servers, false, err
 		}
 	}
@@ -59,6 +61,16 @@ func (e *Editor) lookUp(ctx context.Context, path string) (servers []lsp.Server,
 			e.Identity().Name, language.Extension(path), servers[0].Info().Name)
 	}
 	return servers, true, err
+}
+
+// installed reports whether a server of ours could start for the file.
+func (e *Editor) installed(path string) bool {
+	spec, ok := headless.SpecFor(e.settings.Servers, path)
+	if !ok {
+		return false
+	}
+	_, err := spec.Program()
+	return err == nil
 }
 
 // servers is lookUp, once they have loaded the project.
@@ -156,6 +168,11 @@ func (e *Editor) byLanguage(paths []string) (groups [][]string) {
 		groups[index[id]] = append(groups[index[id]], path)
 	}
 	return groups
+}
+
+// typical picks a file that stands for the others of its language. A test may well lie outside the build.
+func typical(files []string) string {
+	return files[max(0, slices.IndexFunc(files, func(path string) bool { return !strings.Contains(filepath.Base(path), "test") }))]
 }
 
 // missed notes that a language of the workspace went unanswered, unless the error concerns the whole call.

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"session-bridge/internal/editor/backend"
+	"session-bridge/internal/editor/lsp"
 	"session-bridge/internal/fault"
 )
 
@@ -14,7 +15,8 @@ type sweep struct {
 	problems []backend.Problem
 	// checked has, for each file that was checked, the one server that was asked, or "" if all were.
 	checked map[string]string
-	skipped int
+	// pushed counts the files whose problems are now on show.
+	pushed, skipped int
 }
 
 // checkAll checks every source file, opened or not, and adds what else is on show.
@@ -33,7 +35,7 @@ func (e *Editor) checkAll(ctx context.Context) (problems []backend.Problem, ever
 		}
 	}
 	if err != nil || s.skipped > 0 {
-		e.note("%d of %d source files were checked. Give file to check any other.", len(s.checked), len(sources))
+		e.note("%d of %d source files were checked. Give file to check any other.", len(s.checked)+s.pushed, len(sources))
 	}
 	if err != nil {
 		return s.problems, false, err
@@ -42,7 +44,7 @@ func (e *Editor) checkAll(ctx context.Context) (problems []backend.Problem, ever
 		asked, checked := s.checked[problem.Path]
 		return !checked || (asked != "" && asked != problem.Owner)
 	})
-	if len(s.checked)+s.skipped+len(shown) == 0 {
+	if len(s.checked)+s.pushed+s.skipped+len(shown) == 0 {
 		err = cmp.Or(err, unanswered)
 	}
 	return append(s.problems, shown...), s.skipped == 0, err
@@ -50,8 +52,14 @@ func (e *Editor) checkAll(ctx context.Context) (problems []backend.Problem, ever
 
 // language checks the files of one language. It opens only those that the server won't check unopened.
 func (s *sweep) language(ctx context.Context, files []string) error {
-	servers, _, err := s.servers(ctx, files[0])
+	servers, _, err := s.servers(ctx, typical(files))
 	if err != nil {
+		return err
+	}
+	if able, err := lsp.PushAll(ctx, servers[0], typical(files)); able {
+		if err == nil {
+			s.pushed += len(files)
+		}
 		return err
 	}
 	if servers[0].Info().Undeclared {

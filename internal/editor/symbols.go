@@ -147,11 +147,11 @@ func (e *Editor) workspaceSymbols(ctx context.Context, query string) (found []Sy
 func (e *Editor) anchors(ctx context.Context, files []string, name string) ([]string, error) {
 	const few = 8
 	if knowsWholeWorkspace(files[0]) {
-		return files[:1], nil
+		return []string{typical(files)}, nil
 	}
 	anchors, err := e.mentioning(ctx, files, func(content string) bool { return containsFold(content, name) }, few)
 	if len(anchors) == 0 {
-		return files[:1], err
+		return []string{typical(files)}, err
 	}
 	return anchors, err
 }

@@ -19,7 +19,7 @@ const methods = [
 /** @param {vscode.ExtensionContext} context */
 async function activate(context) {
   const server = new Server();
-  const presence = new Presence(context.extension.packageJSON.version);
+  const presence = new Presence(server, context.extension.packageJSON.version);
   const status = vscode.window.createStatusBarItem('status', vscode.StatusBarAlignment.Right);
   context.subscriptions.push(server, presence, status);
   for (const { register } of methods) {
@@ -27,8 +27,7 @@ async function activate(context) {
   }
   status.name = 'Bridge';
   try {
-    await server.listen(presence.prepareSocket());
-    presence.announce();
+    await presence.announce();
     status.text = '$(arrow-swap) Bridge';
     status.tooltip = 'Sessions in this folder can use this window.';
   } catch (error) {

@@ -19,31 +19,39 @@ class Presence {
   #id = `vscode-${crypto.randomBytes(4).toString('hex')}`;
   #record = path.join(this.#folder, `${this.#id}.json`);
   #socket = path.join(this.#folder, `${this.#id}.sock`);
+  #server;
   #version;
   /** @type {vscode.Disposable[]} */
   #listeners = [];
 
-  /** @param {string} version the extension's */
-  constructor(version) {
+  /**
+   * @param {import('./server').Server} server
+   * @param {string} version the extension's
+   */
+  constructor(server, version) {
+    this.#server = server;
     this.#version = version;
   }
 
-  /** @returns {string} where to listen, in a folder that only the user can enter */
-  prepareSocket() {
+  /** Has the server listen, and keeps the record true from then on. */
+  async announce() {
+    this.#listeners.push(
+      vscode.workspace.onDidChangeWorkspaceFolders(() => this.#renew()),
+      vscode.window.onDidChangeWindowState((state) => state.focused && this.#renew()),
+    );
+    await this.#renew();
+  }
+
+  /** Also recovers from the state folder having been deleted. */
+  async #renew() {
     fs.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
     if (Buffer.byteLength(this.#socket) > MAX_SOCKET_PATH) {
       this.#socket = path.join(fs.mkdtempSync('/tmp/bridge-'), `${this.#id}.sock`);
     }
-    return this.#socket;
-  }
-
-  /** Writes the record, and keeps it true. */
-  announce() {
+    if (!fs.existsSync(this.#socket)) {
+      await this.#server.listen(this.#socket);
+    }
     this.#write();
-    this.#listeners.push(
-      vscode.workspace.onDidChangeWorkspaceFolders(() => this.#write()),
-      vscode.window.onDidChangeWindowState((state) => state.focused && this.#write()),
-    );
   }
 
   #write() {

@@ -44,6 +44,7 @@ class Server {
 
   /** @param {string} path */
   async listen(path) {
+    this.#listener.close();
     await new Promise((resolve, reject) => this.#listener.once('error', reject).listen(path, () => resolve(undefined)));
     fs.chmodSync(path, 0o600);
   }

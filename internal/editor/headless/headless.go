@@ -5,6 +5,7 @@ package headless
 import (
 	"context"
 	"maps"
+	"path/filepath"
 	"time"
 
 	"session-bridge/internal/editor/backend"
@@ -47,7 +48,7 @@ func (b *Backend) Open(_ context.Context, paths []string) ([]backend.Buffer, err
 func (b *Backend) Servers(ctx context.Context, path string) ([]lsp.Server, error) {
 	spec, ok := SpecFor(b.Specs, path)
 	if !ok {
-		return nil, fault.New(fault.Unsupported, "no language server is known for %s", text.Line(path)).
+		return nil, fault.New(fault.Unsupported, "no language server is known for files such as %s", text.Line(filepath.Base(path))).
 			WithHint("editor_search and editor_read work on any text. The setting editor.servers adds a server.")
 	}
 	s, err := b.Pool.get(ctx, spec, b.Root, b.Files, b.Idle)

@@ -39,6 +39,17 @@ func Pull(ctx context.Context, server Server, path string) (found []Kept[Diagnos
 	return found, err == nil, err
 }
 
+// PushAll has the server push the diagnostics of the whole workspace, and returns
+// once it has. It returns false if the server has no such command. The file is any that it has open.
+func PushAll(ctx context.Context, server Server, path string) (bool, error) {
+	const command = "gopls.diagnose_files"
+	if !server.Info().runs(command) {
+		return false, nil
+	}
+	params := Object{"command": command, "arguments": []Object{{"Files": []URI{FileURI(path)}}}}
+	return true, Ask(ctx, server, "workspace/executeCommand", params, new(any))
+}
+
 // tsserverPlace counts from 1.
 type tsserverPlace struct{ Line, Offset int }
 

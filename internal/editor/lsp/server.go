@@ -29,6 +29,8 @@ type Info struct {
 	Capabilities map[string]json.RawMessage `json:"capabilities"`
 	// Undeclared says that the capabilities are only worth a try.
 	Undeclared bool `json:"undeclared"`
+	// Silent says that it has yet to answer anything, and may be just a debugger or a linter.
+	Silent bool `json:"silent"`
 	// Loading says that the server would answer from part of the project.
 	Loading bool `json:"loading"`
 	// Formatter names what formats the file, where that is not the server itself.

@@ -133,8 +133,10 @@ local function position(place, after)
 end
 
 ---@param mode string
+---@param anchor integer[] one end of the selection, as getpos gives it
+---@param head integer[] the other
 ---@return table
-local function view(mode)
+local function view(mode, anchor, head)
   local cursor = position(fn.getpos('.'), false)
   local shown = {
     path = path_of(api.nvim_get_current_buf()),
@@ -146,15 +148,27 @@ local function view(mode)
   }
   local visual = ({ v = 'v', V = 'V', ['\22'] = '\22', s = 'v', S = 'V', ['\19'] = '\22' })[mode]
   if visual then
-    local anchor, head, kind = fn.getpos('v'), fn.getpos('.'), { type = visual }
+    local kind = { type = visual }
     local parts = fn.getregionpos(anchor, head, kind)
     local first, last = parts[1][1], parts[#parts][2]
-    first[3], last[3] = math.max(first[3], 1), math.max(last[3], 1)
-    last[3] = last[3] + (fn.getline(last[2]) == '' and 0 or vim.str_utf_start(fn.getline(last[2]), last[3]))
+    local line = fn.getline(last[2])
+    -- The end names its character's last byte, and an empty line has column 0.
+    first[3], last[3] = math.max(first[3], 1), line == '' and 1 or math.max(1, math.min(last[3], #line))
+    last[3] = last[3] + (line == '' and 0 or vim.str_utf_start(line, last[3]))
     shown.selection = { start = position(first, false), ['end'] = position(last, true) }
     shown.selectedText = table.concat(fn.getregion(anchor, head, kind), '\n')
   end
   return shown
+end
+
+---Leaving a window ends its selection. That still counts while the cursor has not moved from it.
+---@return table
+local function view_left_behind()
+  local first, last, cursor = fn.getpos("'<"), fn.getpos("'>"), fn.getpos('.')
+  local function at(mark)
+    return mark[2] == cursor[2] and (mark[3] == cursor[3] or fn.visualmode() == 'V')
+  end
+  return view((at(first) or at(last)) and last[2] <= fn.line('$') and fn.visualmode() or 'n', first, last)
 end
 
 function M.state()
@@ -162,9 +176,7 @@ function M.state()
   local state = { unsaved = M.unsaved() }
   for _, win in ipairs({ current, fn.win_getid(fn.winnr('#')), unpack(api.nvim_tabpage_list_wins(0)) }) do
     if not state.active and win ~= 0 and path_of(api.nvim_win_get_buf(win)) then
-      state.active = win == current and view(fn.mode()) or api.nvim_win_call(win, function()
-        return view('n')
-      end)
+      state.active = win == current and view(fn.mode(), fn.getpos('v'), fn.getpos('.')) or api.nvim_win_call(win, view_left_behind)
     end
   end
   state.tabs = collect(function(buf)

@@ -3,6 +3,7 @@ package nvim
 import (
 	"cmp"
 	"os"
+	"os/user"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -26,13 +27,13 @@ func Find(getenv func(string) string) (windows []*Window) {
 	}
 	// Some MCP clients pass on only part of their environment.
 	add(cmp.Or(getenv("XDG_RUNTIME_DIR"), "/run/user/"+strconv.Itoa(os.Getuid())))
-	temp := cmp.Or(getenv("TMPDIR"), "/tmp")
-	for _, name := range statedir.Names(temp) {
-		if folder := filepath.Join(temp, name); strings.HasPrefix(name, "nvim.") {
-			for _, instance := range statedir.Names(folder) {
-				add(filepath.Join(folder, instance))
-			}
-		}
+	owner := strconv.Itoa(os.Getuid())
+	if account, err := user.Current(); err == nil {
+		owner = account.Username
+	}
+	temp := filepath.Join(cmp.Or(getenv("TMPDIR"), "/tmp"), "nvim."+owner)
+	for _, instance := range statedir.Names(temp) {
+		add(filepath.Join(temp, instance))
 	}
 	slices.Sort(sockets)
 	for _, socket := range slices.Compact(sockets) {

@@ -2,6 +2,7 @@
 package nvimbed
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net"
@@ -12,7 +13,6 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"session-bridge/internal/statedir"
 	"session-bridge/internal/testbed"
 )
 
@@ -36,8 +36,12 @@ func Start(bed *testbed.Bed, folder, lua string) *Neovim {
 			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 		}
 	})
-	n.socket = filepath.Join(bed.Getenv("XDG_RUNTIME_DIR"), fmt.Sprintf("nvim.%d.0", cmd.Process.Pid))
-	testbed.Eventually(t, "Neovim's socket", func() bool { return statedir.Exists(n.socket) })
+	testbed.Eventually(t, "Neovim's socket", func() bool {
+		folder := cmp.Or(bed.Getenv("XDG_RUNTIME_DIR"), filepath.Join(bed.Getenv("TMPDIR"), "nvim.*", "*"))
+		sockets, _ := filepath.Glob(filepath.Join(folder, fmt.Sprintf("nvim.%d.0", cmd.Process.Pid)))
+		n.socket = strings.Join(sockets, "")
+		return n.socket != ""
+	})
 	n.Lua(t, "return true")
 	return n
 }

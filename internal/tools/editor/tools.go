@@ -9,7 +9,7 @@ import (
 	"session-bridge/internal/tool"
 )
 
-// Timeout leaves room for the longest wait for a language server that can be set.
+// Timeout is for tools that wait for language servers. It leaves room for the longest wait that can be set.
 const Timeout = 10 * time.Minute
 
 // Opener gives the Editor for one call.
@@ -46,12 +46,18 @@ func declare[In any, Out tool.Result](open Opener, name, summary string, handle 
 	return tool.New(spec, With(open, handle))
 }
 
+// prompt marks a tool that waits for no language server, so that a peer that hangs is given up sooner.
+func prompt(t *tool.Tool) *tool.Tool {
+	t.Timeout = tool.DefaultTimeout
+	return t
+}
+
 // Tools declares the editor family.
 func Tools(open Opener) []*tool.Tool {
 	return []*tool.Tool{
-		declare(open, "editor_context", "What the user is looking at: active file, cursor, selection, problems, unsaved files, tabs, branch, terminals and debug sessions.", getContext),
-		declare(open, "editor_read", "Read a file as the editor holds it, unsaved changes included, with the version that edit_apply can check.", read),
-		declare(open, "editor_search", "Search the workspace's text, unsaved changes included. Leaves out ignored, excluded and secret files.", search),
+		prompt(declare(open, "editor_context", "What the user is looking at: active file, cursor, selection, problems, unsaved files, tabs, branch, terminals and debug sessions.", getContext)),
+		prompt(declare(open, "editor_read", "Read a file as the editor holds it, unsaved changes included, with the version that edit_apply can check.", read)),
+		prompt(declare(open, "editor_search", "Search the workspace's text, unsaved changes included. Leaves out ignored, excluded and secret files.", search)),
 		declare(open, "editor_languages", "Which of the workspace's languages have a language server that answers, what each can do, and which formatter runs.", languages),
 		declare(open, "code_definition", "Where a symbol is defined, also in dependencies.", related(editor.Definition)),
 		declare(open, "code_references", "Every use of one symbol, as its language server resolves it: no namesakes, comments or strings.", related(editor.References)),
@@ -61,7 +67,7 @@ func Tools(open Opener) []*tool.Tool {
 		declare(open, "code_call_hierarchy", "Who calls a function, or what it calls. One level a call.", calls),
 		declare(open, "code_actions", "The quick fixes and refactorings on offer at a position, for code_action_apply.", actions),
 		declare(open, "diagnostics_get", "Errors and warnings in the current text of a file, opened or not, or of the whole workspace. Runs no build.", diagnostics),
-		declare(open, "git_status", "The branch, how far it is ahead and behind, and staged, unstaged, untracked and conflicted files.", gitStatus),
-		declare(open, "git_diff", "A diff of unstaged or staged changes, or of all changes since the branch left base. Leaves out secret files.", gitDiff),
+		prompt(declare(open, "git_status", "The branch, how far it is ahead and behind, and staged, unstaged, untracked and conflicted files.", gitStatus)),
+		prompt(declare(open, "git_diff", "A diff of unstaged or staged changes, or of all changes since the branch left base. Leaves out secret files.", gitDiff)),
 	}
 }

@@ -15,8 +15,8 @@ const WAKE_PATIENCE_MS = 5000;
 
 const FEATURES = ['definition', 'references', 'implementation', 'hover', 'documentSymbol', 'workspaceSymbol', 'callHierarchy', 'codeAction', 'rename', 'documentFormatting'];
 
-/** @type {Set<string>} the languages that have had their time to wake */
-const awake = new Set();
+/** @type {Map<string, boolean>} for each language that has had its time to wake, whether it has ever given a symbol */
+const answered = new Map();
 
 /**
  * @param {string} language
@@ -43,12 +43,13 @@ async function describe(path) {
     await typescript.activate();
     await inProject(document.uri);
   }
-  if (!awake.has(language)) {
+  if (!answered.get(language)) {
     const answers = async () => (await provided('executeDocumentSymbolProvider', document.uri)).length > 0;
-    if (!(await until(answers, extensions.length > 0 ? WAKE_PATIENCE_MS : 0)) && extensions.length === 0) {
-      return null;
-    }
-    awake.add(language);
+    const waking = extensions.length > 0 && !answered.has(language);
+    answered.set(language, await until(answers, waking ? WAKE_PATIENCE_MS : 0));
+  }
+  if (!answered.get(language) && extensions.length === 0) {
+    return null;
   }
   /** @type {Record<string, unknown>} */
   const capabilities = Object.fromEntries(FEATURES.map((feature) => [`${feature}Provider`, true]));
@@ -60,6 +61,7 @@ async function describe(path) {
     unit: 'utf-16',
     capabilities,
     undeclared: !typescript,
+    silent: !typescript && !answered.get(language),
     formatter: formatter?.id ?? 'the first formatter that VS Code has for it (editor.defaultFormatter is not set)',
     // Asking the providers for edits ignores the user's choice among them.
     formatCommand: formatter && { command: FORMAT_COMMAND },

@@ -41,7 +41,7 @@ function register(server, context) {
 
   server.handle('window/ping', async ({ waitMs }) => {
     renderer.probe();
-    await until(() => renderer.silence() === 0, waitMs);
+    await until(() => renderer.silence() === 0, waitMs - renderer.silence());
     return { silenceMs: renderer.silence() };
   });
 
