@@ -128,7 +128,7 @@ func TestNeovimsKindsOfSelection(t *testing.T) {
 	t.Parallel()
 	p := newProject(newBed(t), golang, "shop")
 	// Without this folder, as on macOS, Neovim listens under TMPDIR.
-	p.bed.Setenv("XDG_RUNTIME_DIR", "")
+	p.bed.Unsetenv("XDG_RUNTIME_DIR")
 	u := nvimbed.Start(p.bed, p.root, "")
 	u.Lua(t, `vim.cmd.edit(args[1])`, p.write("note.txt", "aé😀\n\nb漢c\n"))
 	for _, c := range []struct{ keys, want string }{

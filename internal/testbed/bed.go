@@ -74,8 +74,13 @@ func (b *Bed) Write(path, content string) string {
 
 // Setenv sets a variable for every process that starts afterwards.
 func (b *Bed) Setenv(key, value string) {
-	b.env = slices.DeleteFunc(b.env, func(entry string) bool { return strings.HasPrefix(entry, key+"=") })
+	b.Unsetenv(key)
 	b.env = append(b.env, key+"="+value)
+}
+
+// Unsetenv removes a variable for every process that starts afterwards.
+func (b *Bed) Unsetenv(key string) {
+	b.env = slices.DeleteFunc(b.env, func(entry string) bool { return strings.HasPrefix(entry, key+"=") })
 }
 
 // Getenv returns one of the Bed's variables.
