@@ -185,13 +185,21 @@ func windowsComeAndGo(t *testing.T, p *project, server *vscodebed.Server, first 
 	first.selects(t, p.path(p.source("app")), "Shout")
 	testbed.Contains(t, p.mcp.OK("editor_context", nil), "Shout")
 
-	// The crashed window was used last, and its extension host still answers.
+	// A crashed window's extension host still answers, and the third window will have been used last.
 	second.Crash()
 	third := vscodeUser{server.Open(t, p.root)}
 	third.selects(t, p.path(p.source("report")), "Report")
-	testbed.Contains(t, p.mcp.OK("editor_context", nil), "Active: "+p.source("report"))
+	// On a busy machine a live window can be as slow to answer as a crashed one.
+	shows := func(part string) {
+		testbed.Eventually(t, "the window with "+part, func() bool {
+			context := p.mcp.OK("editor_context", nil)
+			testbed.Lacks(t, context, "has stopped answering")
+			return strings.Contains(context, part)
+		})
+	}
+	shows("Active: " + p.source("report"))
 	third.Crash()
-	testbed.Contains(t, p.mcp.OK("editor_context", nil), "Shout")
+	shows("Shout")
 	testbed.Eventually(t, "the only window of the other folder to be given up", func() bool {
 		return strings.Contains(inner.mcp.OK("editor_context", nil), "has stopped answering")
 	})

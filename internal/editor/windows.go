@@ -31,29 +31,35 @@ func (f *Finder) windows(ctx context.Context) (live []backend.Window) {
 	return live
 }
 
-// withoutReplaced drops a crashed window once another has opened on its folders.
+// withoutReplaced deals with a crashed window once another has opened on its
+// folders. It ranks last at once, but may only be slow, so it is dropped when it is stuck.
 func withoutReplaced(ctx context.Context, windows []*vscode.Window) (kept []*vscode.Window) {
 	rivals := func(a, b *vscode.Window) bool {
 		return a != b && len(a.Identity().Folders) > 0 && slices.Equal(a.Identity().Folders, b.Identity().Folders)
 	}
-	answers := each(windows, func(w *vscode.Window) bool {
+	silences := each(windows, func(w *vscode.Window) time.Duration {
 		if !slices.ContainsFunc(windows, func(other *vscode.Window) bool { return rivals(w, other) }) {
-			return true
+			return 0
 		}
 		ctx, cancel := context.WithTimeout(ctx, rivalPatience*3/2)
 		defer cancel()
 		silence, err := w.Silence(ctx, rivalPatience)
-		return err == nil && silence == 0
+		if err != nil {
+			return rivalPatience
+		}
+		return silence
 	})
 	for i, w := range windows {
 		replaced := false
 		for j, other := range windows {
-			replaced = replaced || (!answers[i] && answers[j] && rivals(w, other))
+			replaced = replaced || (silences[i] >= vscode.StuckAfter && silences[j] < vscode.StuckAfter && rivals(w, other))
 		}
 		if replaced {
 			w.Close()
-		} else {
-			kept = append(kept, w)
+			continue
+		}
+		if kept = append(kept, w); silences[i] > 0 {
+			w.RankLast()
 		}
 	}
 	return kept

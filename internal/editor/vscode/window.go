@@ -35,6 +35,9 @@ func (w *Window) Identity() backend.Identity {
 	return backend.Identity{Kind: backend.VSCode, Name: w.record.Name, Socket: w.record.Socket, Folders: w.record.Folders, Used: w.record.Used}
 }
 
+// RankLast puts the window behind others on its folder, however lately it was used.
+func (w *Window) RankLast() { w.record.Used = 0 }
+
 // Version is that of the window's extension.
 func (w *Window) Version() string { return w.record.Version }
 
