@@ -351,13 +351,17 @@ end
 ---@param request table
 function M.run(request)
   local handlers, edits = vim.lsp.get_client_by_id(request.client).handlers, {}
-  local usual = handlers['workspace/applyEdit']
+  local apply, rename = handlers['workspace/applyEdit'], handlers['_typescript.rename']
+  -- After a refactoring, TypeScript would have the user name what it has extracted.
+  handlers['_typescript.rename'] = function()
+    return vim.NIL
+  end
   handlers['workspace/applyEdit'] = function(_, params)
     edits[#edits + 1] = params.edit
     return { applied = true }
   end
   M.request(request, function()
-    handlers['workspace/applyEdit'] = usual
+    handlers['workspace/applyEdit'], handlers['_typescript.rename'] = apply, rename
     return edits
   end)
 end
