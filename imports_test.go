@@ -9,7 +9,7 @@ import (
 
 // layers are the packages under internal, top first, as docs/architecture.md lists them. The rest are leaves.
 var layers = [][]string{
-	{"cli"}, {"mcpserver", "hooks"}, {"app"}, {"tools"}, {"tool"}, {"relay"}, {"mesh"}, {"mailbox"}, {"peers"}, {"workbench"}, {"editor", "browser", "jobs", "plugin"},
+	{"cli"}, {"mcpserver", "hooks"}, {"app"}, {"tools"}, {"tool"}, {"relay"}, {"mesh"}, {"mailbox"}, {"peers"}, {"workbench", "chat"}, {"editor", "browser", "jobs", "plugin"},
 }
 
 func layerOf(path string) (name string, depth int) {

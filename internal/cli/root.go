@@ -75,7 +75,7 @@ func (s *shell) rootCommand() *cobra.Command {
 	root.AddCommand(s.startCommand(), s.connectCommand(), s.disconnectCommand(), s.askCommand(), s.waitCommand(), s.listenCommand(), s.replyCommand(), s.sendCommand(), s.stopCommand())
 	root.AddCommand(s.peersCommand(), s.statusCommand(), s.logCommand(), s.idCommand())
 	root.AddCommand(slices.Concat(s.editorCommands(), s.jobCommands())...)
-	root.AddCommand(s.callCommand(), s.toolsCommand(), s.mcpCommand(), s.auditCommand(), s.hookCommand())
+	root.AddCommand(s.callCommand(), s.toolsCommand(), s.mcpCommand(), s.auditCommand(), s.hookCommand(), s.extensionCommand())
 	root.AddCommand(s.installCommand(), s.uninstallCommand(), s.doctorCommand(), s.configCommand(), s.relayCommand(), s.versionCommand())
 	root.SetHelpCommandGroupID(groupSetup)
 	root.SetCompletionCommandGroupID(groupSetup)

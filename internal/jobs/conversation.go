@@ -26,12 +26,10 @@ func (r *runner) claimConversation(ctx context.Context) (claim *filelock.Lock, w
 	if r.registry().rulesOut(id) {
 		return claim, ""
 	}
-	var live []agent
-	listing := probe(ctx, r.Claude, r.env, "agents", "--json")
-	switch {
-	case listing.err != nil || json.Unmarshal([]byte(listing.stdout), &live) != nil:
+	switch open, known := isOpen(ctx, r.Claude, r.env, id); {
+	case !known:
 		whyNot = "Claude Code could not tell whether the conversation is open elsewhere"
-	case slices.ContainsFunc(live, func(a agent) bool { return strings.EqualFold(a.SessionID, id) }):
+	case open:
 		whyNot = "The conversation is open in another process"
 	default:
 		return claim, ""
@@ -39,3 +37,20 @@ func (r *runner) claimConversation(ctx context.Context) (claim *filelock.Lock, w
 	claim.Release()
 	return nil, whyNot
 }
+
+// isOpen asks Claude Code whether one of its processes has the conversation.
+func isOpen(ctx context.Context, claude string, env environ, id string) (open, known bool) {
+	var live []agent
+	listing := probe(ctx, claude, env, "agents", "--json")
+	known = listing.err == nil && json.Unmarshal([]byte(listing.stdout), &live) == nil
+	return slices.ContainsFunc(live, func(a agent) bool { return strings.EqualFold(a.SessionID, id) }), known
+}
+
+// MayBeOpen reports whether resuming the conversation could write into another process's transcript.
+func (s *Service) MayBeOpen(ctx context.Context, claude, id string) bool {
+	open, known := isOpen(ctx, claude, s.env, id)
+	return open || !known
+}
+
+// Environ is the environment for a client of our own, which belongs to no session.
+func (s *Service) Environ() []string { return slices.Clone(s.env) }

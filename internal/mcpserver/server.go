@@ -16,6 +16,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"session-bridge/internal/app"
+	"session-bridge/internal/chat"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/text"
 	"session-bridge/internal/tool"
@@ -137,6 +138,13 @@ func success(t *tool.Tool, output *tool.Output) *mcp.CallToolResult {
 	}
 	if t.Structured {
 		result.StructuredContent = output.Result
+	}
+	var edit struct {
+		Files   []string
+		Applied bool
+	}
+	if t.Family == "edit" && output.Decode(&edit) == nil && edit.Applied {
+		result.Meta = &mcp.Meta{AdditionalFields: map[string]any{chat.EditedKey: edit.Files}}
 	}
 	return result
 }

@@ -8,6 +8,8 @@ const { Server } = require('./server');
 const methods = [
   require('./methods/window'),
   require('./methods/approval'),
+  require('./chat'),
+  require('./palette'),
   require('./methods/documents'),
   require('./methods/languages'),
   require('./methods/navigation'),
@@ -26,6 +28,7 @@ async function activate(context) {
     register(server, context);
   }
   status.name = 'Bridge';
+  status.command = 'bridge.commands';
   try {
     await presence.announce();
     status.text = '$(arrow-swap) Bridge';

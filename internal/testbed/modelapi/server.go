@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -28,6 +29,8 @@ type Script func(Request) Reply
 type Server struct {
 	// URL is the API's base address.
 	URL string
+	// PlainMarker, set before any client starts, passes requests without tools to the script if they hold it.
+	PlainMarker string
 
 	t      testing.TB
 	script Script
@@ -126,7 +129,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		writeError(w, http.StatusBadRequest, err.Error())
 		return
 	}
-	if len(request.Tools) == 0 {
+	if len(request.Tools) == 0 && (s.PlainMarker == "" || !strings.Contains(request.Text, s.PlainMarker)) {
 		Say("Scripted session").write(w, request.Model)
 		return
 	}

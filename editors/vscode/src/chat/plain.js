@@ -1,0 +1,38 @@
+'use strict';
+
+// Takes the messages that name no participant, which is Copilot's job where it
+// is installed. Only a proposed API allows that, so the user must enable it.
+
+const vscode = require('vscode');
+
+/**
+ * @param {vscode.ChatContext['history'][number]} turn
+ * @returns {vscode.LanguageModelChatMessage}
+ */
+function messageOf(turn) {
+  if (turn instanceof vscode.ChatRequestTurn) {
+    return vscode.LanguageModelChatMessage.User(turn.prompt);
+  }
+  return vscode.LanguageModelChatMessage.Assistant(turn.response.map((part) => (part instanceof vscode.ChatResponseMarkdownPart ? part.value.value : '')).join(''));
+}
+
+/** @type {vscode.ChatRequestHandler} */
+async function answer({ prompt, model }, { history }, stream, token) {
+  const response = await model.sendRequest([...history.map(messageOf), vscode.LanguageModelChatMessage.User(prompt)], {}, token);
+  for await (const piece of response.text) {
+    stream.markdown(piece);
+  }
+}
+
+/**
+ * @param {vscode.Extension<unknown>} extension ours, from whose manifest VS Code removes the proposals that it does not allow
+ * @returns {vscode.Disposable[]}
+ */
+function registerPlainChat({ packageJSON }) {
+  if (!packageJSON.enabledApiProposals?.includes('defaultChatParticipant') || vscode.extensions.getExtension('github.copilot-chat')) {
+    return [];
+  }
+  return [Object.assign(vscode.chat.createChatParticipant('bridge.plain', answer), { iconPath: new vscode.ThemeIcon('sparkle') })];
+}
+
+module.exports = { registerPlainChat };

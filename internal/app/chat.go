@@ -1,0 +1,61 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"os"
+
+	"session-bridge/internal/approval"
+	"session-bridge/internal/browser/chrome"
+	"session-bridge/internal/chat"
+	"session-bridge/internal/tool"
+)
+
+// Chat serves one conversation of the editor's chat panel. choice holds what the user has picked.
+func (a *App) Chat(ctx context.Context, choice chat.Options, fromPanel io.Reader, toPanel io.Writer) (err error) {
+	o, clients := choice, a.Jobs()
+	if o.Claude, err = clients.Program(); err != nil {
+		return err
+	}
+	if o.Self, err = os.Executable(); err != nil {
+		return err
+	}
+	o.Environ, o.Folder, o.Read = clients.Environ(), a.Folder, a.readForChat
+	o.Fork = o.Resume != "" && clients.MayBeOpen(ctx, o.Claude, o.Resume)
+	o.Approve = func(ctx context.Context, q approval.Question) error { return a.Approvals().Pass(ctx, q, a.AskInEditor) }
+	return chat.Run(ctx, o, fromPanel, toPanel)
+}
+
+// readForChat takes sending a message as approval of what it attaches.
+func (a *App) readForChat(ctx context.Context, name string, arguments any) (string, error) {
+	encoded, err := json.Marshal(arguments)
+	if err != nil {
+		return "", err
+	}
+	output, err := a.Runner().Run(ctx, tool.Request{
+		Tool: name, Arguments: encoded, Via: "chat",
+		Approve: func(context.Context, *tool.Tool, json.RawMessage) error { return nil },
+	})
+	if err != nil {
+		return "", err
+	}
+	return output.Text(), nil
+}
+
+// Conversations lists those that Claude Code has had in the folder.
+func (a *App) Conversations() []chat.Saved { return chat.List(a.claudeConfig(), a.Folder) }
+
+// DebugBrowser returns the program that browser_launch would run, and the flags that it needs on this machine.
+func (a *App) DebugBrowser() (program string, flags []string, err error) {
+	settings := a.Settings().Browser
+	program, err = chrome.Find(settings.Program, a.Getenv)
+	flags = []string{"--disable-background-networking", "--disable-component-update"}
+	if !chrome.HasDisplay(a.Getenv) {
+		flags = append(flags, "--headless")
+	}
+	if os.Geteuid() == 0 {
+		flags = append(flags, "--no-sandbox") // Chrome does not start as root with its sandbox.
+	}
+	return program, append(flags, settings.Flags...), err
+}

@@ -1,0 +1,81 @@
+// Package chat runs Claude Code behind an editor's chat panel.
+//
+// One client process serves all turns of a conversation, so that a browser or
+// a subscription from one turn is still there in the next. The panel and this
+// package exchange Requests and Events, one JSON object a line.
+package chat
+
+import (
+	"context"
+
+	"session-bridge/internal/approval"
+	"session-bridge/internal/fault"
+)
+
+// Request starts a turn, or with Cancel stops the one that runs.
+type Request struct {
+	Prompt      string       `json:"prompt"`
+	Attachments []Attachment `json:"attachments"`
+	Cancel      bool         `json:"cancel"`
+}
+
+// Attachment is a file, perhaps only some lines of it, or else a named text.
+type Attachment struct {
+	File      string `json:"file,omitempty"`
+	StartLine int    `json:"startLine,omitempty"`
+	EndLine   int    `json:"endLine,omitempty"`
+	Name      string `json:"name,omitempty"`
+	Text      string `json:"text,omitempty"`
+}
+
+// Event is something for the panel to show.
+type Event struct {
+	Type EventType `json:"type"`
+	Text string    `json:"text,omitempty"`
+	// Error is set in the Done of a turn that failed.
+	Error *fault.Error `json:"error,omitempty"`
+}
+
+// EventType says what an Event's Text is.
+type EventType string
+
+// Every turn ends with Done, unless Run fails.
+const (
+	// Started carries the conversation's id.
+	Started EventType = "started"
+	// Said carries a piece of the reply, in Markdown.
+	Said EventType = "said"
+	// Working carries a line about what is going on.
+	Working EventType = "working"
+	// Noted carries a line that stays in the reply.
+	Noted EventType = "noted"
+	// Edited carries the absolute path of a file that was changed.
+	Edited EventType = "edited"
+	Done   EventType = "done"
+)
+
+// EditedKey names the changed files in the _meta of an edit tool's result, which no model sees.
+const EditedKey = "bridge/edited"
+
+// Options describe a conversation.
+type Options struct {
+	// Claude is the client's program, and Self our own.
+	Claude, Self string
+	Environ      []string
+	Folder       string
+	// Resume is the id of a conversation to go on with, as a copy if Fork is set.
+	Resume string
+	Fork   bool
+	// Model may be empty. Mode is one of Modes.
+	Model, Mode string
+	// Plain offers no tools, and keeps no transcript.
+	Plain bool
+
+	// Read runs one of our read tools, and returns its text.
+	Read func(ctx context.Context, tool string, arguments any) (string, error)
+	// Approve returns nil if one of the client's own tools may run.
+	Approve func(context.Context, approval.Question) error
+}
+
+// Modes lists the permission modes that a chat can have.
+func Modes() []string { return []string{"default", "acceptEdits", "plan"} }
