@@ -41,7 +41,7 @@ func (r *rig) conversation(t *testing.T) {
 	r.WaitForText(t, replies, "It subtracts.") // While the turn still runs.
 	r.WaitForText(t, dialog, "Allow edit_apply?")
 	r.Screenshot(t, "chat asking")
-	r.decide(t, "Allow edit_apply?", "Allow")
+	r.decide(t, "Allow edit_apply?", "Allow for this session")
 	r.decide(t, "Allow Write?", "Allow")
 	r.decide(t, "command: touch refused", "Deny")
 	r.answered(t, "Now add adds.")
@@ -55,9 +55,13 @@ func (r *rig) conversation(t *testing.T) {
 		t.Error("the refused command ran")
 	}
 
-	// The follow-up has the same conversation, and still can't write over unsaved work.
+	// The follow-up has the same conversation and approvals, and still can't write over unsaved work.
 	r.Eval(t, `await vscode.window.activeTextEditor.edit((edit) => edit.insert(new vscode.Position(0, 0), '// mine\n'))`)
-	r.plays(modelapi.Call("Write", args{"file_path": filepath.Join(r.folder, "calc.js"), "content": ""}), modelapi.Say("Save it first."))
+	r.plays(
+		modelapi.Call("mcp__bridge__edit_apply", args{"file": "why.md", "oldText": "A sign", "newText": "A minus"}),
+		modelapi.Call("Write", args{"file_path": filepath.Join(r.folder, "calc.js"), "content": ""}),
+		modelapi.Say("Save it first."),
+	)
 	r.send(t, "@claude and now empty it")
 	r.answered(t, "Save it first.")
 	second := r.asked(t, "and now empty it")
@@ -65,6 +69,7 @@ func (r *rig) conversation(t *testing.T) {
 		t.Errorf("the follow-up is in %s, not %s", second.SessionID, first.SessionID)
 	}
 	testbed.Contains(t, r.lastRequest().ResultText(), "unsaved")
+	testbed.Contains(t, r.file("why.md"), "A minus")
 	r.selects(t, "calc.js", 1, 1)
 	r.run(t, "workbench.action.files.revert")
 

@@ -16,16 +16,15 @@ func (a *App) approvalPatience() time.Duration {
 }
 
 // AskInEditor puts a question to the user in the editor that has the session's folder open.
-func (a *App) AskInEditor(ctx context.Context, q approval.Question) (answer approval.Answer, err error) {
+func (a *App) AskInEditor(ctx context.Context, q approval.Question) (approval.Answer, error) {
 	e, err := a.OpenEditor(ctx)
 	if err != nil {
 		return approval.Refused, err
 	}
 	defer e.Close()
-	window, err := e.VSCode("a dialog")
-	if err != nil {
-		return approval.Refused, tool.ErrNobodyToAsk
+	answer, err := e.Approve(ctx, q.Title(), q.Detail())
+	if err == nil && answer == "" {
+		err = tool.ErrNobodyToAsk
 	}
-	err = window.Call(ctx, "approval/ask", map[string]string{"title": q.Title(), "detail": q.Detail()}, &answer)
-	return answer, err
+	return approval.Answer(answer), err
 }

@@ -16,7 +16,12 @@ function messageOf(turn) {
   return vscode.LanguageModelChatMessage.Assistant(turn.response.map((part) => (part instanceof vscode.ChatResponseMarkdownPart ? part.value.value : '')).join(''));
 }
 
-/** @type {vscode.ChatRequestHandler} */
+/**
+ * @param {vscode.ChatRequest} request
+ * @param {vscode.ChatContext} context
+ * @param {vscode.ChatResponseStream} stream
+ * @param {vscode.CancellationToken} token
+ */
 async function answer({ prompt, model }, { history }, stream, token) {
   const response = await model.sendRequest([...history.map(messageOf), vscode.LanguageModelChatMessage.User(prompt)], {}, token);
   for await (const piece of response.text) {
