@@ -13,9 +13,9 @@ func apiCommands(r rig) {
 	r.ok("vscode_execute_command", args{"command": "vscode.open", "args": []any{args{"$uri": r.path("main.js")}}})
 	r.ok("vscode_execute_command", args{"command": "vscode.open", "args": []any{args{"$uri": r.path("cart.js")}, 2}})
 	r.ok("vscode_eval", args{"code": "vscode.window.visibleTextEditors.map((editor) => [editor.viewColumn, editor.document.uri])"}, `[1,"`+r.path("main.js"), `[2,"`+r.path("cart.js"))
-	testbed.Eventually(r, "the functions to fold", func() bool {
+	testbed.Eventually(r, "code to fold", func() bool {
 		r.mcp.OK("vscode_execute_command", args{"command": "editor.foldAll"})
-		return r.user(`return vscode.window.activeTextEditor.visibleRanges.length > 1`) == "true"
+		return r.user(`return vscode.window.visibleTextEditors.some((editor) => editor.visibleRanges.length > 1)`) == "true"
 	})
 	r.fails("vscode_execute_command", args{"command": "editor.foldAl"}, "not_found", "editor.foldAll")
 	r.fails("vscode_execute_command", args{"command": "vscode.executeHoverProvider", "args": []any{"cart.js"}}, "failed", "$uri")

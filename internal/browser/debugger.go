@@ -1,6 +1,13 @@
 package browser
 
-import "context"
+import (
+	"context"
+	"time"
+
+	"session-bridge/internal/fault"
+)
+
+const sourceMapPatience = 10 * time.Second
 
 // Debugger is an editor that can debug pages.
 type Debugger interface {
@@ -9,6 +16,9 @@ type Debugger interface {
 	// Attach has its breakpoints work in the browser at a debugging port, which is
 	// "" if there is none. It returns a sentence for the caller, or "".
 	Attach(ctx context.Context, endpoint string) string
+	// Passing reports whether it debugs the browser at that address and shows no
+	// stop there, so that a pause is one which it will end by itself.
+	Passing(ctx context.Context, address string) bool
 	// Find returns the address of a browser that it debugs, or of just one of its pages.
 	Find(ctx context.Context) (address string, onePage bool, err error)
 }
@@ -20,4 +30,14 @@ func (m *Manager) Launched() (endpoint string, launched bool) {
 		return "", false
 	}
 	return b.about.Endpoint, true
+}
+
+// checkRunning is checkPaused, but sits out the pauses in which the editor's debugger only reads a source map.
+func (o *op) checkRunning(ctx context.Context) error {
+	for deadline := time.Now().Add(sourceMapPatience); ; time.Sleep(50 * time.Millisecond) {
+		err := o.checkPaused(ctx)
+		if !fault.Is(err, PagePaused) || time.Now().After(deadline) || !o.b.options.Debugger.Passing(ctx, o.b.about.Endpoint) {
+			return err
+		}
+	}
 }

@@ -45,8 +45,8 @@ func (o *op) obstacle(stalled bool) error {
 	return nil
 }
 
-// checkRunning fails with PagePaused if a debugger holds one of the tab's frames.
-func (o *op) checkRunning(ctx context.Context) error {
+// checkPaused fails with PagePaused if a debugger holds one of the tab's frames.
+func (o *op) checkPaused(ctx context.Context) error {
 	if err := o.probe(ctx); !fault.Is(err, PagePaused) {
 		return err
 	}

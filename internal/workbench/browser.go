@@ -43,6 +43,32 @@ func (b *Bench) Attach(ctx context.Context, endpoint string) string {
 	return w.attachBrowser(ctx, endpoint)
 }
 
+// Passing reports whether the editor debugs the browser at that address, and shows no stop in it.
+func (b *Bench) Passing(ctx context.Context, address string) bool {
+	if address == "" {
+		return false
+	}
+	w, err := b.Open(ctx, "debugging")
+	if err != nil {
+		return false
+	}
+	defer w.Close()
+	now, _ := w.sessions(ctx)
+	for _, root := range preferred(now.Sessions, func(s session) bool { return s.live() && s.isRoot() && s.isBrowser() }) {
+		// Without a port, the address is that of js-debug's own WebSocket.
+		if strings.HasSuffix(address, ":"+strconv.Itoa(root.Port)) || (root.Port == 0 && strings.HasPrefix(address, "ws:")) {
+			_, stopped := now.Sessions.under(root.ID).latestStop(0)
+			return !stopped
+		}
+	}
+	return false
+}
+
+func (s session) isBrowser() bool {
+	kind := strings.TrimPrefix(s.Type, "pwa-")
+	return kind == "chrome" || kind == "msedge"
+}
+
 // attachBrowser attaches js-debug, once there is a breakpoint in a file that a page could run.
 func (w *Window) attachBrowser(ctx context.Context, endpoint string) string {
 	all, err := w.breakpoints(ctx, nil)
@@ -146,18 +172,17 @@ func (b *Bench) Find(ctx context.Context) (address string, onePage bool, err err
 	case root.Port != 0:
 		return "http://127.0.0.1:" + strconv.Itoa(root.Port), false, nil
 	}
-	proxy, err := ask[struct {
+	proxy, err := request[struct {
 		Host, Path string
 		Port       int
-	}](ctx, w.code, "debug/proxy", object{"session": page.ID})
+	}](ctx, w, page, "requestCDPProxy", object{})
 	return "ws://" + net.JoinHostPort(proxy.Host, strconv.Itoa(proxy.Port)) + proxy.Path, true, hinted(err, `Add "port": 9222 to the configuration.`)
 }
 
 // newestBrowser returns a browser's root session and its first page, as far as there are any.
 func (all sessions) newestBrowser() (root, page session) {
 	for _, s := range preferred(all, session.live) {
-		kind := strings.TrimPrefix(s.Type, "pwa-")
-		if s.isRoot() && (kind == "chrome" || kind == "msedge") && s.Browser == nil {
+		if s.isRoot() && s.isBrowser() && s.Browser == nil {
 			root, page = s, session{}
 		} else if s.Root == root.ID && s.Configured && page.ID == "" {
 			page = s

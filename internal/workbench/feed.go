@@ -29,8 +29,8 @@ func (w *Window) feed() (*vscode.Window, error) {
 		if json.Unmarshal(params, &event) != nil || b.sources[event.Source] == nil {
 			return
 		}
-		if slices.ContainsFunc(event.Files, func(file string) bool { return !space.Allows(file) }) {
-			event.Data = "(withheld: about a secret file, or one outside the workspace)"
+		if i := slices.IndexFunc(event.Files, func(file string) bool { return !space.Allows(file) }); i >= 0 {
+			event.Data = "(withheld: " + event.Files[i] + " is secret, or outside the workspace)"
 		} else if event.Source == "debug" {
 			event.Data = plain(event.Data)
 		}

@@ -80,7 +80,6 @@ function register({ server, subscriptions, feed }) {
 
   server.handle('debug/request', ({ session, command, args }) => find(session).customRequest(command, args));
   server.handle('debug/stop', ({ session }) => vscode.debug.stopDebugging(find(session)));
-  server.handle('debug/proxy', ({ session }) => vscode.commands.executeCommand('extension.js-debug.requestCDPProxy', find(session).id));
 }
 
 module.exports = { liveSessions, register };

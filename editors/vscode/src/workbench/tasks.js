@@ -83,7 +83,7 @@ class Launch {
 
   async finish() {
     const recorded = await Promise.all(this.steps.values());
-    await until(() => !recorded.some((step) => step?.running), LAG_MS);
+    await until(() => this.run.stopped || !recorded.some((step) => step?.running), LAG_MS);
     if (recorded.length === 0 || recorded.some((step) => !step || step.captured === 'none')) {
       this.run.captured = this.run.output.length > 0 ? 'partial' : 'none';
     }
@@ -95,6 +95,8 @@ class Launch {
 function register({ server, subscriptions, history }) {
   /** @type {Set<Launch>} */
   const launches = new Set();
+  /** @type {WeakMap<vscode.TaskExecution, Promise<Run | undefined>>} */
+  const records = new WeakMap();
 
   /**
    * @param {number} pid
@@ -132,11 +134,14 @@ function register({ server, subscriptions, history }) {
       }
       return step;
     });
+    records.set(execution, recorded);
     launch?.steps.set(execution, recorded);
   }
 
   /** @param {vscode.TaskProcessEndEvent} event */
   function processEnded({ execution, exitCode }) {
+    // The terminal of a task that was terminated reports no end.
+    records.get(execution)?.then((step) => setTimeout(() => step?.end(exitCode), LAG_MS));
     const launch = [...launches].find(({ steps }) => steps.has(execution));
     if (launch) {
       launch.exitCode = launch.begun ? exitCode : launch.exitCode || exitCode;
