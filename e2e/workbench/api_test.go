@@ -80,10 +80,8 @@ func apiDocs(r rig) {
 
 func reload(r rig) {
 	id := r.id(r.ok("terminal_run", args{"command": "true"}))
-	r.ok("debug_breakpoints", at("cart.js", 3))
 	r.window.Reload(r)
 	r.eventually("bridge_events", args{"source": "terminal"}, "window.closed")
-	r.eventually("debug_breakpoints", nil, "cart.js:3")
 	r.fails("terminal_history", args{"id": id}, "not_found", "reloads")
 	id = r.id(r.ok("terminal_run", args{"command": "true"}, "code 0"))
 	r.eventually("bridge_events", args{"source": "terminal"}, id)

@@ -10,6 +10,7 @@ func at(file string, line int) args { return args{"add": []args{{"file": file, "
 
 func debugNode(r rig) {
 	r.ok("debug_breakpoints", args{"add": []args{{"file": "cart.js", "line": 9, "condition": "item.name === 'jam'"}}}, "cart.js:9 if item.name === 'jam'")
+	r.ok("debug_breakpoints", args{"add": []args{{"file": "cart.js", "line": 11, "logMessage": "returning {sum}"}}})
 	stop := r.ok("debug_start", args{"config": "Main"}, "Stopped: breakpoint", "total cart.js:9 │ sum += price(item);", "main.js:7", "sum = 500")
 	r.window.WaitForText(r, ".debug-call-stack", "cart.js")
 	r.window.Screenshot(r, "stopped")
@@ -35,8 +36,8 @@ func debugNode(r rig) {
 	step("stepOut", "total cart.js:")
 	testbed.Contains(r, r.bed.Bridge(r.root, "call", "debug_state").Exits(0).Stdout, "Stopped: step")
 	step("continue", "ended", "total 1700", "code 3")
-	r.ok("bridge_events", args{"source": "debug"}, "debug.stdout total 1700", "debug.ended Main")
-	r.ok("debug_breakpoints", args{"remove": []args{{"file": "cart.js", "line": 9}}}, "No breakpoints")
+	r.ok("bridge_events", args{"source": "debug"}, "debug.stdout total 1700", "returning 1700", "debug.ended Main")
+	testbed.Lacks(r, r.ok("debug_breakpoints", args{"remove": []args{{"file": "cart.js", "line": 9}}}, "cart.js:11 logs"), "cart.js:9")
 }
 
 func debugInTerminal(r rig) {

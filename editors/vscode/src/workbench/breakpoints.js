@@ -31,10 +31,7 @@ async function isBound(breakpoint) {
 }
 
 /** @param {import('.').Bench} bench */
-function register({ server, subscriptions }) {
-  // The window sends its breakpoints only once an extension has shown interest.
-  subscriptions.push(vscode.debug.onDidChangeBreakpoints(() => {}));
-
+function register({ server }) {
   server.handle('breakpoints/change', (/** @type {{add: Wanted[], remove: Wanted[]}} */ { add, remove }) => {
     vscode.debug.removeBreakpoints(inSource().filter((breakpoint) => [...add, ...remove].some((place) => isAt(breakpoint, place))));
     vscode.debug.addBreakpoints(add.map(({ file, line = 1, condition, hitCondition, logMessage }) =>
