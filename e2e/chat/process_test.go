@@ -68,5 +68,5 @@ func TestALostConversationSaysSo(t *testing.T) {
 	bed := testbed.New(t)
 	claudetty.Use(bed, modelapi.Start(t, func(modelapi.Request) modelapi.Reply { return modelapi.Say("Never.") }))
 	p := openPanel(t, bed, "--resume", "0b0e7c2e-8a57-4c0b-9d57-1f6f1d0c2a11")
-	testbed.Contains(t, p.turn(`{"prompt": "hello"}`)+p.Stderr.String(), "No conversation found")
+	testbed.Contains(t, p.turn(`{"prompt": "hello"}`), "No conversation found", "Start a new chat")
 }

@@ -50,7 +50,8 @@ type message struct {
 	IsError        bool `json:"is_error"`
 	Result         string
 	Errors         []string
-	APIErrorStatus int `json:"api_error_status"`
+	APIErrorStatus int    `json:"api_error_status"`
+	StartupFailure string `json:"startup_failure_reason"`
 }
 
 // block is a text, a tool call or a tool's result.
@@ -159,6 +160,9 @@ func (m *message) failure() *fault.Error {
 	said := text.Excerpt(cmp.Or(m.Result, strings.Join(m.Errors, "; "), "Claude Code failed and gave no reason"), 1000)
 	if m.APIErrorStatus == http.StatusUnauthorized || strings.Contains(said, "/login") {
 		return fault.New(fault.Denied, "%s", said).WithHint("Run `claude auth login` in a terminal, then send the message again.")
+	}
+	if m.StartupFailure == "resume_target_not_found" {
+		return fault.New(fault.NotFound, "%s", said).WithHint("Start a new chat.")
 	}
 	return fault.New(fault.Failed, "%s", said).WithHint("Send the message again, or run Bridge: Doctor.")
 }
