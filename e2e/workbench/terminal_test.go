@@ -129,7 +129,9 @@ func usersTerminal(r rig) {
 	r.user(`const terminal = vscode.window.createTerminal('mine');
 		terminal.show();
 		while (!terminal.shellIntegration?.cwd) await new Promise((resolve) => setTimeout(resolve, 20));`)
-	enters := func(line string) { r.user(`vscode.window.terminals.find(({name}) => name === 'mine').sendText(args[0])`, line) }
+	enters := func(line string) {
+		r.user(`vscode.window.terminals.find(({name}) => name === 'mine').sendText(args[0])`, line)
+	}
 	enters("npm test")
 	testbed.Contains(r, r.eventually("terminal_history", newer, "code 3"), "command by user: npm test", "total 1700")
 

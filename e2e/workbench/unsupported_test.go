@@ -26,6 +26,7 @@ func TestOtherBackEndsNameVSCode(t *testing.T) {
 			} {
 				r.fails(tool, arguments, "unsupported", tool, "needs VS Code", name)
 			}
+			testbed.Contains(t, r.find(r.ok("bridge_capabilities", nil), "Lacks: (.*)"), "runTools", "debugTools", "vscodeTools")
 			if r.exists("ran") {
 				t.Error("the command ran")
 			}

@@ -48,7 +48,10 @@ type feature struct {
 
 func features() []feature {
 	live, code := []backend.Kind{backend.VSCode, backend.Neovim}, []backend.Kind{backend.VSCode}
-	return []feature{{"selection", live}, {"unsavedText", live}, {"editorUndo", live}, {"terminalList", live}, {"debugSessionList", code}, {"refactorPreview", code}}
+	return []feature{
+		{"selection", live}, {"unsavedText", live}, {"editorUndo", live}, {"terminalList", live}, {"debugSessionList", code}, {"refactorPreview", code},
+		{"runTools", code}, {"debugTools", code}, {"vscodeTools", code},
+	}
 }
 
 // Tool declares bridge_capabilities.

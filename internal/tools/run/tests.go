@@ -64,6 +64,7 @@ func (run testRun) Text() string {
 	r := run.Report()
 	if run.Running {
 		r.Line("The tests are still running. test_results with waitSeconds waits for them.")
+		r.Files("If they have not begun, VS Code may yet save", run.Unsaved)
 		return r.String()
 	}
 	var counts []string
