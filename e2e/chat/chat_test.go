@@ -33,7 +33,8 @@ func (r *rig) conversation(t *testing.T) {
 	r.Type(t, kb.Enter)
 
 	first := r.asked(t, "why does this fail?")
-	testbed.Contains(t, first.NewText, "state of the user's editor", "calc.js", "return a - b;", "The user attached", "five")
+	testbed.Contains(t, first.NewText, "state of the user's editor", "Active: calc.js", "calc.js:\ncalc.js, line 2 of", "return a - b;", "notes.txt:\n", "five")
+	testbed.Lacks(t, first.NewText, "const zero")
 	testbed.Lacks(t, first.Text, "hunter2")
 	if !slices.Contains(first.Tools, "Bash") || strings.Contains(string(first.Body), "mcp__plugin_bridge") {
 		t.Errorf("the tools are %v", first.Tools)
