@@ -53,6 +53,7 @@ lint-go:
 
 docs:
 	go test -count=1 ./internal/app -run TestGeneratedDocs -update
+	go test -count=1 ./e2e/release -run TestTheInterfaceOnlyGrows -update
 
 clean:
 	rm -rf build dist

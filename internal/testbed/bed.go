@@ -8,9 +8,11 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -33,6 +35,10 @@ type Bed struct {
 // New makes a Bed that is removed when the test ends.
 func New(t testing.TB) *Bed {
 	t.Helper()
+	// Under nohup, children would inherit an ignored hang-up. One that is caught, they get afresh.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	root, err := os.MkdirTemp("/tmp", "bed")
 	Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(root) })
