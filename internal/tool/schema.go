@@ -69,6 +69,10 @@ func refine(schema *jsonschema.Schema, t reflect.Type, tag reflect.StructTag) {
 	case "array":
 		schema.MinItems, schema.MaxItems = bound[int](tag, "min"), bound[int](tag, "max")
 		refine(schema.Items, t.Elem(), reflect.StructTag(fmt.Sprintf("enum:%q", tag.Get("enum"))))
+		// An empty schema is written as true, which some clients refuse.
+		if reflect.ValueOf(*schema.Items).IsZero() {
+			schema.Items.Description = "Any JSON"
+		}
 	case "object":
 		for name, field := range argumentFields(t) {
 			if property := schema.Properties[name]; property != nil {
