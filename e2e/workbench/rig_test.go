@@ -25,6 +25,7 @@ type rig struct {
 func TestVSCode(t *testing.T) {
 	testbed.Program(t, "node")
 	bed := testbed.New(t)
+	bed.Setenv("npm_config_update_notifier", "false")
 	bed.Setenv("SHELL", testbed.Program(t, "bash"))
 	root := bed.Dir("my shop")
 	testbed.Must(t, os.CopyFS(root, os.DirFS("testdata/project")))

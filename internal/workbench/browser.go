@@ -172,11 +172,22 @@ func (b *Bench) Find(ctx context.Context) (address string, onePage bool, err err
 	case root.Port != 0:
 		return "http://127.0.0.1:" + strconv.Itoa(root.Port), false, nil
 	}
-	proxy, err := request[struct {
-		Host, Path string
-		Port       int
-	}](ctx, w, page, "requestCDPProxy", object{})
-	return "ws://" + net.JoinHostPort(proxy.Host, strconv.Itoa(proxy.Port)) + proxy.Path, true, hinted(err, `Add "port": 9222 to the configuration.`)
+	address, err = w.pageSocket(ctx, page)
+	return address, true, hinted(err, `Add "port": 9222 to the configuration.`)
+}
+
+// pageSocket asks js-debug for its WebSocket to a page. It gives none until it has attached to that, which no event announces.
+func (w *Window) pageSocket(ctx context.Context, page session) (string, error) {
+	for deadline := time.Now().Add(attachPatience); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+		proxy, err := request[struct {
+			Host, Path string
+			Port       int
+		}](ctx, w, page, "requestCDPProxy", object{})
+		if err != nil || proxy.Port != 0 {
+			return "ws://" + net.JoinHostPort(proxy.Host, strconv.Itoa(proxy.Port)) + proxy.Path, err
+		}
+	}
+	return "", fault.New(fault.Timeout, "the debugger has given no access to its page after %s", text.Duration(attachPatience))
 }
 
 // newestBrowser returns a browser's root session and its first page, as far as there are any.

@@ -11,6 +11,8 @@ const { commandLine, interrupt } = require('./shell');
 
 const NAME = 'Claude';
 const INTEGRATION_PATIENCE_MS = 15000;
+/** A shell reports its new folder only after it has reported the end of a command such as these. */
+const MAY_MOVE = /(^|[\s;&|({])(cd|pushd|popd|source|eval|\.)(\s|[;&|)]|$)/;
 
 /** The terminals that bridge has opened. One in which the user runs a command becomes theirs. */
 class Pool {
@@ -27,7 +29,7 @@ class Pool {
         continue;
       }
       const cwd = terminal.shellIntegration?.cwd;
-      if (cwd && pathOf(cwd) === run.cwd && last.owner === run.owner && !last.stopped) {
+      if (cwd && pathOf(cwd) === run.cwd && last.owner === run.owner && !last.stopped && !MAY_MOVE.test(last.command)) {
         return this.hold(terminal, run);
       }
       // Closing a shell would end the jobs that a command left in its background.
