@@ -2,6 +2,7 @@
 
 // Runs commands in visible terminals, and records those that the user runs.
 
+const { setTimeout: delay } = require('node:timers/promises');
 const vscode = require('vscode');
 const { pathOf, uriOf } = require('../paths');
 const { until } = require('../wait');
@@ -11,6 +12,8 @@ const { commandLine, interrupt } = require('./shell');
 
 const NAME = 'Claude';
 const INTEGRATION_PATIENCE_MS = 15000;
+/** VS Code takes a shell that fails within half a second for a failed launch, and starts it again without a word. */
+const LAUNCH_MS = 700;
 /** A shell reports its new folder only after it has reported the end of a command such as these. */
 const MAY_MOVE = /(^|[\s;&|({])(cd|pushd|popd|source|eval|\.)(\s|[;&|)]|$)/;
 
@@ -69,8 +72,10 @@ async function openShell(run) {
   const terminal = vscode.window.createTerminal({ name: NAME, cwd: run.cwd && uriOf(run.cwd), env: { PAGER: 'cat', GIT_PAGER: 'cat' }, isTransient: true });
   // Showing it later would resize it under the command, which garbles what the shell reports.
   terminal.show(true);
+  const launched = terminal.processId.then(() => delay(LAUNCH_MS));
   await until(() => terminal.shellIntegration?.cwd || terminal.exitStatus, INTEGRATION_PATIENCE_MS);
   if (terminal.shellIntegration && !terminal.exitStatus) {
+    await launched;
     return terminal;
   }
   terminal.dispose();
