@@ -86,9 +86,6 @@ func New(options Options) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := dir.CheckFormat(); err != nil {
-		return nil, err
-	}
 	if options.Warn == nil {
 		options.Warn = func(string) {}
 	}

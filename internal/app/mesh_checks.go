@@ -43,7 +43,7 @@ func (a *App) checkStateFolder() Check {
 		return check
 	}
 	if info, err := os.Stat(string(a.Dir)); err == nil && info.Mode().Perm()&0o077 != 0 {
-		return Check{name, Failed, fmt.Sprintf("%s has mode %04o, which lets other users in", a.Dir, info.Mode().Perm()), fmt.Sprintf("Run: chmod 700 '%s'", a.Dir)}
+		return Check{name, Failed, fmt.Sprintf("%s has mode %04o, which lets other users in", a.Dir, info.Mode().Perm()), "Run: chmod 700 " + text.ShellWord(string(a.Dir))}
 	}
 	return Check{Name: name, Status: Passed, Detail: fmt.Sprintf("%s, private, format %d", a.Dir, statedir.FormatVersion)}
 }

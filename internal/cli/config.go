@@ -33,9 +33,6 @@ func (s *shell) configCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := dir.CheckFormat(); err != nil {
-				return err
-			}
 			file := &config.File{Dir: dir}
 			if unset || len(args) == 2 {
 				return s.changeSetting(cmd.Context(), file, args)

@@ -3,12 +3,12 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"session-bridge/internal/app"
 	"session-bridge/internal/mcpserver"
+	"session-bridge/internal/text"
 )
 
 func (s *shell) mcpCommand() *cobra.Command {
@@ -88,10 +88,8 @@ func (s *shell) serveHTTP(ctx context.Context, a *app.App, server *mcpserver.Ser
 	}
 	url := "http://" + listener.Addr().String() + mcpserver.Endpoint
 	announcement := map[string]string{"url": url, "tokenFile": token.Path(), "workspace": a.Folder}
-	if err := s.print(announcement, fmt.Sprintf(registration, a.Folder, url, shellWord(url), shellWord(token.Path()))); err != nil {
+	if err := s.print(announcement, fmt.Sprintf(registration, a.Folder, url, text.ShellWord(url), text.ShellWord(token.Path()))); err != nil {
 		return err
 	}
 	return server.ServeStreamable(ctx, listener, token, s.stderr)
 }
-
-func shellWord(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -49,13 +47,11 @@ func (s *shell) handOver(output *tool.Output, data []byte) error {
 }
 
 func jsonLine(value any) []byte {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	line, err := text.JSONLine(value)
+	if err != nil {
 		return jsonLine(errorJSON(fault.From(err)))
 	}
-	return line.Bytes()
+	return line
 }
 
 func errorJSON(failure *fault.Error) map[string]any {

@@ -80,10 +80,7 @@ func (s *shell) call(ctx context.Context, name string, arguments any) (*tool.Out
 			return nil, err
 		}
 	}
-	return a.Runner().Run(ctx, tool.Request{
-		Tool: name, Arguments: encoded, Via: "cli", Progress: s.progress,
-		Approve: func(context.Context, *tool.Tool, json.RawMessage) error { return nil },
-	})
+	return a.Runner().Run(ctx, tool.Request{Tool: name, Arguments: encoded, Via: "cli", Progress: s.progress, Approve: tool.Approved})
 }
 
 // callAs is call for a tool that runs in this process, with its result's own type.

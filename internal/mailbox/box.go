@@ -132,7 +132,7 @@ func (b *Box) Send(m *Message) error { return b.dir.Explain(b.send(m, b.path(sen
 // send writes the sender's records first: a message must not arrive, and be
 // answered, before its sender knows it. One that fails leaves no record.
 func (b *Box) send(m *Message, records ...string) error {
-	data, err := m.encode()
+	data, err := text.JSONLine(m)
 	if err != nil {
 		return err
 	}

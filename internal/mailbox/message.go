@@ -1,7 +1,6 @@
 package mailbox
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"encoding/hex"
@@ -117,14 +116,6 @@ func idTime(id string) (time.Time, bool) {
 	}
 	stamp := binary.BigEndian.Uint64(raw[:])
 	return time.UnixMilli(int64(stamp >> 16)).Add(time.Duration(stamp&0xfff) << 8), true
-}
-
-func (m *Message) encode() ([]byte, error) {
-	var file bytes.Buffer
-	encoder := json.NewEncoder(&file)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(m)
-	return file.Bytes(), err
 }
 
 // errUnfinished is a file that may still be being written, by a program that does not rename.

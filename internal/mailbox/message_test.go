@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"session-bridge/internal/text"
 )
 
 func FuzzParse(f *testing.F) {
@@ -25,7 +27,7 @@ func FuzzParse(f *testing.F) {
 				t.Fatalf("%q could leave a folder or forge a header", word)
 			}
 		}
-		encoded, _ := m.encode()
+		encoded, _ := text.JSONLine(m)
 		if again, err := Parse("other", encoded); err != nil || !reflect.DeepEqual(again, m) {
 			t.Fatalf("%+v reads back as %+v, %v", m, again, err)
 		}

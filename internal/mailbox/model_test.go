@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
 )
 
 func TestMain(m *testing.M) {
@@ -215,7 +216,7 @@ func TestAConclusionThatWasCutShortIsFinished(t *testing.T) {
 		asker, peer := newBox(t, dir, "asker"), newBox(t, dir, "peer")
 		question := asker.Compose("peer", Query, "why?")
 		answer := peer.Compose("asker", Response, "first")
-		data, _ := answer.encode()
+		data, _ := text.JSONLine(answer)
 		if err := errors.Join(asker.Send(question), dir.Write(asker.path(outcomes, question.ID), data)); err != nil {
 			t.Fatal(err)
 		}

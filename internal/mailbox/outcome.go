@@ -129,7 +129,7 @@ func (b *Box) sendBack(m *Message, reason string) error {
 	err := b.conclude(m, notice)
 	if errors.Is(err, ErrNoInbox) {
 		// The sender has stopped too, but its history must still be true.
-		data, _ := notice.encode()
+		data, _ := text.JSONLine(notice)
 		return b.dir.Write(b.other(m.From).path(outcomes, m.ID), data)
 	} else if errors.Is(err, ErrConcluded) {
 		return nil

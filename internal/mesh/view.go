@@ -94,7 +94,12 @@ func (m *Mesh) Peers(ctx context.Context, all bool) []View {
 			views[i].Editor = editorOf(views[i].ProjectPath)
 		}
 	}
-	rank := func(v *View) int { return slices.Index([]peers.State{peers.Away}, v.State) }
+	rank := func(v *View) int {
+		if v.State == peers.Away {
+			return 1
+		}
+		return 0
+	}
 	slices.SortFunc(views, func(a, b View) int {
 		return cmp.Or(rank(&a)-rank(&b), strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)), strings.Compare(a.SessionID, b.SessionID))
 	})

@@ -28,7 +28,7 @@ const (
 // Dir is the absolute path of the state folder, which need not exist yet.
 type Dir string
 
-// Find returns BRIDGE_DIR, else ~/.claude/session-bridge.
+// Find returns BRIDGE_DIR, else ~/.claude/session-bridge. It refuses a folder whose format this release does not know.
 func Find(getenv func(string) string) (Dir, error) {
 	path := getenv("BRIDGE_DIR")
 	if path == "" {
@@ -38,7 +38,10 @@ func Find(getenv func(string) string) (Dir, error) {
 		path = filepath.Join(getenv("HOME"), ".claude", "session-bridge")
 	}
 	path, err := filepath.Abs(path)
-	return Dir(path), err
+	if err != nil {
+		return "", err
+	}
+	return Dir(path), Dir(path).checkFormat()
 }
 
 // Path joins parts onto the folder. The caller vouches that they stay inside it.
@@ -46,8 +49,7 @@ func (d Dir) Path(parts ...string) string {
 	return filepath.Join(string(d), filepath.Join(parts...))
 }
 
-// CheckFormat refuses a folder whose format this release does not know.
-func (d Dir) CheckFormat() error {
+func (d Dir) checkFormat() error {
 	path := d.Path("format")
 	data, err := ReadFile(path, 64)
 	if Missing(err) {

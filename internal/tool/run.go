@@ -43,6 +43,9 @@ var (
 	ErrAsking = errors.New("the user is being asked for approval")
 )
 
+// Approved is the Request.Approve of a call that the user has made themselves.
+func Approved(context.Context, *Tool, json.RawMessage) error { return nil }
+
 // Call is a handler's view of its Request.
 type Call struct {
 	request   *Request
