@@ -166,17 +166,32 @@ func TestALateAnswerWakesAndQuotesItsQuestion(t *testing.T) {
 
 func TestTheAskerIsToldWhenATurnFailsOrIsCleared(t *testing.T) {
 	for event, reason := range map[string]string{"StopFailure": "API error", "SessionStart": "cleared"} {
-		w := newWorld(t)
-		c, app := w.startedClient("lib"), w.shell("app")
-		asking := app.start("ask", "why?")
-		id := idIn(t, c.OK("mesh_listen", nil))
-		app.awaitDelivery(id, "delivered")
-		c.hook(event, args{"source": "clear"})
-		contains(t, asking.Wait().Exits(1).Stderr, reason, "bridge wait "+id)
-		equal(t, "a reminder after that", c.hook("Stop", nil), "")
-		c.OK("mesh_reply", args{"id": id, "text": "late"})
-		equal(t, "the answer", app.run("wait", id).Exits(0).Stdout, "late")
+		t.Run(event, func(t *testing.T) {
+			w := newWorld(t)
+			c, app := w.startedClient("lib"), w.shell("app")
+			asking := app.start("ask", "why?")
+			id := idIn(t, c.OK("mesh_listen", nil))
+			app.awaitDelivery(id, "delivered")
+			c.hook(event, args{"source": "clear"})
+			contains(t, asking.Wait().Exits(1).Stderr, reason, "bridge wait "+id)
+			equal(t, "a reminder after that", c.hook("Stop", nil), "")
+			c.OK("mesh_reply", args{"id": id, "text": "late"})
+			equal(t, "the answer", app.run("wait", id).Exits(0).Stdout, "late")
+		})
 	}
+}
+
+func TestAQuestionForABackgroundedListenOutlastsTheTurnInHand(t *testing.T) {
+	w := newWorld(t)
+	c, app := w.startedClient("lib"), w.shell("app")
+	listen := c.Begin("mesh_listen", nil)
+	c.hook("PostToolUse", nil) // The client has moved the call to the background.
+	id := app.post("lib", strings.Repeat("why? ", 100))
+	result := listen.Result().Text()
+	app.awaitDelivery(id, "delivered")
+	equal(t, "a reminder before the model has the result", c.hook("Stop", nil), "")
+	c.woken(result)
+	contains(t, c.hook("Stop", nil), "still waiting", id, "gives it in full")
 }
 
 // M16

@@ -61,7 +61,7 @@ func (me *Member) Listen(ctx context.Context) (delivery *Delivery, err error) {
 			if result = soon; me.yields(asListener, m) {
 				continue
 			}
-			if delivery, err = me.claim(m.ID); delivery != nil || err != nil {
+			if delivery, err = me.claimForCall(m.ID); delivery != nil || err != nil {
 				return done, err
 			}
 		}

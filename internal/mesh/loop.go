@@ -44,6 +44,7 @@ func (me *Member) aboutToListen() bool {
 
 // ToolCalled records that the session's model has called a tool.
 func (me *Member) ToolCalled() {
+	me.resultsArrived()
 	_ = os.Remove(me.wakes().quietPath())
 	_ = os.Chtimes(me.loopMark(), time.Time{}, time.Now())
 }

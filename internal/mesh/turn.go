@@ -35,12 +35,29 @@ const (
 	askerTold = "told"
 )
 
+// claimForCall is claim for a call that blocks. The client may have moved that
+// to the background, and its model then gets the question only after the turn in hand.
+func (me *Member) claimForCall(id string) (*Delivery, error) {
+	delivery, err := me.claim(id)
+	if delivery != nil && delivery.Type == mailbox.Query && me.mesh.ForClient && me.Kind == peers.Claude {
+		_ = statedir.Touch(me.clientFile("wakes", "underway"))
+	}
+	return delivery, err
+}
+
+// resultsArrived forgets that a question is on its way to the model, and reports whether one was.
+func (me *Member) resultsArrived() bool { return os.Remove(me.clientFile("wakes", "underway")) == nil }
+
 // EndTurn is for a model that is about to stop. It returns a reminder of the
 // questions that have had none yet. The askers of the others are told that no answer is on its way.
 func (me *Member) EndTurn() (reminder string) {
 	asking := me.mesh.Registry.Taken(me.ID, peers.Asker)
+	questions := me.box.Unanswered()
+	if me.resultsArrived() {
+		return "" // The result starts another turn.
+	}
 	var lines []string
-	for _, question := range me.box.Unanswered() {
+	for _, question := range questions {
 		// A model whose own question is in the background may need that answer first.
 		if me.box.SenderGone(question) || (asking && me.box.Flag(question.ID, spared)) {
 			continue
@@ -76,7 +93,12 @@ func (me *Member) giveUp(question *mailbox.Message, reason string) {
 }
 
 func questionLine(question *mailbox.Message) string {
-	return text.ForModel(fmt.Sprintf("- id %q from %s, in a peer's words: %q", question.ID, peers.FitPeerName(question.Sender()), text.Excerpt(question.Content, 300)))
+	const shown = 300
+	line := fmt.Sprintf("- id %q from %s, in a peer's words: %q", question.ID, peers.FitPeerName(question.Sender()), text.Excerpt(question.Content, shown))
+	if len(question.Content) > shown {
+		line += " (mesh_log with that id gives it in full)"
+	}
+	return text.ForModel(line)
 }
 
 func listed(lines []string) string {

@@ -52,7 +52,7 @@ func (w *waiting) look(ctx context.Context, round bool) (progress, error) {
 		return done, hasStopped(w.peer)
 	case state == peers.Away:
 		return done, fault.New(fault.PeerAway, "%s is away: its client has ended", w.peer.Label()).
-			WithHint("It gets the question when it is resumed. %s%s", stands(w.Question), forkHint(w.peer)).With("kept", true)
+			WithHint("The question is kept, and reaches it when it is resumed. Don't ask again: `bridge wait %s` (mesh_wait) then gives the answer.%s", w.Question.ID, forkHint(w.peer)).With("kept", true)
 	case notice != nil:
 		w.consume(notice)
 		return done, fault.New(Unanswered, "%s %s", w.peer.Name, silence(notice.Metadata.Reason)).WithHint("%s", stands(w.Question))
@@ -74,7 +74,7 @@ func (w *waiting) interrupt(questions []*mailbox.Message) (result progress, err 
 		if result = soon; w.yields(asAsker, m) {
 			break
 		}
-		if w.Incoming, err = w.claim(m.ID); w.Incoming != nil || err != nil {
+		if w.Incoming, err = w.claimForCall(m.ID); w.Incoming != nil || err != nil {
 			return done, err
 		}
 	}

@@ -169,6 +169,7 @@ func (me *Member) gather(budget int, wanted func(*mailbox.Message) bool) (*Batch
 
 // Confirm marks the offered mail that a wake's prompt shows the model to have.
 func (me *Member) Confirm(prompt string) {
+	me.resultsArrived()
 	for _, id := range statedir.Names(me.offerMark("")) {
 		if !strings.Contains(prompt, "\nMESSAGE_ID="+id+"\n") {
 			continue
