@@ -3,7 +3,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 LDFLAGS = -s -w -X session-bridge/internal/app.revision=$(VERSION)
 LINT_TARGETS = lint-go
 
-.PHONY: build install uninstall demo dist fetch test test-short bench lint lint-go docs clean
+.PHONY: build install uninstall demo dist fetch test test-short bench lint lint-go docs stored clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o build/bridge ./cmd/bridge
@@ -30,9 +30,9 @@ dist: build
 fetch:
 	@bash scripts/fetch.sh scripts/fetch/*.sh
 
-# One package at a time: the real editors and browsers need the whole machine.
+# Two packages at a time, since each may run real editors and browsers side by side.
 test: fetch
-	go test -race -count=1 -p 1 -timeout 30m ./...
+	go test -race -count=1 -p 2 -timeout 30m ./...
 
 test-short:
 	go test -short ./...
@@ -54,6 +54,10 @@ lint-go:
 docs:
 	go test -count=1 ./internal/app -run TestGeneratedDocs -update
 	go test -count=1 ./e2e/release -run TestTheInterfaceOnlyGrows -update
+
+# Once for each release, after its version is set.
+stored: fetch
+	go test -count=1 ./e2e/release -run TestStoreThisRelease -store
 
 clean:
 	rm -rf build dist

@@ -80,26 +80,28 @@ func TestALongTextIsCutAndCanBeReadInFull(t *testing.T) {
 // M5. Without the early return, each would wait for ever.
 func TestSessionsThatAskEachOtherAllGetAnswers(t *testing.T) {
 	for _, size := range []int{2, 3} {
-		w := newWorld(t)
-		var ring []shell
-		var asks []*testbed.Process
-		for i := range size {
-			ring = append(ring, w.shell(fmt.Sprint("s", i)))
-		}
-		for i, s := range ring {
-			asks = append(asks, s.start("ask", "--json", "--timeout", "0", "--to", ring[(i+1)%size].Name, "from "+s.Name))
-		}
-		var ends []failure
-		for _, ask := range asks {
-			ends = append(ends, decode[failure](ask.Wait().Exits(5)))
-		}
-		for i, s := range ring {
-			s.run("reply", ends[i].Incoming.ID, "re: "+ends[i].Incoming.Content).Exits(0)
-		}
-		for i, s := range ring {
-			equal(t, "the answer", s.run("wait", ends[i].MessageID).Exits(0).Stdout, "re: from "+s.Name)
-			s.hearsNothing()
-		}
+		t.Run(fmt.Sprint(size), func(t *testing.T) {
+			w := newWorld(t)
+			var ring []shell
+			var asks []*testbed.Process
+			for i := range size {
+				ring = append(ring, w.shell(fmt.Sprint("s", i)))
+			}
+			for i, s := range ring {
+				asks = append(asks, s.start("ask", "--json", "--timeout", "0", "--to", ring[(i+1)%size].Name, "from "+s.Name))
+			}
+			var ends []failure
+			for _, ask := range asks {
+				ends = append(ends, decode[failure](ask.Wait().Exits(5)))
+			}
+			for i, s := range ring {
+				s.run("reply", ends[i].Incoming.ID, "re: "+ends[i].Incoming.Content).Exits(0)
+			}
+			for i, s := range ring {
+				equal(t, "the answer", s.run("wait", ends[i].MessageID).Exits(0).Stdout, "re: from "+s.Name)
+				s.hearsNothing()
+			}
+		})
 	}
 }
 
@@ -266,10 +268,9 @@ func TestACancelledListenDeliversNothing(t *testing.T) {
 func TestAReadOnlyStateFolderFailsClearly(t *testing.T) {
 	w := newWorld(t)
 	app, lib := w.shell("app"), w.shell("lib")
-	data, err := os.ReadFile(testbed.Binary(t))
-	must(t, err)
-	binary := w.Write("bridge", string(data))
-	w.Run(w.Command(w.Root, "sh", "-c", `chmod -R a+rX . && chmod a+x bridge && chmod -R a-w "$0"`, w.State)).Exits(0)
+	binary := w.Root + "/bridge"
+	w.Run(w.Command(w.Root, "cp", testbed.Binary(t), binary)).Exits(0)
+	w.Run(w.Command(w.Root, "sh", "-c", `chmod -R a+rX . && chmod -R a-w "$0"`, w.State)).Exits(0)
 	t.Cleanup(func() { w.Run(w.Command(w.Root, "chmod", "-R", "u+w", w.State)) })
 	confined := func(words ...string) testbed.Result {
 		cmd := w.Command(app.Path, binary, words...)

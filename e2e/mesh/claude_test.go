@@ -152,7 +152,12 @@ func TestTwelveNotesWithoutAToolCall(t *testing.T) {
 	api := modelapi.Start(t, (&model{}).respond)
 	library, app := w.started(api, "library"), w.shell("app")
 	var ids []string
-	for i := range 12 {
+	// The client counts afresh when a wake comes just as a turn ends, so holding one may take more than twelve.
+	for i := 0; i < 12 || app.stateOf(ids[i-1]) == "delivered"; i++ {
+		if i == 50 {
+			t.Fatal("the client never held a wake back")
+		}
+		library.WaitUntil("the turn's end", func(screen string) bool { return !strings.Contains(screen, "esc to interrupt") })
 		ids = append(ids, app.send("library", fmt.Sprintf("note number %d.", i)).ID)
 		eventually(t, "the note to be delivered, or waking to be held", func() bool {
 			state := w.peer("library").State
@@ -162,7 +167,7 @@ func TestTwelveNotesWithoutAToolCall(t *testing.T) {
 			api.WaitForText("MESSAGE_ID=" + ids[i])
 		}
 	}
-	equal(t, "the last note, which the model has not seen", app.stateOf(ids[11]), "queued")
+	equal(t, "the last note, which the model has not seen", app.stateOf(ids[len(ids)-1]), "queued")
 	library.Type("Anything new?")
 	for _, id := range ids {
 		api.WaitForText("MESSAGE_ID=" + id)

@@ -73,8 +73,9 @@ type killer struct {
 
 // run returns the result of a process that it may have killed.
 func (k *killer) run(s shell, words ...string) testbed.Result {
+	binary := testbed.PlainBinary(s.w.t)
 	began := time.Now()
-	process := s.start(words...)
+	process := s.w.Start(s.w.Command(s.Path, binary, words...))
 	usual, known := k.runTime[words[0]]
 	if known {
 		timer := time.AfterFunc(time.Duration(float64(usual)*(0.6+0.6*k.random.Float64())), func() { _ = process.Cmd.Process.Kill() })

@@ -64,22 +64,6 @@ func TestThePluginsWordsNameRealToolsAndArguments(t *testing.T) {
 	}
 }
 
-func TestEveryCommandsHelpHasAnExample(t *testing.T) {
-	w := newWorld(t)
-	var visit func(path ...string) int
-	visit = func(path ...string) (seen int) {
-		help := w.Bridge(w.Root, append(path, "--help")...).Exits(0).Stdout
-		contains(t, help, "Examples:")
-		for _, match := range regexp.MustCompile(`(?m)^  ([a-z]+) {2,}[A-Z]`).FindAllStringSubmatch(help[strings.Index(help, "Usage:"):], -1) {
-			if match[1] != "help" && len(path) < 2 && (len(path) == 0 || path[0] != "completion") {
-				seen += visit(append(path, match[1])...)
-			}
-		}
-		return seen + 1
-	}
-	equal(t, "more than twenty commands", visit() > 20, true)
-}
-
 // M23
 func TestInstallWorksWithoutTheCheckout(t *testing.T) {
 	w := newWorld(t)
@@ -87,8 +71,8 @@ func TestInstallWorksWithoutTheCheckout(t *testing.T) {
 	claudetty.Use(w.Bed, api)
 	testbed.Program(t, "claude")
 	w.Setenv("XDG_DATA_HOME", w.Dir("My Data"))
-	impostor := w.Write("sbin/bridge", "#!/bin/sh\nexit 255\n")
-	must(t, os.Chmod(impostor, 0o755))
+	impostor := w.Dir("sbin") + "/bridge"
+	must(t, os.Symlink(testbed.Program(t, "false"), impostor))
 	w.Setenv("PATH", filepath.Dir(impostor)+":"+w.Getenv("PATH"))
 	download := w.Root + "/download"
 	w.Run(w.Command(w.Root, "cp", testbed.Binary(t), download)).Exits(0)

@@ -26,7 +26,11 @@ type world struct {
 	t *testing.T
 }
 
-func newWorld(t *testing.T) *world { return &world{testbed.New(t), t} }
+// newWorld makes the test a parallel one.
+func newWorld(t *testing.T) *world {
+	t.Parallel()
+	return &world{testbed.New(t), t}
+}
 
 // message and session hold the JSON keys that scripts rely on, spelled out so that renaming one fails a test.
 type message struct {

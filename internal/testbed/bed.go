@@ -35,14 +35,20 @@ type Bed struct {
 // New makes a Bed that is removed when the test ends.
 func New(t testing.TB) *Bed {
 	t.Helper()
+	root, err := os.MkdirTemp("/tmp", "bed")
+	Must(t, err)
+	return NewAt(t, root)
+}
+
+// NewAt is New in a folder of the caller's choice, which must exist.
+func NewAt(t testing.TB, root string) *Bed {
+	t.Helper()
 	// Under nohup, children would inherit an ignored hang-up. One that is caught, they get afresh.
 	if signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
-	root, err := os.MkdirTemp("/tmp", "bed")
-	Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(root) })
-	root, err = filepath.EvalSymlinks(root)
+	root, err := filepath.EvalSymlinks(root)
 	Must(t, err)
 	bed := &Bed{T: t, Root: root}
 	bed.Home = bed.Dir("home")

@@ -65,15 +65,33 @@ func Binary(t testing.TB) string {
 // PluginDir returns a copy of the checkout's plugin around Binary, for `claude --plugin-dir`.
 func PluginDir(t testing.TB) string {
 	t.Helper()
-	dir, err := buildOnce()
+	built := plainBuild
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		built = raceBuild
+	}
+	dir, err := built()
 	Must(t, err)
 	return dir
 }
 
-var buildOnce = sync.OnceValues(func() (string, error) {
+// PlainBinary is Binary without the race detector, under which a start takes five times as long.
+func PlainBinary(t testing.TB) string {
+	t.Helper()
+	dir, err := plainBuild()
+	Must(t, err)
+	return filepath.Join(dir, "build", "bridge")
+}
+
+var (
+	plainBuild = sync.OnceValues(func() (string, error) { return buildPlugin(false) })
+	raceBuild  = sync.OnceValues(func() (string, error) { return buildPlugin(true) })
+)
+
+func buildPlugin(race bool) (string, error) {
 	dir := filepath.Join(Checkout(), "build", "test")
-	args, cgo := []string{"build", "-ldflags=-s -w"}, "0"
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	// These are the flags of `make build`, so that the two share Go's cache.
+	args, cgo := []string{"build", "-trimpath", "-ldflags=-s -w"}, "0"
+	if race {
 		dir, args, cgo = dir+"-race", []string{"build", "-race"}, "1"
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -91,7 +109,7 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 		return "", fmt.Errorf("go build: %w\n%s", err, out)
 	}
 	return dir, copyPlugin(dir)
-})
+}
 
 // copyPlugin writes only what differs, since other packages' tests may be using the copy.
 func copyPlugin(dir string) error {
