@@ -19,10 +19,11 @@ var update = flag.Bool("update", false, "add what is new to the snapshot of the 
 // The snapshot holds one fact a line. A program may rely on each, so none may go.
 const snapshot = "testdata/interface.txt"
 
-// commandFacts reads commands and flags from the help, as a user finds them.
+// commandFacts reads commands and flags from the help, as a user finds them. Each help must have an example.
 func commandFacts(bed *testbed.Bed, path ...string) []string {
 	command := strings.Join(append([]string{"bridge"}, path...), " ")
 	_, help, _ := strings.Cut(bed.Bridge(bed.Root, append(path, "--help")...).Exits(0).Stdout, "Usage:")
+	testbed.Contains(bed.T, help, "Examples:")
 	facts := []string{"command " + command}
 	own, _, _ := strings.Cut(help, "Global Flags:")
 	for _, match := range regexp.MustCompile(`(?m)^ +(?:(-\w), )?(--[\w-]+)( \S)?`).FindAllStringSubmatch(own, -1) {
@@ -90,11 +91,15 @@ func TestTheInterfaceOnlyGrows(t *testing.T) {
 	var tools []struct {
 		Name, Family, Tier, Group string
 		InputSchema               *schema
+		ResultKeys                []string
 	}
 	bed.Bridge(bed.Root, "tools", "--json").Exits(0).JSON(&tools)
 	for _, tool := range tools {
 		facts = append(facts, strings.TrimSpace(fmt.Sprint("tool ", tool.Name, " ", tool.Family, " ", tool.Tier, " ", tool.Group)))
 		facts = append(facts, tool.InputSchema.facts(tool.Name)...)
+		for _, key := range tool.ResultKeys {
+			facts = append(facts, "result "+tool.Name+" has "+key)
+		}
 	}
 	for _, setting := range config.Default().Settings() {
 		facts = append(facts, "setting "+setting.Key+" takes "+setting.Takes)

@@ -43,7 +43,7 @@ func row(cells ...string) string {
 
 func toolsPage(tools []*tool.Tool) string {
 	page := "# Tools\n\n<!-- Written by `make docs` from the tools' declarations. -->\n\n" +
-		"`bridge mcp` serves these tools, and `bridge call TOOL` runs one. [Security](security.md) explains tiers and share groups.\n"
+		"`bridge mcp` serves these tools, and `bridge call TOOL` runs one. `bridge tools TOOL` also lists the keys of its JSON result. [Security](security.md) explains tiers and share groups.\n"
 	var families []string
 	sections := map[string]string{}
 	for _, t := range tools {

@@ -16,10 +16,11 @@ type toolJSON struct {
 	Group       tool.Group `json:"group,omitempty"`
 	Summary     string     `json:"summary"`
 	InputSchema any        `json:"inputSchema"`
+	ResultKeys  []string   `json:"resultKeys,omitempty"`
 }
 
 func toolToJSON(t *tool.Tool) toolJSON {
-	return toolJSON{t.Name, t.Family, t.Tier, t.Group, t.Summary, t.Schema()}
+	return toolJSON{t.Name, t.Family, t.Tier, t.Group, t.Summary, t.Schema(), t.ResultKeys()}
 }
 
 func (s *shell) toolsCommand() *cobra.Command {
@@ -68,6 +69,9 @@ func (s *shell) describeTool(t *tool.Tool) error {
 	page := fmt.Sprintf("%s (family %s, tier %s)\n%s\n", t.Name, t.Family, t.Tier, t.Summary)
 	for _, parameter := range t.Parameters() {
 		page += fmt.Sprintf("\n  %s (%s)\n      %s", parameter.Name, parameter.Takes, parameter.Description)
+	}
+	if keys := t.ResultKeys(); keys != nil {
+		page = strings.TrimSuffix(page, "\n") + "\n\nWith --json, its result may have: " + strings.Join(keys, ", ")
 	}
 	return s.print(toolToJSON(t), page)
 }

@@ -3,6 +3,8 @@ package tool
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -52,4 +54,26 @@ func typeInWords(schema *jsonschema.Schema) string {
 		return fmt.Sprintf("%s %.10g to %.10g", schema.Type, *schema.Minimum, *schema.Maximum)
 	}
 	return schema.Type
+}
+
+// ResultKeys lists the keys that the tool's JSON result may have, as paths such as locations[].line.
+// It does not look into a type that marshals itself.
+func (t *Tool) ResultKeys() []string { return keysOf(t.result, "", nil) }
+
+func keysOf(t reflect.Type, path string, outer []reflect.Type) (keys []string) {
+	if t.Implements(reflect.TypeFor[json.Marshaler]()) || slices.Contains(outer, t) {
+		return nil
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		return keysOf(t.Elem(), path, outer)
+	case reflect.Slice:
+		return keysOf(t.Elem(), path+"[]", outer)
+	}
+	fields := jsonFields(t)
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		key := strings.TrimPrefix(path+"."+name, ".")
+		keys = append(append(keys, key), keysOf(fields[name].Type, key, append(outer, t))...)
+	}
+	return keys
 }

@@ -14,7 +14,7 @@ var privateArguments = []string{"text", "prompt", "oldText", "newText", "keys", 
 
 // redact returns arguments as the audit log may hold them. What is private, or unknown, is reduced to its size.
 func (t *Tool) redact(arguments map[string]any) map[string]any {
-	fields := argumentFields(t.input)
+	fields := jsonFields(t.input)
 	logged := make(map[string]any, len(arguments))
 	for name, value := range arguments {
 		field, known := fields[name]

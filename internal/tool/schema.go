@@ -3,6 +3,7 @@ package tool
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -74,7 +75,7 @@ func refine(schema *jsonschema.Schema, t reflect.Type, tag reflect.StructTag) {
 			schema.Items.Description = "Any JSON"
 		}
 	case "object":
-		for name, field := range argumentFields(t) {
+		for name, field := range jsonFields(t) {
 			if property := schema.Properties[name]; property != nil {
 				refine(property, field.Type, field.Tag)
 			}
@@ -90,14 +91,23 @@ func bound[N int | float64](tag reflect.StructTag, name string) *N {
 	return new(N(value))
 }
 
-// argumentFields returns a struct's fields by their JSON names, those of embedded structs included.
-func argumentFields(t reflect.Type) map[string]reflect.StructField {
+// jsonFields returns a struct's fields by their JSON names, those of embedded structs included.
+func jsonFields(t reflect.Type) map[string]reflect.StructField {
 	fields := map[string]reflect.StructField{}
-	if t.Kind() == reflect.Struct {
-		for _, field := range reflect.VisibleFields(t) {
-			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
-				fields[name] = field
-			}
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct {
+		return fields
+	}
+	// reflect.VisibleFields would hide a field that has the Go name of the struct that embeds it.
+	for field := range t.Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name == "" && field.Anonymous {
+			embedded := jsonFields(field.Type)
+			maps.Copy(embedded, fields)
+			fields = embedded
+		} else if name != "" && name != "-" {
+			fields[name] = field
 		}
 	}
 	return fields

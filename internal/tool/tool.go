@@ -84,9 +84,9 @@ type Image struct {
 type Tool struct {
 	Spec
 
-	input  reflect.Type
-	schema func() *jsonschema.Schema
-	handle func(context.Context, *Call, json.RawMessage) (Result, error)
+	input, result reflect.Type
+	schema        func() *jsonschema.Schema
+	handle        func(context.Context, *Call, json.RawMessage) (Result, error)
 }
 
 // New declares a tool. It panics on a declaration that breaks the rules of tiers.
@@ -111,7 +111,7 @@ func New[In any, Out Result](spec Spec, handler func(context.Context, *Call, In)
 	if spec.Timeout == 0 {
 		spec.Timeout = DefaultTimeout
 	}
-	t := &Tool{Spec: spec, input: reflect.TypeFor[In]()}
+	t := &Tool{Spec: spec, input: reflect.TypeFor[In](), result: reflect.TypeFor[Out]()}
 	t.schema = sync.OnceValue(t.inferSchema)
 	t.handle = func(ctx context.Context, call *Call, arguments json.RawMessage) (Result, error) {
 		var in In
