@@ -27,6 +27,7 @@ type newcomer struct {
 const nobody = 65534
 
 func arrive(t *testing.T) *newcomer {
+	t.Parallel()
 	claude := testbed.Program(t, "claude")
 	n := &newcomer{Bed: testbed.New(t), t: t}
 	// Claude Code takes no file: URL for a marketplace.
@@ -40,7 +41,7 @@ func arrive(t *testing.T) *newcomer {
 		case len(r.Results) > 0:
 			return modelapi.Say(r.ResultText())
 		case strings.Contains(r.NewText, "<words>\nask what changed"):
-			return modelapi.Call("mcp__plugin_bridge_bridge__mesh_ask", testbed.Args{"text": "what changed"})
+			return modelapi.Call(toolPrefix+"mesh_ask", args{"text": "what changed"})
 		}
 		return modelapi.Say("There is no such command.")
 	}))
