@@ -4,12 +4,12 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"net/netip"
 	"strconv"
 	"strings"
 	"syscall"
 
 	"session-bridge/internal/fault"
+	"session-bridge/internal/loopback"
 	"session-bridge/internal/text"
 )
 
@@ -26,7 +26,7 @@ func Listen(address string) (net.Listener, error) {
 	if host == "" || strings.EqualFold(host, "localhost") {
 		host = "127.0.0.1"
 	}
-	if !isLoopback(host) {
+	if !loopback.Is(host) {
 		return nil, fault.New(fault.Usage, "%s is not a loopback address, and bridge serves no other", text.Excerpt(host, 80)).
 			WithHint("Use --http 127.0.0.1:%s. Another machine can reach that through ssh -L.", port)
 	}
@@ -35,11 +35,6 @@ func Listen(address string) (net.Listener, error) {
 		return nil, fault.New(fault.Failed, "port %s is in use", port).WithHint("Choose another, or 0 for any free one.")
 	}
 	return listener, err
-}
-
-func isLoopback(host string) bool {
-	ip, err := netip.ParseAddr(strings.Trim(host, "[]"))
-	return strings.EqualFold(host, "localhost") || (err == nil && ip.IsLoopback())
 }
 
 // guard keeps out web pages, which send an Origin or a rebound name, and other users, who lack the token.
@@ -53,7 +48,7 @@ func guard(token Token, next http.Handler) http.Handler {
 		switch {
 		case len(r.Header.Values("Origin")) > 0:
 			http.Error(w, "bridge refuses every request with an Origin header.", http.StatusForbidden)
-		case !isLoopback(host):
+		case !loopback.Is(host):
 			http.Error(w, "bridge answers only as localhost, 127.0.0.1 or [::1].", http.StatusForbidden)
 		case !strings.EqualFold(scheme, "Bearer") || !token.matches(strings.TrimSpace(presented)):
 			w.Header().Set("WWW-Authenticate", `Bearer realm="bridge"`)

@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
-	"net/netip"
 	"net/url"
 	"os"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"session-bridge/internal/fault"
+	"session-bridge/internal/loopback"
 )
 
 // Access is how to reach the NATS server. Creds, NKey, CA, Cert and Key are paths.
@@ -58,11 +58,6 @@ func (a Access) Server() string {
 	return strings.Join(shown, ",")
 }
 
-func onLoopback(server *url.URL) bool {
-	address, err := netip.ParseAddr(server.Hostname())
-	return strings.EqualFold(server.Hostname(), "localhost") || (err == nil && address.IsLoopback())
-}
-
 // options checks all that can be checked without a connection.
 func (a Access) options() (nats.Options, error) {
 	options := nats.GetDefaultOptions()
@@ -72,7 +67,7 @@ func (a Access) options() (nats.Options, error) {
 	}
 	for _, server := range servers {
 		secure := server.Scheme == "tls" || server.Scheme == "wss" || a.CA != "" || a.Cert != ""
-		if !secure && !onLoopback(server) && !a.AllowPlaintext {
+		if !secure && !loopback.Is(server.Hostname()) && !a.AllowPlaintext {
 			return options, fault.New(fault.Denied, "%s is not on loopback, so it needs TLS", server.Host).
 				WithHint("Use a tls:// URL (with --ca FILE for a private authority) or an SSH tunnel. On a network that you trust, --allow-plaintext does without.")
 		}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/coder/websocket"
 
 	"session-bridge/internal/fault"
+	"session-bridge/internal/loopback"
 )
 
 const startHint = "Start the browser with --remote-debugging-port=PORT and a --user-data-dir of its own, or use browser_launch."
@@ -63,8 +63,7 @@ func parseEndpoint(address string) (*url.URL, error) {
 		return nil, fault.New(fault.InvalidArgument, "%.100q is not the address of a debugging port", address).
 			WithHint("Give one such as http://127.0.0.1:9222.")
 	}
-	host := endpoint.Hostname()
-	if ip, err := netip.ParseAddr(host); host != "localhost" && (err != nil || !ip.IsLoopback()) {
+	if host := endpoint.Hostname(); !loopback.Is(host) {
 		return nil, fault.New(fault.Denied, "%.100q is not on loopback", host).
 			WithHint("Forward the port to 127.0.0.1, as with ssh -L, and connect to that.")
 	}
