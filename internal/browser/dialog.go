@@ -33,23 +33,6 @@ func (d *Dialog) blocking(t *tab) error {
 	return fault.New(DialogOpen, "tab %s is blocked by %s", t.id, d).WithHint("Answer it with browser_dialog.")
 }
 
-// Notices tell of open dialogs and of a pause, for results that come from our
-// buffers and would not show them. Asking the page also brings in its latest events.
-func (b *Browser) Notices(ctx context.Context) []string {
-	notices := []string{}
-	if paused, _ := within(ctx, b, "", manner{timeout: stallCheck, despitePause: true}, (*op).pauseNotice); paused != "" {
-		notices = append(notices, paused)
-	}
-	b.locked(func() {
-		for _, t := range b.tabs {
-			if t.dialog != nil {
-				notices = append(notices, fmt.Sprintf("Note: tab %s is blocked by %s.", t.id, t.dialog))
-			}
-		}
-	})
-	return notices
-}
-
 // AnswerDialog accepts or dismisses the current tab's dialog, or else another
 // tab's. A prompt gets the reply, or its default if that is nil.
 func (b *Browser) AnswerDialog(ctx context.Context, accept bool, reply *string) (Outcome, error) {

@@ -69,11 +69,11 @@ func (o *op) export(result runtime.EvaluateResult, running bool) (Value, error) 
 		}
 	}
 	if thrown != nil {
-		return Value{}, fault.New(ScriptError, "the expression threw:\n%s", text.Fence(capture.Clip(capture.Exception(thrown), 2000))).
+		return Value{}, fault.New(ScriptError, "the expression threw:\n%s", text.Fence(text.Clip(capture.Exception(thrown), 2000))).
 			WithHint("It runs as in the console: the last expression is the result, and await works.")
 	}
 	if remote.Value == nil {
-		return Value{Shown: capture.Clip(capture.Describe(remote), valueBytes)}, nil
+		return Value{Shown: text.Clip(capture.Describe(remote), valueBytes)}, nil
 	}
 	return o.b.bounded(remote.Value)
 }

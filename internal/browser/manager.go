@@ -7,23 +7,12 @@ package browser
 
 import (
 	"context"
-	"fmt"
-	"strings"
 	"sync"
-	"time"
 
-	"session-bridge/internal/browser/chrome"
-	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/events"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/statedir"
-	"session-bridge/internal/text"
 	"session-bridge/internal/workspace"
-)
-
-const (
-	launchPatience  = 30 * time.Second
-	connectPatience = 5 * time.Second
 )
 
 // AlreadyOpen is the code for opening a browser while a different one is open.
@@ -75,125 +64,6 @@ func (m *Manager) Use(forPeer bool) (*Browser, error) {
 
 func errEnded() error {
 	return fault.New(fault.NoBrowser, "the browser was closed or has crashed").WithHint("Call browser_launch or browser_connect again.")
-}
-
-// Launch says which browser to start, and what it shows first.
-type Launch struct {
-	URL string
-	// Headless is nil to show a window wherever there is a display.
-	Headless *bool
-	Profile  string
-	// Share is nil to share only a browser without a named profile.
-	Share *bool
-	// DebugPort opens a loopback port for a debugger; Opened.Endpoint gives it.
-	DebugPort bool
-	Timeout   time.Duration
-}
-
-// Launch starts a browser, unless one like it is open, and opens the URL.
-func (m *Manager) Launch(ctx context.Context, launch Launch) (opened Opened, err error) {
-	if launch.URL != "" {
-		if launch.URL, err = checkURL(launch.URL, m.options.Workspace()); err != nil {
-			return opened, err
-		}
-	}
-	alike := func(b *Browser) bool {
-		return b.process != nil && strings.EqualFold(b.about.Profile, launch.Profile) &&
-			(launch.Headless == nil || *launch.Headless == b.about.Headless) && (!launch.DebugPort || b.about.Endpoint != "")
-	}
-	b, opened, err := m.open(ctx, launch.Share, alike, func() (*Browser, error) { return m.start(ctx, launch) })
-	if err == nil {
-		opened.Debugger = m.options.Debugger.Attach(ctx, opened.Endpoint)
-	}
-	if err != nil || launch.URL == "" {
-		return opened, err
-	}
-	page, err := b.Navigate(ctx, Navigation{URL: launch.URL, Timeout: launch.Timeout})
-	if err != nil && !b.ended() {
-		err = fmt.Errorf("the browser is open, but %w", err)
-	}
-	opened.Page = &page
-	return opened, err
-}
-
-func (m *Manager) start(ctx context.Context, launch Launch) (*Browser, error) {
-	configured, flags := m.options.Program()
-	program, err := chrome.Find(configured, m.options.Getenv)
-	if err != nil {
-		return nil, err
-	}
-	headless := !chrome.HasDisplay(m.options.Getenv)
-	if launch.Headless != nil {
-		if headless && !*launch.Headless {
-			return nil, fault.New(fault.Unsupported, "there is no display to show a window on").WithHint("Leave out headless, or set DISPLAY.")
-		}
-		headless = *launch.Headless
-	}
-	if err := m.options.State.Init(); err != nil {
-		return nil, m.options.State.Explain(err)
-	}
-	// Any local user can reach the port, so a profile with logins gets one only on request.
-	launch.DebugPort = launch.DebugPort || (launch.Profile == "" && m.options.Debugger.Present(ctx))
-	ctx, cancel := context.WithTimeoutCause(ctx, launchPatience, fmt.Errorf("no answer within %s", text.Duration(launchPatience)))
-	defer cancel()
-	process, err := chrome.Start(ctx, chrome.Options{
-		Program: program, Home: m.options.State.Path("browser"), Profile: launch.Profile, Headless: headless, DebugPort: launch.DebugPort, Flags: flags,
-	})
-	if err != nil {
-		return nil, m.options.State.Explain(err)
-	}
-	b := newBrowser(m.options, process.Transport, process, Opened{Headless: headless, Profile: launch.Profile, PID: process.PID()})
-	if err := b.greet(ctx); err != nil {
-		said := process.LastWords()
-		process.Stop()
-		if said != "" {
-			said = "\nIt said:\n" + text.Fence(said)
-		}
-		return nil, fault.New(fault.NoBrowser, "%s did not start: %v%s", program, err, said).
-			WithHint("Try headless: true, or set BRIDGE_CHROME to another Chrome, Chromium or Edge.")
-	}
-	go func() {
-		<-b.conn.Done()
-		process.Stop()
-	}()
-	return b, nil
-}
-
-// Connect attaches to a browser's debugging port on loopback, or with "" to the
-// one that the editor debugs. Share is nil to keep it from peers.
-func (m *Manager) Connect(ctx context.Context, address string, share *bool) (Opened, error) {
-	dial := wire.Dial
-	if address == "" {
-		found, onePage, err := m.options.Debugger.Find(ctx)
-		if err != nil {
-			return Opened{}, err
-		}
-		if address = found; onePage {
-			dial = wire.DialPage
-		}
-	}
-	alike := func(b *Browser) bool { return b.about.Endpoint == address }
-	b, opened, err := m.open(ctx, share, alike, func() (*Browser, error) {
-		ctx, cancel := context.WithTimeout(ctx, connectPatience)
-		defer cancel()
-		transport, err := dial(ctx, address)
-		if err != nil {
-			return nil, err
-		}
-		b := newBrowser(m.options, transport, nil, Opened{Attached: true, Endpoint: address})
-		if err := b.greet(ctx); err != nil {
-			b.conn.Close()
-			return nil, fault.New(fault.NoBrowser, "%s does not answer as a browser does: %v", address, err).
-				WithHint("Give the debugging port of Chrome, Chromium or Edge.")
-		}
-		return b, nil
-	})
-	if err != nil {
-		return opened, err
-	}
-	tabs, err := b.Tabs(ctx)
-	opened.Tabs = &tabs
-	return opened, err
 }
 
 // open returns the open browser if it is alike, and never replaces one that is not.

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chromedp/cdproto/runtime"
-
 	"session-bridge/internal/browser/capture"
 	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/fault"
@@ -43,60 +41,6 @@ func (o *op) obstacle(stalled bool) error {
 		}
 	}
 	return nil
-}
-
-// checkPaused fails with PagePaused if a debugger holds one of the tab's frames.
-func (o *op) checkPaused(ctx context.Context) error {
-	if err := o.probe(ctx); !fault.Is(err, PagePaused) {
-		return err
-	}
-	// A script that opens a window is paused too, by us, until attach has let the window go.
-	patience, cancel := context.WithTimeout(ctx, briefPatience)
-	defer cancel()
-	var released []*wire.Reply
-	_ = o.b.await(patience, func() bool { return o.tab.popupsAsked <= o.tab.popupsOpened })
-	o.b.locked(func() {
-		for _, t := range o.b.tabs {
-			if t.opener != nil {
-				released = append(released, t.main.released)
-			}
-		}
-	})
-	_ = wire.WaitAll(patience, released...)
-	return o.probe(ctx)
-}
-
-// probe is one look for a pause.
-//
-// A command that runs in a paused page runs on top of the paused script, whose
-// frames therefore show in an exception's stack. Enabling the Debugger domain
-// would tell too, but would slow the page and make its `debugger` statements stop it.
-func (o *op) probe(ctx context.Context) error {
-	var replies []*wire.Reply
-	for _, s := range o.sessions() {
-		replies = append(replies, wire.Send(s.Session, runtime.Evaluate, runtime.EvaluateParams{Expression: "throw 0", Silent: new(true)}))
-	}
-	for i, reply := range replies {
-		var result runtime.EvaluateResult
-		patience, cancel := ctx, func() {}
-		if i > 0 { // A stuck frame of another site need not hold up the page.
-			patience, cancel = context.WithTimeout(ctx, stallCheck)
-		}
-		_ = reply.Wait(patience, &result)
-		cancel()
-		if thrown := result.ExceptionDetails; thrown != nil && thrown.StackTrace != nil && len(thrown.StackTrace.CallFrames) > 1 {
-			at := thrown.StackTrace.CallFrames[1]
-			where := strings.TrimSpace(fmt.Sprintf("%s %s:%d", text.Excerpt(at.FunctionName, 80), capture.ShortURL(at.URL), at.LineNumber+1))
-			return fault.New(PagePaused, "the page is paused in the debugger, at %s", text.ForModel(where)).
-				WithHint("debug_state shows its source, and debug_control resumes it; or use cdp_send Debugger.resume if you paused it that way.")
-		}
-	}
-	return context.Cause(ctx)
-}
-
-func (o *op) sessions() (sessions []*session) {
-	o.b.locked(func() { sessions = slices.Clone(o.tab.sessions) })
-	return sessions
 }
 
 // whyStuck is the error for a page that has kept the op waiting.
@@ -154,4 +98,21 @@ func vanished(err error) bool {
 	signs := []string{"context", "navigated or closed", "no frame", "frame with", "no node", "not find", "does not belong", "session with given", "not attached"}
 	return errors.Is(err, wire.ErrDetached) ||
 		(ok && slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(strings.ToLower(refusal.Message), sign) }))
+}
+
+// Notices tell of open dialogs and of a pause, for results that come from our
+// buffers and would not show them. Asking the page also brings in its latest events.
+func (b *Browser) Notices(ctx context.Context) []string {
+	notices := []string{}
+	if paused, _ := within(ctx, b, "", manner{timeout: stallCheck, despitePause: true}, (*op).pauseNotice); paused != "" {
+		notices = append(notices, paused)
+	}
+	b.locked(func() {
+		for _, t := range b.tabs {
+			if t.dialog != nil {
+				notices = append(notices, fmt.Sprintf("Note: tab %s is blocked by %s.", t.id, t.dialog))
+			}
+		}
+	})
+	return notices
 }

@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
@@ -118,4 +119,9 @@ func (o *op) watch() {
 			}
 		}
 	}
+}
+
+func (o *op) sessions() (sessions []*session) {
+	o.b.locked(func() { sessions = slices.Clone(o.tab.sessions) })
+	return sessions
 }

@@ -75,7 +75,7 @@ func (a *action) outcome(ctx context.Context) Outcome {
 	result.Errors = logged.Messages[:min(len(logged.Messages), shownErrors)]
 	result.MoreErrors = len(logged.Messages) + logged.Later - len(result.Errors)
 	for i := range result.Errors {
-		result.Errors[i].Text = capture.Clip(result.Errors[i].Text, 500)
+		result.Errors[i].Text = text.Clip(result.Errors[i].Text, 500)
 	}
 	return result
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 
-	"session-bridge/internal/browser/capture"
 	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/text"
@@ -41,7 +40,7 @@ func (b *Browser) bounded(encoded []byte) (v Value, err error) {
 	if len(encoded) <= valueBytes {
 		return Value{Value: encoded}, nil
 	}
-	v.Shown = capture.Clip(string(encoded), valueBytes)
+	v.Shown = text.Clip(string(encoded), valueBytes)
 	v.Path, err = b.keep("results", ".json", encoded)
 	return v, err
 }

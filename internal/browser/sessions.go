@@ -3,6 +3,7 @@ package browser
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/log"
@@ -125,4 +126,9 @@ func (b *Browser) removeTab(t *tab) {
 	default:
 		b.current = nil
 	}
+}
+
+// internalURL reports whether a target belongs to the browser's own tools.
+func internalURL(address string) bool {
+	return strings.HasPrefix(address, "devtools:") || strings.HasPrefix(address, "chrome-extension:")
 }

@@ -88,15 +88,6 @@ func (b *Browser) Tree(ctx context.Context, query TreeQuery) (Tree, error) {
 	})
 }
 
-// pauseNotice is a sentence if the page is paused, for the reads that work even then.
-func (o *op) pauseNotice() (string, error) {
-	err := o.checkRunning(o.ctx)
-	if fault.Is(err, PagePaused) {
-		return "Note: " + fault.From(err).Message + ".", nil
-	}
-	return "", err
-}
-
 func (o *op) outline(query TreeQuery) (axtree.Outline, error) {
 	var last *snapshot
 	if o.b.locked(func() { last = o.tab.snapshot }); query.Offset > 0 && last != nil && last.target == query.Target {

@@ -91,15 +91,6 @@ func (a *action) focus(typing Typing) (focused field, control element, err error
 	return focused, control, err
 }
 
-// inner returns the element that one of page.js's operations picks for e.
-func (o *op) inner(e element, operation string) (element, error) {
-	picked, err := o.call(e, false, operation, nil)
-	if err != nil {
-		return e, err
-	}
-	return element{e.frame, picked.ObjectID}, nil
-}
-
 // enter puts the text in. Only characters go in as keys: a line break never submits, and a tab never leaves the field.
 func (a *action) enter(typing Typing, focused field, control element) error {
 	words := strings.ReplaceAll(*typing.Text, "\r\n", "\n")

@@ -8,11 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/chromedp/cdproto/fetch"
-	"github.com/chromedp/cdproto/target"
-
-	"session-bridge/internal/browser/capture"
-	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/workspace"
 )
@@ -56,47 +51,4 @@ func withScheme(address string) string {
 		return "http://" + address
 	}
 	return "https://" + address
-}
-
-func isFile(address string) bool { return strings.HasPrefix(address, "file:") }
-
-// internalURL reports whether a target belongs to the browser's own tools.
-func internalURL(address string) bool {
-	return strings.HasPrefix(address, "devtools:") || strings.HasPrefix(address, "chrome-extension:")
-}
-
-// mayShow applies the path rules to a URL that the browser has reported.
-func (b *Browser) mayShow(address string) bool {
-	if address = strings.TrimPrefix(address, "view-source:"); !isFile(address) {
-		return true
-	}
-	parsed, err := url.Parse(address)
-	return err == nil && b.options.Workspace().Allows(parsed.Path)
-}
-
-func forbiddenFile(address string) error {
-	return fault.New(fault.Denied, "the tab shows %s, which is outside the workspace or secret", capture.ShortURL(address)).
-		WithHint("Go to another page with browser_navigate.")
-}
-
-// guardFiles has vetFile asked about every file from now on: a local page can
-// link to, embed or run any other. In an attached browser it covers only this
-// tab, since the rest are its user's.
-func (o *op) guardFiles() error {
-	scope := o.b.root()
-	if o.b.process == nil {
-		scope = o.tab.main.Session
-	}
-	return wire.Send(scope, fetch.Enable, fetch.EnableParams{Patterns: []*fetch.RequestPattern{{URLPattern: "file://*"}}}).Wait(o.ctx, nil)
-}
-
-func (b *Browser) vetFile(id target.SessionID, e fetch.EventRequestPaused) {
-	switch s := (wire.Session{Conn: b.conn, ID: id}); {
-	case !isFile(e.Request.URL): // It was intercepted through cdp_send.
-	case b.mayShow(e.Request.URL):
-		wire.Send(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
-	default:
-		wire.Send(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: "AccessDenied"})
-		b.notes.Add("Refused " + capture.ShortURL(e.Request.URL) + ", which is outside the workspace or secret.")
-	}
 }

@@ -5,7 +5,6 @@ package events
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -67,9 +66,7 @@ func (b *Buffer) Source(name string) *Source {
 
 // Add records an event. It never waits for a reader.
 func (s *Source) Add(name, data string) {
-	if len(data) > MaxData {
-		data = fmt.Sprintf("%s… [cut from %d bytes]", text.Head(data, MaxData), len(data))
-	}
+	data = text.Clip(data, MaxData)
 	b := s.buffer
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -122,7 +122,7 @@ func (c *Console) Add(m Message) Message {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.latest++
-	m.Cursor, m.Time, m.Text = c.latest, time.Now(), Clip(m.Text, messageBytes)
+	m.Cursor, m.Time, m.Text = c.latest, time.Now(), text.Clip(m.Text, messageBytes)
 	if m.Level == LevelError {
 		c.errors.Add(m)
 	} else {

@@ -139,7 +139,7 @@ func headerText(side string, headers map[string]string) string {
 			out.WriteString(name + ": " + value + "\n")
 		}
 	}
-	return side + " headers:\n" + text.Fence(Clip(out.String(), headerBytes))
+	return side + " headers:\n" + text.Fence(text.Clip(out.String(), headerBytes))
 }
 
 func (b *Body) text(side string) string {

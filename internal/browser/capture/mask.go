@@ -19,7 +19,7 @@ func maskHeaders(headers network.Headers) map[string]string {
 	safe := make(map[string]string, len(headers))
 	for name, value := range headers {
 		name = strings.ToLower(name)
-		safe[name] = Clip(maskHeader(name, fmt.Sprint(value)), 1000)
+		safe[name] = text.Clip(maskHeader(name, fmt.Sprint(value)), 1000)
 	}
 	return safe
 }

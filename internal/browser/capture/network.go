@@ -12,6 +12,7 @@ import (
 
 	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/events"
+	"session-bridge/internal/text"
 )
 
 const (
@@ -133,7 +134,7 @@ func (n *Network) observeSocket(tab string, event wire.Event) {
 func (n *Network) add(id network.RequestID, r *Request) {
 	n.latest++
 	c := n.chain(id)
-	r.number, r.ID, r.protocolID, r.URL = n.latest, requestID(n.latest), id, Clip(MaskURL(r.URL), 4000)
+	r.number, r.ID, r.protocolID, r.URL = n.latest, requestID(n.latest), id, text.Clip(MaskURL(r.URL), 4000)
 	r.chain, r.wireHop, c.last = c, c.wireHops, r
 	if oldest, dropped := n.kept.Add(r); dropped && oldest.chain.last == oldest {
 		delete(n.chains, oldest.protocolID)

@@ -2,23 +2,13 @@ package capture
 
 import (
 	"cmp"
-	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/chromedp/cdproto/runtime"
 
 	"session-bridge/internal/browser/wire"
-	"session-bridge/internal/text"
 )
-
-// Clip cuts s to limit bytes, and says so at its end.
-func Clip(s string, limit int) string {
-	if len(s) <= limit {
-		return s
-	}
-	return fmt.Sprintf("%s… [cut from %d bytes]", text.Head(s, limit), len(s))
-}
 
 // Exception describes something thrown as the console does, with its stack.
 func Exception(details *runtime.ExceptionDetails) string {

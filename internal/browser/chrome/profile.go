@@ -37,7 +37,7 @@ func claimProfile(ctx context.Context, home, name string) (*profile, error) {
 	key := filepath.Join(namedFolder, strings.ToLower(name))
 	if name == "" {
 		key = filepath.Join(throwawayFolder, rand.Text()[:10])
-	} else if !validName(name) {
+	} else if len(name) > 64 || !statedir.SafeName(name) {
 		return nil, fault.New(fault.InvalidArgument, "%.80q is not a profile's name", name).
 			WithHint("Use 1 to 64 letters, digits, '.', '_' or '-', not starting with a dot. A path is not accepted.")
 	}
@@ -66,11 +66,6 @@ func claimProfile(ctx context.Context, home, name string) (*profile, error) {
 func inUse(name string) error {
 	return fault.New(ProfileInUse, "another browser has the profile %q open", name).
 		WithHint("Close it there with browser_close, or launch with another profile or none.")
-}
-
-func validName(name string) bool {
-	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
-	return len(name) <= 64 && name[0] != '.' && strings.Trim(name, allowed) == ""
 }
 
 // awaitLastBrowser gives the browser of a killed owner time to finish writing. It offers no event to wait for.
