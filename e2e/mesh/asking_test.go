@@ -264,6 +264,19 @@ func TestACancelledListenDeliversNothing(t *testing.T) {
 	contains(t, lib.OK("mesh_listen", nil), "MESSAGE_ID="+id, "REDELIVERED=true")
 }
 
+func TestOneSignalEndsTheWaitForAText(t *testing.T) {
+	w := newWorld(t)
+	cmd := w.Command(w.Root, testbed.Binary(t), "ask", "-")
+	stdin, err := cmd.StdinPipe()
+	must(t, err)
+	asking := w.Start(cmd)
+	// Once more than a pipe holds has been written, the command is reading.
+	_, err = stdin.Write(make([]byte, 2<<20))
+	must(t, err)
+	must(t, cmd.Process.Signal(syscall.SIGTERM))
+	contains(t, asking.Wait().Exits(-1).Stderr, "stopped reading stdin")
+}
+
 // M21
 func TestAReadOnlyStateFolderFailsClearly(t *testing.T) {
 	w := newWorld(t)

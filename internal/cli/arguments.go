@@ -2,12 +2,14 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"session-bridge/internal/fault"
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/mesh"
 	"session-bridge/internal/text"
@@ -44,16 +46,33 @@ func takesText(before int) cobra.PositionalArgs {
 }
 
 // messageText joins the words, or for - reads stdin. It checks the text before JSON could repair it.
-func (s *shell) messageText(words []string) (string, error) {
+func (s *shell) messageText(ctx context.Context, words []string) (string, error) {
 	content := strings.Join(words, " ")
 	if content == "-" {
-		data, err := io.ReadAll(io.LimitReader(s.stdin, mailbox.MaxText+1))
+		data, err := s.readStdin(ctx, mailbox.MaxText+1)
 		if err != nil {
 			return "", err
 		}
 		content = string(data)
 	}
 	return content, mesh.CheckText(content)
+}
+
+// readStdin reads at most limit bytes. A signal ends the wait, which no read would notice.
+func (s *shell) readStdin(ctx context.Context, limit int64) ([]byte, error) {
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		data, err = io.ReadAll(io.LimitReader(s.stdin, limit))
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return data, err
+	case <-ctx.Done():
+		return nil, fault.New(fault.Cancelled, "stopped reading stdin").WithHint("Nothing was done. On a terminal, Ctrl+D ends the text.")
+	}
 }
 
 // completePeer offers the other sessions' names.

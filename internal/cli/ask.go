@@ -39,7 +39,7 @@ func (s *shell) askCommand() *cobra.Command {
 			if cmd.Flags().Changed("to") && peer == "" {
 				return usageError(cmd, "--to is empty")
 			}
-			content, err := s.messageText(args)
+			content, err := s.messageText(cmd.Context(), args)
 			if err != nil {
 				return err
 			}

@@ -2,7 +2,7 @@ package cli
 
 import (
 	"encoding/json"
-	"io"
+	"math"
 	"strings"
 	"unicode/utf8"
 
@@ -51,7 +51,7 @@ func (s *shell) callCommand() *cobra.Command {
 
 func (s *shell) callArguments(cmd *cobra.Command, t *tool.Tool, words []string) (json.RawMessage, error) {
 	if len(words) == 1 && words[0] == "-" {
-		data, err := io.ReadAll(s.stdin)
+		data, err := s.readStdin(cmd.Context(), math.MaxInt64)
 		return text.FromFile(data), err
 	}
 	if len(words) == 1 && strings.HasPrefix(strings.TrimSpace(words[0]), "{") {

@@ -93,7 +93,7 @@ func (s *shell) rootCommand() *cobra.Command {
 const annotationInstant = "instant"
 
 func flagError(cmd *cobra.Command, err error) error {
-	if _, unknown := errors.AsType[*pflag.NotExistError](err); unknown && strings.Contains(cmd.Use, "TEXT") {
+	if _, unknown := errors.AsType[*pflag.NotExistError](err); unknown && (strings.Contains(cmd.Use, "TEXT") || strings.Contains(cmd.Use, "PROMPT")) {
 		return usageError(cmd, "%s; put -- before a text that starts with a dash", text.Excerpt(err.Error(), 100))
 	}
 	return err

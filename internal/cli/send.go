@@ -21,7 +21,7 @@ func (s *shell) replyCommand() *cobra.Command {
 			return !r.Outgoing && r.Type == mailbox.Query && r.State != mailbox.Answered
 		}),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			content, err := s.messageText(args[1:])
+			content, err := s.messageText(cmd.Context(), args[1:])
 			if err != nil {
 				return err
 			}
@@ -45,7 +45,7 @@ func (s *shell) sendCommand() *cobra.Command {
 			if in.All == (in.Peer != "") {
 				return usageError(cmd, "give either --to PEER or --all")
 			}
-			if in.Text, err = s.messageText(args); err != nil {
+			if in.Text, err = s.messageText(cmd.Context(), args); err != nil {
 				return err
 			}
 			return s.callAndPrint(cmd.Context(), "mesh_send", in)

@@ -37,6 +37,10 @@ func (t *Tool) redact(arguments map[string]any) map[string]any {
 }
 
 func withoutCredentials(address string) string {
+	// Without the slashes, the user in me:secret@host would pass for a scheme.
+	if !strings.Contains(address, "://") && !strings.HasPrefix(address, "data:") && !strings.HasPrefix(address, "about:") {
+		return strings.TrimPrefix(withoutCredentials("http://"+address), "http://")
+	}
 	parsed, err := url.Parse(address)
 	if err != nil {
 		return "(not a URL)"

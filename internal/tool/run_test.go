@@ -137,6 +137,9 @@ func TestTheAuditLogHoldsNobodysWords(t *testing.T) {
 	if want := `{"count":2,"secret":"(4 bytes)","text":"(4 bytes)","txet":"(4 bytes)","url":"http://localhost/a"}`; string(got) != want {
 		t.Fatalf("audited %s", got)
 	}
+	if got := withoutCredentials("me:hush@127.0.0.1:3000/a?hush"); got != "127.0.0.1:3000/a" {
+		t.Fatalf("a URL without a scheme is audited as %s", got)
+	}
 }
 
 func TestCap(t *testing.T) {
