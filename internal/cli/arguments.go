@@ -38,10 +38,10 @@ func (d *duration) seconds() float64 { return time.Duration(*d).Seconds() }
 // takesText is the Args of a command whose arguments, after the first few, are a text.
 func takesText(before int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) <= before {
+		if len(args) == before {
 			return usageError(cmd, "the text is missing; give it, or - to read it from stdin")
 		}
-		return nil
+		return cobra.MinimumNArgs(before)(cmd, args)
 	}
 }
 

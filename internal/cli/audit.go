@@ -64,7 +64,7 @@ func (s *shell) followAudit(ctx context.Context, a *app.App, last int) error {
 }
 
 func auditLine(record audit.Record) string {
-	line := fmt.Sprintf("%s  %-6s  %-4s  %-18s %-9s %7.1f ms ", record.Time.Local().Format("Jan _2 15:04:05"),
+	line := fmt.Sprintf("%s  %-6s  %-4s  %-18s %-16s %7.1f ms ", record.Time.Local().Format("Jan _2 15:04:05"),
 		cmp.Or(record.Session, "-"), record.Caller, record.Tool, record.Outcome, record.DurationMS)
 	for _, name := range slices.Sorted(maps.Keys(record.Arguments)) {
 		line += fmt.Sprintf(" %s=%v", name, record.Arguments[name])

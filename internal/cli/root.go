@@ -4,6 +4,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"session-bridge/internal/app"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/text"
 )
@@ -33,7 +35,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer, getenv func(
 		// Parsing stopped at the mistake, perhaps before --json.
 		s.json = s.json || slices.Contains(args, "--json")
 		if !fault.Is(err, fault.Usage) {
-			err = usageError(cmd, "%s", text.Printable(err.Error()))
+			err = usageError(cmd, "%s", inPlainWords(cmd, err))
 		}
 	}
 	code := s.report(err)
@@ -52,6 +54,7 @@ func (s *shell) rootCommand() *cobra.Command {
 		Example: `  bridge start --name api
   bridge peers
   bridge ask --to library "What changed in the auth API?"`,
+		Version:       app.Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
@@ -61,6 +64,8 @@ func (s *shell) rootCommand() *cobra.Command {
 			}
 		},
 	}
+	root.SetVersionTemplate(versionLine() + "\n")
+	root.Flags().Bool("version", false, "print the version")
 	root.SetIn(s.stdin)
 	root.SetOut(s.stdout)
 	root.SetErr(s.stderr)
@@ -82,6 +87,10 @@ func (s *shell) rootCommand() *cobra.Command {
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Example = "  source <(bridge completion bash)"
+		completion.Args = cobra.ArbitraryArgs
+		completion.RunE = func(cmd *cobra.Command, _ []string) error {
+			return usageError(cmd, "name a shell: bash, zsh, fish or powershell")
+		}
 		for _, shell := range completion.Commands() {
 			shell.Example = "  bridge completion " + shell.Name()
 		}
@@ -97,6 +106,18 @@ func flagError(cmd *cobra.Command, err error) error {
 		return usageError(cmd, "%s; put -- before a text that starts with a dash", text.Excerpt(err.Error(), 100))
 	}
 	return err
+}
+
+// inPlainWords says what cobra has refused. For a wrong number of arguments, it names the one that is missing or too many.
+func inPlainWords(cmd *cobra.Command, err error) string {
+	args := cmd.Flags().Args()
+	if miscounted := cmd.ValidateArgs(args); miscounted == nil || miscounted.Error() != err.Error() {
+		return text.Printable(err.Error())
+	}
+	if names := strings.Fields(cmd.Use)[1:]; len(args) < len(names) {
+		return names[len(args)] + " is missing"
+	}
+	return fmt.Sprintf("%q is an argument too many", text.Excerpt(args[len(args)-1], 40))
 }
 
 // usageError is a mistake on the command line, which exits 2.

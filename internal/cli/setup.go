@@ -88,10 +88,13 @@ func (s *shell) versionCommand() *cobra.Command {
 		Args:        cobra.NoArgs,
 		Annotations: map[string]string{annotationInstant: "yes"},
 		RunE: func(*cobra.Command, []string) error {
-			platform := runtime.GOOS + "/" + runtime.GOARCH
-			return s.print(
-				map[string]any{"version": app.Version, "revision": app.Revision(), "platform": platform, "format": statedir.FormatVersion},
-				fmt.Sprintf("bridge %s (%s)", app.Version, strings.TrimSpace(platform+" "+app.Revision())))
+			return s.print(map[string]any{"version": app.Version, "revision": app.Revision(), "platform": platform, "format": statedir.FormatVersion}, versionLine())
 		},
 	}
+}
+
+const platform = runtime.GOOS + "/" + runtime.GOARCH
+
+func versionLine() string {
+	return fmt.Sprintf("bridge %s (%s)", app.Version, strings.TrimSpace(platform+" "+app.Revision()))
 }

@@ -75,7 +75,7 @@ func TestArgumentsAreValidated(t *testing.T) {
 	for arguments, want := range map[string]string{
 		`{"text": "a"}`:                          "aaa",
 		`{"text": "a", "count": 2, "url": null}`: "aa",
-		`{}`:                                     "invalid_argument: the argument text is missing\nlook takes: text, count?",
+		`{}`:                                     "invalid_argument: the argument text is missing\nlook needs text, and may take count",
 		`{"text": "a", "cuont": 2}`:              `invalid_argument: unknown argument "cuont". Did you mean count?`,
 		`{"text": 1}`:                            "invalid_argument: text must be of type string, not integer",
 		`{"text": "a", "count": 1.5}`:            "invalid_argument: count must be of type integer",

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -115,20 +116,14 @@ func jsonFields(t reflect.Type) map[string]reflect.StructField {
 
 // usage lists the tool's arguments, for an error's hint.
 func (t *Tool) usage() string {
-	if len(t.Schema().Properties) == 0 {
-		return t.Name + " takes no arguments."
+	required := t.Schema().Required
+	optional := slices.DeleteFunc(slices.Clone(t.Schema().PropertyOrder), func(name string) bool { return slices.Contains(required, name) })
+	var parts []string
+	if len(required) > 0 {
+		parts = append(parts, "needs "+strings.Join(required, ", "))
 	}
-	return t.Name + " takes: " + strings.Join(t.Arguments(), ", ") + "."
-}
-
-// Arguments names the tool's arguments in order, with a question mark on optional ones.
-func (t *Tool) Arguments() []string {
-	var names []string
-	for _, name := range t.Schema().PropertyOrder {
-		if !slices.Contains(t.Schema().Required, name) {
-			name += "?"
-		}
-		names = append(names, name)
+	if len(optional) > 0 {
+		parts = append(parts, "may take "+strings.Join(optional, ", "))
 	}
-	return names
+	return t.Name + " " + cmp.Or(strings.Join(parts, ", and "), "takes no arguments") + "."
 }
