@@ -4,22 +4,30 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
-	"syscall"
 	"time"
 
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/mesh"
 	"session-bridge/internal/peers"
+	"session-bridge/internal/proc"
 	"session-bridge/internal/text"
 )
 
-// runAnswerer runs the script of listen --exec on one question. The question
-// reaches it only as data. If there is no answer, failure says why.
-func (s *shell) runAnswerer(ctx context.Context, script string, question *mailbox.Message) (answer, failure, stderrTail string) {
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", script)
+// answerer is the script of listen --exec. Whatever it starts ends with the listener.
+type answerer struct {
+	script string
+	stderr io.Writer
+	group  proc.Group
+}
+
+// run runs the script on one question, which reaches it only as data. If there
+// is no answer, failure says why.
+func (a *answerer) run(ctx context.Context, question *mailbox.Message) (answer, failure, stderrTail string) {
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", a.script)
 	cmd.Env = append(os.Environ(), "BRIDGE_SESSION_ID="+question.To, "BRIDGE_MESSAGE_ID="+question.ID,
 		"BRIDGE_FROM_ID="+question.From, "BRIDGE_FROM_NAME="+peers.FitPeerName(question.Sender()))
 	var stdout strings.Builder
@@ -33,15 +41,20 @@ func (s *shell) runAnswerer(ctx context.Context, script string, question *mailbo
 	})
 	cmd.Stderr = writerFunc(func(p []byte) error {
 		stderrTail = text.Tail(stderrTail+string(p), 2000)
-		_, _ = s.stderr.Write(p)
+		_, _ = a.stderr.Write(p)
 		return nil
 	})
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.Cancel = func() error {
+		a.group.End()
+		return nil
+	}
 	// A child left in the background must not hold the answer up.
 	cmd.WaitDelay = time.Second
 
-	err := cmd.Run()
+	err := a.group.Start(cmd)
+	if err == nil {
+		err = cmd.Wait()
+	}
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) && stdout.Len() <= mailbox.MaxText {
 		return "", fmt.Sprintf("its command failed (%v)", err), stderrTail
 	} else if err := mesh.CheckText(stdout.String()); err != nil {

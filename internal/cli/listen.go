@@ -83,12 +83,14 @@ func (s *shell) keepListening(ctx context.Context, in meshtools.ListenInput, scr
 	if s.screen(s.stderr).terminal {
 		fmt.Fprintf(s.stderr, "Listening as %s. Ctrl+C stops.\n", me.Label())
 	}
+	answers := &answerer{script: script, stderr: s.stderr}
+	defer answers.group.End()
 	for {
 		output, err := s.call(ctx, "mesh_listen", in)
 		if err == nil && script != "" && output.Result.(meshtools.Heard).Type == mailbox.Query {
 			// While the script runs nobody listens, so an ask of its own must get incoming questions.
 			stop()
-			err = s.answerWith(ctx, script, output, func() {
+			err = s.answerWith(ctx, answers, output, func() {
 				if again, err := me.Listening(); err == nil {
 					stop = again
 				}
@@ -108,11 +110,11 @@ func (s *shell) keepListening(ctx context.Context, in meshtools.ListenInput, scr
 }
 
 // answerWith answers the question in output with what the script prints. It calls ran once that has ended.
-func (s *shell) answerWith(ctx context.Context, script string, output *tool.Output, ran func()) error {
+func (s *shell) answerWith(ctx context.Context, script *answerer, output *tool.Output, ran func()) error {
 	question := output.Result.(meshtools.Heard).Message
 	// If this process dies from here on, the question comes again.
 	output.Settle(tool.Handed)
-	answer, failure, stderr := s.runAnswerer(ctx, script, question)
+	answer, failure, stderr := script.run(ctx, question)
 	if ran(); ctx.Err() != nil {
 		output.Settle(tool.Doubtful)
 		return nil

@@ -1,4 +1,4 @@
-// Package proc identifies processes in a way that a reused pid can't fool.
+// Package proc identifies processes, and ends groups of them, in ways that a reused pid can't fool.
 package proc
 
 import (
@@ -36,6 +36,22 @@ func Find(pid int) (ID, bool) {
 		return ID{}, false
 	}
 	return ID{PID: pid, Start: start, Place: Here()}, true
+}
+
+// Descendants returns the running processes below this one.
+func Descendants() []ID {
+	children := childrenByParent()
+	var found []ID
+	for pending := []int{os.Getpid()}; len(pending) > 0; pending = pending[1:] {
+		for _, pid := range children[pending[0]] {
+			pending = append(pending, pid)
+			if id, ok := Find(pid); ok {
+				found = append(found, id)
+			}
+		}
+		delete(children, pending[0])
+	}
+	return found
 }
 
 // Life is what can be told about a process from here.

@@ -16,6 +16,18 @@ func startTime(pid int) (string, bool) {
 	return fmt.Sprintf("%d%06d", info.Proc.P_starttime.Sec, info.Proc.P_starttime.Usec), true
 }
 
+func childrenByParent() map[int][]int {
+	children := map[int][]int{}
+	processes, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	for _, p := range processes {
+		children[int(p.Eproc.Ppid)] = append(children[int(p.Eproc.Ppid)], int(p.Proc.P_pid))
+	}
+	return children
+}
+
+// AdoptOrphans does nothing, since macOS can't: a daemon is no longer a descendant.
+func AdoptOrphans() {}
+
 func bootID() string {
 	id, _ := unix.Sysctl("kern.bootsessionuuid")
 	return id

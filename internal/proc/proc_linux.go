@@ -9,20 +9,45 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func startTime(pid int) (string, bool) {
-	data, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	if err != nil {
-		return "", false
+// The places of fields in what stat returns.
+const stateField, parentField, startField = 0, 1, 19
+
+// stat returns the fields that follow the command's name, which may hold anything, or nil.
+func stat(pid int) []string {
+	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	line := string(data)
+	if fields := strings.Fields(line[strings.LastIndexByte(line, ')')+1:]); len(fields) > startField {
+		return fields
 	}
-	// The fields follow the command's name, which may hold anything.
-	stat := string(data)
-	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
-	const state, start = 0, 19
-	if len(fields) <= start || fields[state] == "Z" || fields[state] == "X" {
-		return "", false
-	}
-	return fields[start], true
+	return nil
 }
+
+func startTime(pid int) (string, bool) {
+	fields := stat(pid)
+	if fields == nil || fields[stateField] == "Z" || fields[stateField] == "X" {
+		return "", false
+	}
+	return fields[startField], true
+}
+
+func childrenByParent() map[int][]int {
+	children := map[int][]int{}
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		if fields := stat(pid); fields != nil {
+			parent, _ := strconv.Atoi(fields[parentField])
+			children[parent] = append(children[parent], pid)
+		}
+	}
+	return children
+}
+
+// AdoptOrphans makes a process whose parent dies our child, so that a daemon stays a descendant.
+func AdoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
 func bootID() string {
 	data, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")

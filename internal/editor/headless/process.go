@@ -5,9 +5,9 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
+	"session-bridge/internal/proc"
 	"session-bridge/internal/text"
 )
 
@@ -15,19 +15,17 @@ import (
 const writePatience = 10 * time.Second
 
 // process is a running language server, and the stream of its stdio.
-//
-// It shares a process group with a shell that waits on a pipe from us and then
-// kills the group. So the server and its children end with us even after kill -9.
+// The server and its children end with us, even after kill -9.
 type process struct {
 	stdin, stdout *os.File
-	lifeline      *os.File
+	group         proc.Group
 	complaints    tail
 	exited        chan struct{}
 }
 
 func startProcess(program string, args, env []string, folder string) (*process, error) {
 	p := &process{exited: make(chan struct{})}
-	var theirs [3]*os.File
+	var theirs [2]*os.File
 	var err error
 	defer func() {
 		for _, end := range theirs {
@@ -37,28 +35,16 @@ func startProcess(program string, args, env []string, folder string) (*process, 
 			_ = p.Close()
 		}
 	}()
-	if theirs[0], p.lifeline, err = os.Pipe(); err != nil {
+	if theirs[0], p.stdin, err = os.Pipe(); err != nil {
 		return nil, err
 	}
-	if theirs[1], p.stdin, err = os.Pipe(); err != nil {
+	if p.stdout, theirs[1], err = os.Pipe(); err != nil {
 		return nil, err
 	}
-	if p.stdout, theirs[2], err = os.Pipe(); err != nil {
-		return nil, err
-	}
-	// A group that loses its parent while a member is stopped gets SIGHUP. SIGTERM lets servers remove their temporary files.
-	keeper := exec.Command("/bin/sh", "-c", "trap '' HUP INT TERM; read -r _; kill -TERM 0; sleep 1; kill -KILL 0")
-	keeper.Stdin, keeper.Dir, keeper.SysProcAttr = theirs[0], "/", &syscall.SysProcAttr{Setpgid: true}
-	if err = keeper.Start(); err != nil {
-		return nil, err
-	}
-	go func() { _ = keeper.Wait() }()
-
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = folder, append(os.Environ(), env...), time.Second
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[1], theirs[2], &p.complaints
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: keeper.Process.Pid}
-	if err = cmd.Start(); err != nil {
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], &p.complaints
+	if err = p.group.Start(cmd); err != nil {
 		return nil, err
 	}
 	go func() {
@@ -82,9 +68,8 @@ func (p *process) Write(data []byte) (int, error) {
 
 // Close ends the server and its children.
 func (p *process) Close() error {
-	for _, end := range []*os.File{p.stdin, p.stdout, p.lifeline} {
-		_ = end.Close()
-	}
+	_, _ = p.stdin.Close(), p.stdout.Close()
+	p.group.End()
 	return nil
 }
 
