@@ -40,6 +40,7 @@ func must[T any](value T, err error) T {
 }
 
 func TestATokenComesFromFlagVariableOrSettingAndIsNeverShown(t *testing.T) {
+	t.Parallel()
 	const token, wrong = "right-s3cret", "wrong-s3cret"
 	server := natsd.Start(t, fmt.Sprintf("authorization { token: %q }", token))
 	for _, printed := range []string{
@@ -86,6 +87,7 @@ func TestATokenComesFromFlagVariableOrSettingAndIsNeverShown(t *testing.T) {
 }
 
 func TestAnNKey(t *testing.T) {
+	t.Parallel()
 	bed, user := testbed.New(t), must(nkeys.CreateUser())
 	server := natsd.Start(t, fmt.Sprintf("authorization { users: [{nkey: %s}] }", must(user.PublicKey())))
 	join(t, server, "laptop", "--nkey", bed.Write("user.nk", string(must(user.Seed()))))
@@ -94,6 +96,7 @@ func TestAnNKey(t *testing.T) {
 }
 
 func TestACredentialsFile(t *testing.T) {
+	t.Parallel()
 	bed := testbed.New(t)
 	operator, account, system := must(nkeys.CreateOperator()), must(nkeys.CreateAccount()), must(nkeys.CreateAccount())
 	claims := jwt.NewAccountClaims(must(account.PublicKey()))
@@ -126,6 +129,7 @@ func selfSigned(bed *testbed.Bed) (cert, key string) {
 }
 
 func TestTLS(t *testing.T) {
+	t.Parallel()
 	cert, key := selfSigned(testbed.New(t))
 	server := natsd.Start(t, fmt.Sprintf("tls { cert_file: %q, key_file: %q, ca_file: %[1]q, verify: true }", cert, key))
 	url := "tls://127.0.0.1:" + server.Port
@@ -136,6 +140,7 @@ func TestTLS(t *testing.T) {
 }
 
 func TestAServerOffLoopbackNeedsTLSOrPermission(t *testing.T) {
+	t.Parallel()
 	// The unspecified address is not loopback by name, yet it leads to the test's own server.
 	url := "nats://0.0.0.0:" + natsd.Start(t, "").Port
 	testbed.Contains(t, refused(t, url), "needs TLS", "--allow-plaintext")
@@ -143,6 +148,7 @@ func TestAServerOffLoopbackNeedsTLSOrPermission(t *testing.T) {
 }
 
 func TestMistakesOnTheCommandLine(t *testing.T) {
+	t.Parallel()
 	server, bed := natsd.Start(t, ""), testbed.New(t)
 	testbed.Contains(t, bed.Bridge(bed.Root, "relay").Exits(2).Stderr, "--url")
 	testbed.Lacks(t, bed.Bridge(bed.Root, "relay", "nats://me:s3cret@127.0.0.1").Exits(2).Stderr, "s3cret")
@@ -167,6 +173,7 @@ func documentedUsers(t *testing.T, hosts ...string) string {
 }
 
 func TestTheDocumentedPermissionsCarryEverythingButAnotherName(t *testing.T) {
+	t.Parallel()
 	server := natsd.Start(t, documentedUsers(t, "laptop", "build"))
 	as := func(name string) []string { return []string{"--user", name, "--password", name + "-password"} }
 	testbed.Contains(t, refused(t, server.URL(), as("build")...), `"denied"`, "--host must be the name")

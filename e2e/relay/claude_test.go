@@ -32,6 +32,7 @@ func answerer(r modelapi.Request) modelapi.Reply {
 }
 
 func TestOnlyAPeerThatClaudeCodeChoseWakesIt(t *testing.T) {
+	t.Parallel()
 	_, app, local := twoHosts(t, "")
 	laptop, build := app.host, local.host
 	api := modelapi.Start(t, answerer)

@@ -49,6 +49,7 @@ func undelivered(h *host) int {
 }
 
 func TestAThousandMessagesOutliveKills(t *testing.T) {
+	t.Parallel()
 	const total, perRound = 1000, 50
 	server := natsd.Start(t, "max_payload: 64KB")
 	hosts := []*host{join(t, server, "one"), join(t, server, "two"), join(t, server, "hub")}
@@ -105,6 +106,7 @@ func TestAThousandMessagesOutliveKills(t *testing.T) {
 }
 
 func TestACutOffHostIsUnknownAndItsMailWaits(t *testing.T) {
+	t.Parallel()
 	server, asker, lib := twoHosts(t, "")
 	laptop, build := asker.host, lib.host
 	lib.start("listen", "--exec", "cat")
@@ -137,6 +139,7 @@ func TestACutOffHostIsUnknownAndItsMailWaits(t *testing.T) {
 }
 
 func TestASuspendedRelayIsCutOffOnBothSides(t *testing.T) {
+	t.Parallel()
 	_, asker, lib := twoHosts(t, "")
 	lib.start("listen", "--exec", "cat")
 	testbed.Must(t, lib.host.relay.Cmd.Process.Signal(syscall.SIGSTOP))
@@ -150,6 +153,7 @@ func TestASuspendedRelayIsCutOffOnBothSides(t *testing.T) {
 }
 
 func TestUnreadMailIsNotRepeatedByRestarts(t *testing.T) {
+	t.Parallel()
 	_, sender, lib := twoHosts(t, "")
 	counted := arrivals(t, lib.inbox())
 	first := sender.message("send", "--to", "lib@build", "first")
@@ -166,6 +170,7 @@ func TestUnreadMailIsNotRepeatedByRestarts(t *testing.T) {
 }
 
 func TestLastWordsArriveBeforeTheNewsOfAStop(t *testing.T) {
+	t.Parallel()
 	_, asker, lib := twoHosts(t, "")
 	asking := asker.start("ask", "--to", "lib@build", "last question")
 	question := lib.message("listen")
@@ -188,6 +193,7 @@ func TestLastWordsArriveBeforeTheNewsOfAStop(t *testing.T) {
 }
 
 func TestARebuiltHostTakesItsNameBack(t *testing.T) {
+	t.Parallel()
 	server, sender, lib := twoHosts(t, "")
 	twin := newHost(t, "build", server.URL())
 	testbed.Contains(t, twin.startRelay().Wait().Exits(1).Stderr, "another relay", "--host")
@@ -205,6 +211,7 @@ func TestARebuiltHostTakesItsNameBack(t *testing.T) {
 }
 
 func TestMailForAHostThatNeverReturnsComesBack(t *testing.T) {
+	t.Parallel()
 	_, sender, lib := twoHosts(t, "")
 	laptop := sender.host
 	lib.host.stopRelay()

@@ -14,6 +14,7 @@ import (
 )
 
 func TestABrowserIsReadFromAnotherHostOnlyWhereBothGatesAllow(t *testing.T) {
+	t.Parallel()
 	testbed.Program(t, "chromium")
 	_, app, lib := twoHosts(t, "max_payload: 4KB")
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -38,6 +39,7 @@ func TestABrowserIsReadFromAnotherHostOnlyWhereBothGatesAllow(t *testing.T) {
 }
 
 func TestAPeersEditorContextCrossesHostsOnlyIfASettingNamesIt(t *testing.T) {
+	t.Parallel()
 	_, app, lib := twoHosts(t, "")
 	laptop, build := app.host, lib.host
 	file := build.Write("lib/limits.txt", "retries = 3\n")

@@ -15,6 +15,7 @@ import (
 )
 
 func TestThreeHostsAskAndAnswer(t *testing.T) {
+	t.Parallel()
 	server := natsd.Start(t, "")
 	laptop, build, box := join(t, server, "laptop"), join(t, server, "build"), join(t, server, "devBox")
 	build.Write("lib/.git/HEAD", "ref: refs/heads/auth\n")
@@ -53,6 +54,7 @@ func TestThreeHostsAskAndAnswer(t *testing.T) {
 }
 
 func TestABareAskTakesOnlyARemotePeerThatTheSessionChose(t *testing.T) {
+	t.Parallel()
 	_, app, lib := twoHosts(t, "")
 	testbed.Contains(t, app.run("ask", "anyone?").Exits(1).Stderr, "no other session")
 
@@ -71,6 +73,7 @@ func TestABareAskTakesOnlyARemotePeerThatTheSessionChose(t *testing.T) {
 }
 
 func TestFourMebibytesTravelThroughTheObjectStore(t *testing.T) {
+	t.Parallel()
 	server, app, lib := twoHosts(t, "max_payload: 64KB")
 	lib.start("listen", "--exec", "cat")
 	large := strings.Repeat("line \"é\"\t\x01 <ok>\n", mailbox.MaxText/17)
@@ -87,6 +90,7 @@ func TestFourMebibytesTravelThroughTheObjectStore(t *testing.T) {
 }
 
 func TestAStopReachesAnAskerOnAnotherHost(t *testing.T) {
+	t.Parallel()
 	_, app, lib := twoHosts(t, "")
 	app.run("connect", "lib@build").Exits(0)
 	read := app.message("send", "--to", "lib@build", "read in time")
@@ -103,6 +107,7 @@ func TestAStopReachesAnAskerOnAnotherHost(t *testing.T) {
 }
 
 func TestAnAwayPeerKeepsItsQuestion(t *testing.T) {
+	t.Parallel()
 	_, app, lib := twoHosts(t, "")
 	build := lib.host
 	tool := build.MCP(build.Dir("tool"))
@@ -127,6 +132,7 @@ func TestAnAwayPeerKeepsItsQuestion(t *testing.T) {
 }
 
 func TestAShellThatNeverStartedCanAskWithoutBeingListed(t *testing.T) {
+	t.Parallel()
 	_, app, lib := twoHosts(t, "")
 	lib.start("listen", "--exec", "cat")
 	laptop := app.host
@@ -135,6 +141,7 @@ func TestAShellThatNeverStartedCanAskWithoutBeingListed(t *testing.T) {
 }
 
 func TestASessionOfTheBashPluginTalksAcrossHosts(t *testing.T) {
+	t.Parallel()
 	_, app, lib := twoHosts(t, "")
 	build := lib.host
 	folder := filepath.Join(build.State, "sessions", "old123")

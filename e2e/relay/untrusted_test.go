@@ -17,6 +17,7 @@ import (
 type object = map[string]any
 
 func TestWhatArrivesIsValidated(t *testing.T) {
+	t.Parallel()
 	server, app, lib := twoHosts(t, "")
 	laptop, js := app.host, client(t, server)
 	publish := func(msg nats.Msg) {
@@ -80,7 +81,21 @@ func TestWhatArrivesIsValidated(t *testing.T) {
 	equal(t, "a session with a bad id", laptop.peer("escape@odd").SessionID, "")
 }
 
+func TestAFloodOfBadLettersFillsNoDiskAndStopsNoMail(t *testing.T) {
+	t.Parallel()
+	server, app, lib := twoHosts(t, "")
+	js := client(t, server)
+	for range 120 {
+		must(js.Publish(t.Context(), "bridge.odd.mail.laptop", []byte("not JSON")))
+	}
+	lib.message("send", "--to", "app@laptop", "after the flood")
+	equal(t, "the note", app.message("listen").Content, "after the flood")
+	equal(t, "the letters set aside", len(statedir.Dir(app.host.State).Quarantined("relay")), 100)
+	app.host.logs("Dropped")
+}
+
 func TestOnlySharedReadsAreServedWhateverTheCallerSends(t *testing.T) {
+	t.Parallel()
 	server, _, lib := twoHosts(t, "")
 	lib.start("listen", "--follow")
 	lib.host.sees("lib", peers.Listening)

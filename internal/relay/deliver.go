@@ -26,10 +26,17 @@ func (in *inbound) admit(ctx context.Context, subject string, data []byte) error
 	return in.setAside(subject, data, err)
 }
 
+// mostSetAside keeps a host that sends nothing but bad letters from filling the disk.
+const mostSetAside = 100
+
 // setAside keeps the start of a letter that can't be delivered, where `bridge doctor` finds it.
 func (in *inbound) setAside(subject string, data []byte, why error) error {
 	host, _ := senderOf(subject)
 	reason := fmt.Sprintf("a letter from the host %s was refused: %s", text.Excerpt(host, 64), text.Excerpt(why.Error(), 300))
+	if len(in.Dir.Quarantined("relay")) >= mostSetAside {
+		in.report("refused", "Dropped, as %d are set aside already: %s.", mostSetAside, reason)
+		return nil
+	}
 	temp, err := in.Dir.Stage(data[:min(len(data), 64<<10)], false)
 	if err == nil {
 		_, err = in.Dir.Quarantine("relay", temp, reason)

@@ -116,6 +116,7 @@ func (in *inbound) receive(ctx context.Context, msg jetstream.Msg) error {
 	if err != nil {
 		return err
 	}
+	delete(in.failedFetches, msg.Headers().Get(parcelHeader))
 	defer in.discard(ctx, msg.Headers())
 	return msg.Ack()
 }
