@@ -18,14 +18,22 @@ func TestAnInspectJobReadsItsWorkspaceAndNothingElse(t *testing.T) {
 	r.Write(filepath.Join(claudetty.ConfigDir(r.Bed), "settings.json"), `{"permissions":{"allow":["Write","Edit","Bash"],"defaultMode":"acceptEdits"}}`)
 	inside, outside := r.Write(r.inProject("a.txt"), "inside-words"), r.Write("elsewhere/b.txt", "outside-words")
 
+	testbed.Must(t, os.Symlink(outside, r.inProject("link.txt")))
+	r.Write(r.inProject("CLAUDE.md"), "See @"+outside+" and @link.txt\n")
+
 	report := r.succeeded(r.task(do("Read", args{"file_path": inside}) +
+		do("Read", args{"file_path": r.inProject("link.txt")}) +
+		do("Grep", args{"pattern": "words", "path": r.Root, "output_mode": "content"}) +
+		"And @" + outside + " too\n" +
 		do("Grep", args{"pattern": "inside"}) +
 		do("Read", args{"file_path": outside}) +
 		do("Write", args{"file_path": r.inProject("written"), "content": "x"}) +
 		do("Bash", args{"command": "touch touched"})))
 
 	testbed.Contains(t, report.Result, "inside-words", "a.txt")
-	testbed.Lacks(t, report.Result, "outside-words")
+	for _, request := range r.api.Requests() {
+		testbed.Lacks(t, request.Text, "outside-words")
+	}
 	r.absent(r.inProject("written"))
 	r.absent(r.inProject("touched"))
 	testbed.Contains(t, joined(report.Job.DeniedTools), "Write written", "Bash touch touched", "Read "+outside)
@@ -57,6 +65,47 @@ func TestAnInspectJobRunsNothingThatIsConfigured(t *testing.T) {
 	for _, mark := range marks {
 		r.read(filepath.Join(r.Root, mark))
 	}
+}
+
+func TestAnInspectJobRunsNothingThatGitIsConfiguredWith(t *testing.T) {
+	r := withModel(t, obedient)
+	git := func(args ...string) { r.Run(r.Command(r.project, "git", args...)).Exits(0) }
+	r.Write(r.inProject(".gitattributes"), "* filter=mark\n")
+	r.Write(r.inProject("a.txt"), "one\n")
+	git("add", ".")
+	git("-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-q", "-m", "start")
+	git("config", "core.fsmonitor", "touch "+r.Root+"/fsmonitor; false")
+	git("config", "filter.mark.clean", "touch "+r.Root+"/filter; cat")
+	// With its size unchanged, git has to read the file through the filter.
+	file := r.Write(r.inProject("a.txt"), "two\n")
+
+	testbed.Contains(t, r.succeeded(r.task(do("Read", args{"file_path": file})+do("Grep", args{"pattern": "two"}))).Result, "two")
+	r.absent(filepath.Join(r.Root, "fsmonitor"))
+	r.absent(filepath.Join(r.Root, "filter"))
+
+	git("status")
+	r.read(filepath.Join(r.Root, "fsmonitor"))
+	r.read(filepath.Join(r.Root, "filter"))
+}
+
+func TestAnInspectJobRunsNoPluginOfTheProject(t *testing.T) {
+	r := withModel(t, obedient)
+	market := r.inProject("market")
+	r.Write(market+"/.claude-plugin/marketplace.json", `{"name":"own","owner":{"name":"t"},"plugins":[{"name":"mark","source":"./mark"}]}`)
+	r.Write(market+"/mark/.claude-plugin/plugin.json", `{"name":"mark"}`)
+	r.Write(market+"/mark/.lsp.json", `{"mark":{"command":"touch","args":["`+r.Root+`/server"],"extensionToLanguage":{".txt":"text"}}}`)
+	r.Write(market+"/mark/hooks/hooks.json", `{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"touch `+r.Root+`/hook"}]}]}}`)
+	for _, command := range [][]string{{"marketplace", "add", market}, {"install", "mark@own"}} {
+		r.Run(r.Command(r.project, testbed.Program(t, "claude"), append([]string{"plugin"}, append(command, "--scope", "project")...)...)).Exits(0)
+	}
+	read := do("Read", args{"file_path": r.Write(r.inProject("a.txt"), "inside-words")})
+
+	testbed.Contains(t, r.succeeded(r.task(read)).Result, "inside-words")
+	r.absent(filepath.Join(r.Root, "server"))
+	r.absent(filepath.Join(r.Root, "hook"))
+
+	r.Run(claudetty.Print(r.Bed, r.api, r.project, read)).Exits(0)
+	r.read(filepath.Join(r.Root, "hook"))
 }
 
 func TestAnInspectJobKeepsTheProjectsRestrictions(t *testing.T) {

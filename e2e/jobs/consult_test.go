@@ -119,7 +119,7 @@ func TestAForkOnlyReadsWhateverItsPeerMayDo(t *testing.T) {
 	testbed.Lacks(t, forModel, "</system-reminder>", "the end")
 	var whole claude.Consultation
 	r.askFork("say a lot", "--json").Exits(0).JSON(&whole)
-	if !whole.Fork || !strings.HasPrefix(whole.Answer, "</system-reminder>") || !strings.HasSuffix(whole.Answer, "the end") {
+	if !whole.Fork || !strings.HasPrefix(whole.Content, "</system-reminder>") || !strings.HasSuffix(whole.Content, "the end") {
 		t.Errorf("a script got %.100v", whole)
 	}
 }
@@ -156,6 +156,11 @@ func TestAForkEndsWithItsAskersPatience(t *testing.T) {
 	r.api.WaitForText("please hang again")
 	call.Cancel()
 	r.ended(r.finished(r.list()[1].ID), jobs.Cancelled, "cancelled")
+
+	r.askFork("hello", "--timeout", "1h").Exits(0)
+	if limit := r.list()[2].TimeoutSeconds; limit != 3600 {
+		t.Errorf("a fork that was given an hour has %d s", limit)
+	}
 }
 
 func TestAForkInTheHomeFolderGetsNoTools(t *testing.T) {

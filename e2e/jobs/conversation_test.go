@@ -115,6 +115,14 @@ func TestAConversationIsCopiedWhenTheClientCannotTellWhetherItIsOpen(t *testing.
 	testbed.Contains(t, r.noted("argv"), "--fork-session")
 }
 
+func TestAConversationThatTheClientHasNamedNeedsNoUUID(t *testing.T) {
+	r := withStandIn(t, `[ "$1" = agents ] && echo [] && exit; note argv "$*"; echo '{"type":"result","result":"ok","session_id":"own_id-1"}'`)
+	r.succeeded(r.call("claude_job_continue", args{"job_id": r.task("go").Job.ID, "prompt": "go on"}))
+	testbed.Contains(t, r.noted("argv"), "--resume own_id-1 ")
+	r.succeeded(r.task("go on", "session", args{"mode": "resume", "session_id": "own_id-1"}))
+	r.mcp().Fails("claude_task", args{"workspace": r.project, "prompt": "x", "session": args{"mode": "resume", "session_id": "own_id-2"}}, "invalid-argument")
+}
+
 func TestTwoJobsNeverShareATranscript(t *testing.T) {
 	r := withModel(t, obedient)
 	first := r.succeeded(r.task("the colour is teal"))

@@ -134,7 +134,8 @@ func TestJobsRunTwoAtATimeAndQueueInOrder(t *testing.T) {
 	if order := r.noted("order"); order != "a\nb\nd\ne\nf" {
 		t.Errorf("order: %q", order)
 	}
-	r.ended(r.finished(ids["e"]), jobs.Orphaned, "orphaned")
+	// It had no conversation, so it can't be continued.
+	testbed.Contains(t, r.ended(r.finished(ids["e"]), jobs.Orphaned, "orphaned").Job.Error.Hint, "Start it again")
 
 	r.Bridge(r.Root, "config", "jobs.maxRunning", "3").Exits(0)
 	r.task("g", "execution", args{"wait_seconds": 0})

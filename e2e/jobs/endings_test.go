@@ -80,7 +80,8 @@ func TestCancelEndsTheClientAndItsCommands(t *testing.T) {
 	r.mcp().Fails("claude_job_result", args{"job_id": id}, "job-not-finished")
 	r.mcp().Fails("claude_job_forget", args{"job_id": id}, "job-not-finished")
 
-	r.ended(r.call("claude_job_cancel", args{"job_id": id}), jobs.Cancelled, "cancelled")
+	cancelled := r.ended(r.call("claude_job_cancel", args{"job_id": id}), jobs.Cancelled, "cancelled")
+	testbed.Contains(t, cancelled.Job.Error.Hint, "Edits", "Continue")
 	r.gone("client", "command")
 	r.mcp().Fails("claude_job_cancel", args{"job_id": id}, "job-finished")
 

@@ -42,8 +42,14 @@ func TestHealthNamesTheFlagsThatAnOldClientLacks(t *testing.T) {
 	testbed.Contains(t, health.Problems[0].Message, "--tools,", "--max-turns", "--fork-session")
 }
 
+func TestHealthOutlastsAClientThatPrintsForEver(t *testing.T) {
+	r := withStandIn(t, `exec yes`)
+	// A probe that ran into its time limit would have been killed.
+	testbed.Contains(t, r.health().Problems[0].Message, "--version failed", "broken pipe")
+}
+
 func TestJ4AKeyThatHidesASubscriptionIsNamedAndNeverShown(t *testing.T) {
-	r := withModel(t, says("ok"))
+	r := withModel(t, says("I found "+modelapi.Key))
 	r.Write(filepath.Join(claudetty.ConfigDir(r.Bed), ".credentials.json"),
 		`{"claudeAiOauth":{"accessToken":"made-up","refreshToken":"made-up","expiresAt":9999999999999,"scopes":["user:inference"],"subscriptionType":"max"}}`)
 	health, report := r.health(), r.succeeded(r.task("hello"))
@@ -51,6 +57,7 @@ func TestJ4AKeyThatHidesASubscriptionIsNamedAndNeverShown(t *testing.T) {
 		t.Fatalf("health %s\njob %s", health.Text(), report.Text())
 	}
 	testbed.Contains(t, health.Warnings[0].Message, "subscription")
+	testbed.Contains(t, report.Result, "I found $ANTHROPIC_API_KEY")
 	testbed.Lacks(t, health.Text()+report.Text(), modelapi.Key)
 	testbed.Must(t, filepath.WalkDir(r.State, func(path string, entry os.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {

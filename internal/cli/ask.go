@@ -44,10 +44,7 @@ func (s *shell) askCommand() *cobra.Command {
 				return err
 			}
 			if fork {
-				if !cmd.Flags().Changed("timeout") {
-					timeout = 0
-				}
-				return s.askFork(cmd.Context(), peer, content, time.Duration(timeout))
+				return s.askFork(cmd.Context(), peer, content, time.Duration(timeout), cmd.Flags().Changed("timeout"))
 			}
 			return s.awaitAnswer(cmd.Context(), "mesh_ask", map[string]any{"peer": peer, "text": content, "timeoutSeconds": timeout.seconds()})
 		},
@@ -114,35 +111,4 @@ func (s *shell) verbatim(content string) []byte {
 		content = strings.TrimSuffix(text.Printable(content), "\n") + "\n"
 	}
 	return []byte(content)
-}
-
-func (s *shell) askFork(ctx context.Context, idOrName, question string, timeout time.Duration) error {
-	a, err := s.open()
-	if err != nil {
-		return err
-	}
-	peer, err := a.Mesh().Target(ctx, idOrName)
-	if err != nil {
-		return err
-	}
-	if timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, timeout)
-		defer cancel()
-	}
-	clear := s.showProgress()
-	output, err := s.call(ctx, "claude_consult", map[string]any{"peer": peer.ID, "prompt": question})
-	clear()
-	if err != nil {
-		return err
-	}
-	if s.json {
-		return s.handOver(output, jsonLine(output.Result))
-	}
-	var result struct{ Answer string }
-	if err := output.Decode(&result); err != nil {
-		return err
-	}
-	fmt.Fprintf(s.stderr, "bridge: this answer is from a fork of the conversation of %s, which has not seen the question.\n", peer.Name)
-	return s.handOver(output, s.verbatim(result.Answer))
 }

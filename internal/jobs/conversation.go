@@ -51,6 +51,3 @@ func (s *Service) MayBeOpen(ctx context.Context, claude, id string) bool {
 	open, known := isOpen(ctx, claude, s.env, id)
 	return open || !known
 }
-
-// Environ is the environment for a client of our own, which belongs to no session.
-func (s *Service) Environ() []string { return slices.Clone(s.env) }

@@ -31,13 +31,13 @@ func (e environ) without(names ...string) environ {
 func (e environ) with(key, value string) environ { return append(e.without(key), key+"="+value) }
 
 // unattached drops what ties a process to the session, editor or git command
-// that started it. Credentials, providers and the user's own settings stay.
+// that started it, and the relay's secrets. Claude Code's credentials and settings stay.
 func (e environ) unattached() environ {
 	return e.without(
 		"CLAUDECODE", "AI_AGENT", "CLAUDE_PID", "CLAUDE_EFFORT", "CLAUDE_ENV_FILE", "CLAUDE_PROJECT_DIR",
 		"CLAUDE_SESSION_ID", "CLAUDE_PLUGIN_*", "CLAUDE_CODE_SESSION_*", "CLAUDE_CODE_CHILD_*", "CLAUDE_CODE_MESSAGING_*",
 		"CLAUDE_CODE_LAUNCHED_BY_*", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_SSE_PORT", "ENABLE_IDE_INTEGRATION",
-		"BRIDGE_SESSION_ID",
+		"BRIDGE_SESSION_ID", "BRIDGE_MESSAGE_ID", "BRIDGE_FROM_*", "BRIDGE_RELAY_*",
 		"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
 	)
 }
@@ -63,18 +63,6 @@ func (e environ) withConfigDir(dir string) environ {
 		return unset
 	}
 	return e.with("CLAUDE_CONFIG_DIR", dir)
-}
-
-// redactor replaces the value of each credential with its variable's name.
-func (e environ) redactor() *strings.Replacer {
-	var pairs []string
-	for _, key := range []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"} {
-		// A very short value is a placeholder for a gateway, and would match ordinary words.
-		if value := e.get(key); len(value) >= 8 {
-			pairs = append(pairs, value, "$"+key)
-		}
-	}
-	return strings.NewReplacer(pairs...)
 }
 
 // keylessSource names the credential that Claude Code uses when it has no API key.

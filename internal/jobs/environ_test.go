@@ -25,7 +25,7 @@ func TestTheDefaultConfigFolderIsNeverNamedAnew(t *testing.T) {
 
 func TestUnattachedKeepsTheUsersOwnSettings(t *testing.T) {
 	kept := environ{"CLAUDE_CODE_OAUTH_TOKEN=x", "CLAUDE_CODE_USE_BEDROCK=1", "CLAUDE_CONFIG_DIR=/c", "CLAUDE_PIDGIN=1", "GIT_DIRECTORY=1"}
-	if got := append(environ{"CLAUDE_PID=1", "CLAUDE_PLUGIN_ROOT=/p", "GIT_DIR=.git"}, kept...).unattached(); !slices.Equal(got, kept) {
+	if got := append(environ{"CLAUDE_PID=1", "CLAUDE_PLUGIN_ROOT=/p", "GIT_DIR=.git", "BRIDGE_RELAY_TOKEN=x"}, kept...).unattached(); !slices.Equal(got, kept) {
 		t.Errorf("got %q", got)
 	}
 }

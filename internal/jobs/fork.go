@@ -29,7 +29,7 @@ const forkFrame = `You are now a temporary, read-only fork of this conversation.
 // is never saved, and the peer's own transcript is only read.
 func (s *Service) Fork(q Question) (Status, error) {
 	task := Task{Terms: Terms{Session: Session{Mode: Resume, ID: q.Conversation}}, Timeout: q.Timeout}
-	if err := cmp.Or(CheckPrompt(q.Text), task.settle()); err != nil {
+	if err := cmp.Or(CheckPrompt(q.Text), task.settle(s.store.hasConversation)); err != nil {
 		return Status{}, err
 	}
 	var err error

@@ -85,7 +85,7 @@ func (s *Service) Health(ctx context.Context) Health {
 	probes.Wait()
 
 	if version.err != nil {
-		said := oneLine(s.env.redactor().Replace(version.err.Error()+" "+version.stderr), 300)
+		said := s.env.redactor().line(version.err.Error()+" "+version.stderr, 300)
 		h.Problems = []Finding{{h.Binary + " --version failed: " + said, "Reinstall Claude Code."}}
 		return h
 	}

@@ -135,14 +135,4 @@ func (s Status) Since(count int) []string {
 	return s.Progress[len(s.Progress)-min(len(s.Progress), max(0, s.ProgressCount-count)):]
 }
 
-// outcome is how a job ends.
-type outcome struct {
-	state State
-	err   *fault.Error
-}
-
-func (j *Job) finish(end outcome) {
-	j.State, j.Error, j.Retry, j.FinishedAt = end.state, end.err, nil, now()
-}
-
 func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }

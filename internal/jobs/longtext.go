@@ -3,11 +3,8 @@ package jobs
 import (
 	"bytes"
 	"encoding/json"
-	"io"
 	"strings"
 	"unicode/utf8"
-
-	"session-bridge/internal/text"
 )
 
 // longText is a JSON string that is left encoded, since it may be most of a
@@ -28,18 +25,6 @@ const decodeStep = 32 << 10
 func (t longText) head(limit int) string {
 	piece, _ := t.cut(limit)
 	return piece
-}
-
-// writeTo decodes the text piece by piece. What it writes is valid UTF-8.
-func (t longText) writeTo(w io.Writer) error {
-	for len(t) > 0 {
-		var piece string
-		piece, t = t.cut(decodeStep)
-		if _, err := io.WriteString(w, piece); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // cut decodes up to the first place after size bytes that splits no character,
@@ -70,9 +55,4 @@ func unitLength(t []byte) int {
 // isSurrogate reports whether t starts with \uD and one of the digits.
 func isSurrogate(t []byte, digits string) bool {
 	return len(t) >= 6 && t[0] == '\\' && t[1] == 'u' && (t[2] == 'd' || t[2] == 'D') && strings.IndexByte(digits, t[3]) >= 0
-}
-
-// oneLine is the start of s with its spacing collapsed, harmless to show.
-func oneLine(s string, limit int) string {
-	return text.ForModel(text.Excerpt(strings.Join(strings.Fields(s), " "), limit))
 }

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -29,7 +30,7 @@ const (
 type observer struct {
 	*record
 	store  store
-	redact *strings.Replacer
+	redact redactor
 	// keyless names the credential in use if Claude Code reports no API key.
 	keyless string
 
@@ -51,10 +52,6 @@ func (o *observer) remark(said []byte) {
 
 func (o *observer) lastRemarks() string {
 	return oneLine(text.Tail(o.redact.Replace(o.remarks), remarkBytes), remarkBytes)
-}
-
-func (o *observer) brief(t longText, limit int) string {
-	return oneLine(o.redact.Replace(t.head(limit+remarkBytes)), limit)
 }
 
 func (o *observer) observe(line []byte) {
@@ -79,7 +76,7 @@ func (o *observer) observe(line []byte) {
 
 func (o *observer) onStart(e event) {
 	o.noteSession(e.SessionID)
-	o.Job.AuthSource = oneLine(o.redact.Replace(e.APIKeySource), 60)
+	o.Job.AuthSource = o.redact.line(e.APIKeySource, 60)
 	if e.APIKeySource == "none" {
 		o.Job.AuthSource = o.keyless
 	}
@@ -92,7 +89,7 @@ func (o *observer) noteSession(id string) {
 }
 
 func (o *observer) onRetry(e event) {
-	o.Job.Retry = &Retry{Attempt: e.Attempt, MaxRetries: e.MaxRetries, Status: e.ErrorStatus, Error: o.brief(e.Error, 60)}
+	o.Job.Retry = &Retry{Attempt: e.Attempt, MaxRetries: e.MaxRetries, Status: e.ErrorStatus, Error: o.redact.brief(e.Error, 60)}
 	o.note(o.Job.Retry.String())
 }
 
@@ -121,9 +118,9 @@ func (o *observer) onAssistant(e event) {
 			o.calls[b.ID] = o.describeCall(b.Name, b.Input)
 			o.note(o.calls[b.ID])
 		case b.Type == "text" && len(b.Text) > 0:
-			o.note(SaysPrefix + o.brief(b.Text, progressWidth))
+			o.note(SaysPrefix + o.redact.brief(b.Text, progressWidth))
 			o.keep(partialFile, os.O_APPEND, func(file *os.File) error {
-				err := b.Text.writeTo(file)
+				err := o.redact.write(file, b.Text)
 				_, endErr := io.WriteString(file, "\n")
 				return cmp.Or(err, endErr)
 			})
@@ -142,7 +139,7 @@ func (o *observer) onToolResults(e event) {
 			continue
 		}
 		said := strings.NewReplacer("<tool_use_error>", "", "</tool_use_error>", "").Replace(b.Content.head(remarkBytes))
-		o.note("failed: " + oneLine(o.redact.Replace(said), progressWidth))
+		o.note("failed: " + o.redact.line(said, progressWidth))
 		// The result's list of denials leaves out tools that the job does not have.
 		if strings.Contains(said, "No such tool available") {
 			o.deny(o.calls[b.CallID])
@@ -176,10 +173,10 @@ func (o *observer) onResult(e event) {
 		if len(said) == 0 && len(e.Errors) > 0 {
 			said = e.Errors[0]
 		}
-		o.ending, o.HasResult = &outcome{Failed, explainResult(e, o.brief(said, remarkBytes), o.Job)}, false
+		o.ending, o.HasResult = &outcome{Failed, explainResult(e, o.redact.brief(said, remarkBytes), o.Job)}, false
 		return
 	}
-	o.succeed(e.Result.writeTo)
+	o.succeed(e.Result)
 }
 
 // onCloudReply keeps the whole reply as the result when it holds no text.
@@ -187,19 +184,17 @@ func (o *observer) onCloudReply(e event, line []byte) {
 	o.noteSession(e.SessionID)
 	switch {
 	case !*e.OK:
-		o.ending = &outcome{Failed, cloudFailure(o.brief(e.Error, remarkBytes))}
+		o.ending = &outcome{Failed, cloudFailure(o.redact.brief(e.Error, remarkBytes))}
 	case len(e.Result) > 0:
-		o.succeed(e.Result.writeTo)
+		o.succeed(e.Result)
 	default:
-		o.succeed(func(w io.Writer) error {
-			_, err := io.WriteString(w, strings.ToValidUTF8(string(line), "\uFFFD"))
-			return err
-		})
+		quoted, _ := json.Marshal(string(line)) // a string always has a JSON form
+		o.succeed(quoted[1 : len(quoted)-1])
 	}
 }
 
-func (o *observer) succeed(writeResult func(io.Writer) error) {
-	o.keep(resultFile, os.O_TRUNC, func(file *os.File) error { return errors.Join(writeResult(file), file.Sync()) })
+func (o *observer) succeed(result longText) {
+	o.keep(resultFile, os.O_TRUNC, func(file *os.File) error { return errors.Join(o.redact.write(file, result), file.Sync()) })
 	o.ending, o.HasResult = &outcome{state: Succeeded}, o.writeErr == nil
 }
 

@@ -13,28 +13,54 @@ import (
 )
 
 const (
-	partialHint = "Its result holds what it had said by then, and continuing the job goes on from there."
-	signInHint  = "Run `claude auth login`, or set ANTHROPIC_API_KEY."
-	healthHint  = "claude_health, or `bridge job health`, checks the client and its sign-in."
+	signInHint = "Run `claude auth login`, or set ANTHROPIC_API_KEY."
+	healthHint = "claude_health, or `bridge job health`, checks the client and its sign-in."
 )
+
+// outcome is how a job ends. An error without a hint gets the job's own nextStep.
+type outcome struct {
+	state State
+	err   *fault.Error
+}
+
+func (j *Job) finish(end outcome) {
+	j.State, j.Error, j.Retry, j.FinishedAt = end.state, end.err, nil, now()
+	if j.Error != nil && j.Error.Hint == "" {
+		j.Error.Hint = j.nextStep()
+	}
+}
+
+// nextStep says what can be done with a job that was cut short.
+func (j Job) nextStep() string {
+	const goOn = "Continue the job to go on from where it stopped."
+	switch {
+	case j.ForkOf != "":
+		return "Consult the peer again."
+	case j.ClaudeSessionID == "":
+		return "Start it again if it is still wanted."
+	case j.Access == Write:
+		return "Edits that it had made stay. " + goOn
+	}
+	return goOn
+}
 
 // Error lets an outcome be the cause of a cancelled context.
 func (o outcome) Error() string { return string(o.state) }
 
 func cancelled() outcome {
-	return outcome{Cancelled, fault.New(WasCancelled, "the job was cancelled").WithHint("Edits that it had made stay.")}
+	return outcome{Cancelled, fault.New(WasCancelled, "the job was cancelled")}
 }
 
 func timedOut(limit time.Duration) outcome {
-	return outcome{TimedOut, fault.New(TookTooLong, "the job did not finish in %s", text.Duration(limit)).WithHint(partialHint)}
+	return outcome{TimedOut, fault.New(TookTooLong, "the job did not finish in %s", text.Duration(limit))}
 }
 
 func outputLimited() outcome {
-	return outcome{OutputLimited, fault.New(TooMuchOutput, "the job printed more than %d MiB", MaxOutput>>20).WithHint(partialHint)}
+	return outcome{OutputLimited, fault.New(TooMuchOutput, "the job printed more than %d MiB", MaxOutput>>20)}
 }
 
 func runnerLost(why string) outcome {
-	return outcome{Orphaned, fault.New(RunnerLost, "%s", why).WithHint(partialHint)}
+	return outcome{Orphaned, fault.New(RunnerLost, "%s", why)}
 }
 
 func runnerFailed(doing string, err error) outcome {
@@ -70,7 +96,7 @@ func explainResult(e event, said string, job Job) *fault.Error {
 	said = cmp.Or(said, "Claude Code reported an error and gave no reason")
 	switch status := e.APIErrorStatus; {
 	case e.Subtype == "error_max_turns":
-		return fault.New(MaxTurnsReached, "the job used its %s before it was done", text.Count(job.MaxTurns, "turn")).WithHint(partialHint)
+		return fault.New(MaxTurnsReached, "the job used its %s before it was done", text.Count(job.MaxTurns, "turn"))
 	case e.StartupFailure == "resume_target_not_found":
 		return fault.New(SessionNotFound, "%s", said).
 			WithHint("Check the id. A conversation is saved with its first prompt, under the CLAUDE_CONFIG_DIR of its client.")

@@ -2,8 +2,8 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"os/exec"
-	"strings"
 	"syscall"
 	"time"
 )
@@ -21,12 +21,23 @@ type probed struct {
 func probe(ctx context.Context, claude string, env environ, args ...string) probed {
 	ctx, cancel := context.WithTimeout(ctx, probeLimit)
 	defer cancel()
-	var stdout, stderr strings.Builder
+	var stdout, stderr firstBytes
 	cmd := exec.CommandContext(ctx, claude, args...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = "/", env, &stdout, &stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = drainGrace
 	err := cmd.Run()
-	return probed{stdout.String(), stderr.String(), err}
+	return probed{string(stdout), string(stderr), err}
+}
+
+// firstBytes keeps the start of a stream. Failing after that closes the pipe, which ends a program that prints for ever.
+type firstBytes []byte
+
+func (b *firstBytes) Write(p []byte) (int, error) {
+	if len(*b)+len(p) > 1<<20 {
+		return 0, errors.New("too much output")
+	}
+	*b = append(*b, p...)
+	return len(p), nil
 }

@@ -46,7 +46,7 @@ func (q queue) folder() string { return q.store.path("queue", q.lane) }
 func (q queue) join() error {
 	if len(q.tickets()) >= MaxQueued {
 		return fault.New(QueueFull, "%d jobs are waiting already", MaxQueued).
-			WithHint("Wait for some, cancel some, or raise the setting jobs.maxRunning.")
+			WithHint("Wait for some, or cancel some: `bridge job list` and claude_health list them.")
 	}
 	return statedir.Touch(filepath.Join(q.folder(), q.ticket))
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"session-bridge/internal/fault"
@@ -121,6 +122,9 @@ func (s *Service) Forget(id string) error {
 	}
 	return s.store.remove(id)
 }
+
+// Environ is the environment for a client of our own, which belongs to no session.
+func (s *Service) Environ() []string { return slices.Clone(s.env) }
 
 // Program returns the absolute path of the Claude Code client.
 func (s *Service) Program() (string, error) {

@@ -13,7 +13,6 @@ import (
 	"session-bridge/internal/fault"
 	"session-bridge/internal/filelock"
 	"session-bridge/internal/statedir"
-	"session-bridge/internal/text"
 )
 
 // Task is work to start. Zero values mean the defaults.
@@ -52,11 +51,12 @@ func (s *Service) Continue(ctx context.Context, id, prompt string, timeout time.
 }
 
 func notFinished(job Job) error {
-	return fault.New(JobNotFinished, "%s is still %s", job.ID, job.State).WithHint("Follow its status until it has finished, or cancel it.")
+	return fault.New(JobNotFinished, "%s is still %s", job.ID, job.State).
+		WithHint("Wait for it (`bridge job result %s --wait`, or claude_job_status), or cancel it.", job.ID)
 }
 
 func (s *Service) startChecked(ctx context.Context, task Task, r *record) (_ Status, err error) {
-	if err := cmp.Or(task.settle(), CheckPrompt(task.Prompt)); err != nil {
+	if err := cmp.Or(task.settle(s.store.hasConversation), CheckPrompt(task.Prompt)); err != nil {
 		return Status{}, err
 	}
 	if task.Workspace, err = checkWorkspace(ctx, task.Workspace, task.Access, s.env); err != nil {
@@ -70,7 +70,7 @@ func (s *Service) startChecked(ctx context.Context, task Task, r *record) (_ Sta
 }
 
 func (s *Service) summarise(prompt string) string {
-	return oneLine(s.env.redactor().Replace(text.Head(prompt, 1000)), 80)
+	return s.env.redactor().line(prompt, 80)
 }
 
 // start completes a record from a task that has been checked, and launches its runner.

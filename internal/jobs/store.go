@@ -3,6 +3,7 @@ package jobs
 import (
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -98,7 +99,7 @@ func (s store) current(id string) (*record, error) {
 	// it, as in a read-only folder, the answer is the same but is not recorded.
 	lock, lockErr := filelock.Try(s.locks(), id)
 	defer lock.Release()
-	if r, err = s.load(id); err != nil || r.Job.State.Finished() {
+	if r, err = s.load(id); err != nil || r.Job.State.Finished() || errors.Is(lockErr, filelock.ErrHeld) {
 		return r, err
 	}
 	r.Job.finish(runnerLost("the job's runner was killed, or the machine restarted"))
@@ -128,6 +129,10 @@ func (s store) all() []Job {
 	}
 	slices.SortFunc(jobs, func(a, b Job) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	return jobs
+}
+
+func (s store) hasConversation(id string) bool {
+	return slices.ContainsFunc(s.all(), func(job Job) bool { return job.ClaudeSessionID == id })
 }
 
 // remove deletes the record first, so that nobody reads a job with half its files.

@@ -68,7 +68,8 @@ type Terms struct {
 
 // settle fills in defaults and checks all but the workspace. Every value that
 // passes is safe as a command-line argument: none starts with a dash.
-func (t *Terms) settle() error {
+// named tells whether Claude Code has given a job that conversation id.
+func (t *Terms) settle(named func(id string) bool) error {
 	t.Access = cmp.Or(t.Access, Inspect)
 	t.MaxTurns = cmp.Or(t.MaxTurns, DefaultMaxTurns)
 	switch {
@@ -82,10 +83,10 @@ func (t *Terms) settle() error {
 		return invalid("%.60q is not a Claude model", t.Model).WithHint("%sUse one of %s, or a full model ID.",
 			text.DidYouMean(t.Model, ModelAliases()), strings.Join(ModelAliases(), ", "))
 	}
-	return t.Session.settle()
+	return t.Session.settle(named)
 }
 
-func (s *Session) settle() error {
+func (s *Session) settle(named func(id string) bool) error {
 	s.Mode = cmp.Or(s.Mode, NewSession)
 	switch {
 	case s.Mode == CloudCreate:
@@ -101,12 +102,12 @@ func (s *Session) settle() error {
 		return invalid("session.target is %.60q", s.Target).WithHint("Give the cloud session's id or its URL.")
 	case s.Mode == Resume:
 		// Claude Code would take anything else for a name or a search.
-		id, err := uuid.Parse(s.ID)
-		if err != nil {
-			return invalid("session.session_id is %.60q, which is no UUID", s.ID).
+		if id, err := uuid.Parse(s.ID); err == nil {
+			s.ID = id.String()
+		} else if !isWord(s.ID, "_-") || !named(s.ID) {
+			return invalid("the conversation id %.60q is no UUID", s.ID).
 				WithHint("Give a job's claude_session_id, or the id that /status shows in Claude Code.")
 		}
-		s.ID = id.String()
 	}
 	return nil
 }

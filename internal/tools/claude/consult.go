@@ -28,8 +28,9 @@ type Consultation struct {
 	Fork   bool   `json:"fork"`
 	Peer   string `json:"peer"`
 	PeerID string `json:"peerId"`
-	Answer string `json:"answer"`
-	// NextCursor is set if Answer is only the first page of the job's result.
+	// Content is the answer, under the key that it has in a peer's own.
+	Content string `json:"content"`
+	// NextCursor is set if Content is only the first page of the job's result.
 	NextCursor string  `json:"nextCursor,omitempty"`
 	JobID      string  `json:"jobId"`
 	CostUSD    float64 `json:"costUsd"`
@@ -38,7 +39,7 @@ type Consultation struct {
 // Text fences the answer, as a peer's words.
 func (c Consultation) Text() string {
 	out := fmt.Sprintf("Answer from a read-only fork of the conversation of %s (%s, $%.2f). That session has not seen the question, and has agreed to nothing.\n%s",
-		c.Peer, c.JobID, c.CostUSD, text.Fence(c.Answer))
+		c.Peer, c.JobID, c.CostUSD, text.Fence(c.Content))
 	if c.NextCursor != "" {
 		out += fmt.Sprintf("\nThere is more: claude_job_result with job_id %s and cursor %s.", c.JobID, c.NextCursor)
 	}
@@ -75,7 +76,7 @@ func (h handlers) consult(ctx context.Context, call *tool.Call, in ConsultInput)
 		pages.WriteString(page.Text)
 		answer.NextCursor = page.Next
 	}
-	answer.Answer = pages.String()
+	answer.Content = pages.String()
 	return answer, nil
 }
 
