@@ -291,3 +291,29 @@ func TestEscCompactAndPlanModeLeaveASessionReachable(t *testing.T) {
 	library.CloseTerminal()
 	w.awaitState("library", "away")
 }
+
+// M21 and M14, in the client's own sandbox: the state folder is read-only there, and no pid can be seen.
+func TestTheBashSandboxSendsNothingAndCallsNobodyDead(t *testing.T) {
+	w := newWorld(t)
+	testbed.Program(t, "bwrap")
+	testbed.Program(t, "socat")
+	w.mcp("lib")
+	api := modelapi.Start(t, (&model{first: func(r modelapi.Request) (reply modelapi.Reply) {
+		switch {
+		case strings.Contains(r.NewText, "Use the shell"):
+			reply = modelapi.Call("Bash", args{"command": fmt.Sprintf("%[1]s peers; %[1]s send --to lib hello", testbed.Binary(t))})
+		case r.LastTool == "Bash":
+			reply = call("mesh_send", args{"peer": "lib", "text": "hello"})
+		}
+		return reply
+	}}).respond)
+	app := w.claude(api, "app", "--settings", `{"sandbox": {"enabled": true, "failIfUnavailable": true}}`, "--allowedTools", "Bash")
+	app.Type("/bridge start")
+	w.awaitState("app", "listening")
+	app.Type("Use the shell")
+	shown := api.WaitFor("the shell's output", func(r modelapi.Request) bool { return r.LastTool == "Bash" }).ResultText()
+	contains(t, shown, "app (you)", "read-only file system", w.State, "mesh_send")
+	lacks(t, shown, "away", "Queued")
+	api.WaitForText("Queued for lib")
+	equal(t, "mail", w.peer("lib").Pending, 1)
+}

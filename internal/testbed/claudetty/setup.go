@@ -23,6 +23,7 @@ func Use(bed *testbed.Bed, api *modelapi.Server) {
 		bed.Setenv(key, value)
 	}
 	bed.Setenv("CLAUDE_CONFIG_DIR", ConfigDir(bed))
+	bed.Setenv("CLAUDE_CODE_TMPDIR", bed.Dir("tmp"))
 }
 
 // ConfigDir is the folder of the clients' settings and transcripts: the Bed's
