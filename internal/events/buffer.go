@@ -104,15 +104,9 @@ type Page struct {
 	Dropped map[string]int `json:"dropped,omitempty"`
 }
 
-// Read returns what the query selects now.
-func (b *Buffer) Read(query Query) (Page, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.read(query)
-}
-
-// Wait is Read, but waits for a first event. It returns an empty page when ctx ends.
+// Wait returns what the query selects. If that is nothing, it waits for a first event until ctx ends.
 func (b *Buffer) Wait(ctx context.Context, query Query) (Page, error) {
+	dropped := map[string]int{}
 	for {
 		b.mu.Lock()
 		page, err := b.read(query)
@@ -121,7 +115,8 @@ func (b *Buffer) Wait(ctx context.Context, query Query) (Page, error) {
 		}
 		added := b.added
 		b.mu.Unlock()
-		if err != nil || len(page.Events) > 0 || len(page.Dropped) > 0 {
+		maps.Copy(dropped, page.Dropped)
+		if page.Dropped = dropped; err != nil || len(page.Events) > 0 {
 			return page, err
 		}
 		query.After = page.Cursor

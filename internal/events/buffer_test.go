@@ -14,9 +14,16 @@ import (
 	"session-bridge/internal/testbed"
 )
 
+// ended is the context of a read that does not wait.
+func ended() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx
+}
+
 func read(t *testing.T, buffer *events.Buffer, query events.Query) events.Page {
 	t.Helper()
-	page, err := buffer.Read(query)
+	page, err := buffer.Wait(ended(), query)
 	testbed.Must(t, err)
 	return page
 }
@@ -75,9 +82,9 @@ func TestLongDataIsCutBetweenCharacters(t *testing.T) {
 func TestBadQueries(t *testing.T) {
 	var buffer events.Buffer
 	buffer.Source("browser")
-	_, err := buffer.Read(events.Query{Source: "browsr"})
+	_, err := buffer.Wait(ended(), events.Query{Source: "browsr"})
 	testbed.Contains(t, fault.From(err).Text(), "invalid_argument", "Did you mean browser?")
-	if _, err := buffer.Read(events.Query{After: 5}); !fault.Is(err, fault.InvalidRange) {
+	if _, err := buffer.Wait(ended(), events.Query{After: 5}); !fault.Is(err, fault.InvalidRange) {
 		t.Fatalf("a cursor from the future gave %v", err)
 	}
 }
@@ -95,6 +102,21 @@ func TestWaitReturnsAtTheFirstMatchOrWithNothing(t *testing.T) {
 			t.Fatalf("%+v, %v", page, err)
 		}
 		if page, err = buffer.Wait(ctx, events.Query{After: 2}); err != nil || len(page.Events) != 0 || ctx.Err() == nil {
+			t.Fatalf("%+v, %v", page, err)
+		}
+	})
+}
+
+func TestAnEarlierFloodDoesNotEndAWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var buffer events.Buffer
+		source := buffer.Source("a")
+		for range events.PerSource + 1 {
+			source.Add("noise", "")
+		}
+		time.AfterFunc(time.Second, func() { source.Add("output", "ready") })
+		page, err := buffer.Wait(t.Context(), events.Query{Filter: "ready"})
+		if err != nil || len(page.Events) != 1 || page.Dropped["a"] == 0 {
 			t.Fatalf("%+v, %v", page, err)
 		}
 	})
