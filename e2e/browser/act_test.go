@@ -35,6 +35,12 @@ func TestFillingAForm(t *testing.T) {
 	s.ok("browser_type", args{"target": "#notes", "keys": []string{"Control+a", "Backspace", "Shift+x"}})
 	s.eval("[story.textContent, notes.value]", `["","X"]`)
 
+	t.Log("Without a target, text goes where the focus is.")
+	s.ok("browser_type", args{"text": "\nY"}, "into textarea#notes")
+	s.eval("notes.value", `"X\nY"`)
+	s.click("h1")
+	s.ok("browser_type", args{"text": "lost"}, "No text field had the focus")
+
 	typed := s.ok("browser_type", args{"target": "#password", "text": "hunter2"})
 	testbed.Lacks(t, typed+s.tree()+s.bed.Bridge(s.project, "audit", "--json").Exits(0).Stdout, "hunter2")
 
@@ -137,18 +143,29 @@ func TestTabsAndPopUps(t *testing.T) {
 	s.ok("browser_ax_tree", args{"tab": "t2"}, "Thank you")
 	s.shoot(args{"tab": "t2"})
 
+	t.Log("A tab behind another draws nothing by itself.")
+	s.ok("browser_navigate", args{"tab": "t2", "url": s.site + inline(`<a href=done.html target=_blank>Open</a>`)})
+	s.click("a", "New tab: t4")
+	for _, colour := range []string{"#cc0000", "#00cc00"} {
+		s.open(inline(`<body style="background: ` + colour + `"><button>Wait</button>`))
+		s.click("button")
+		behind, _ := s.shoot(nil)
+		wantColour(t, behind, 600, 600, colour)
+	}
+	s.ok("browser_close", args{"tab": "t4"})
+
 	s.ok("browser_navigate", args{"tab": "t3"}, "popup.html")
 	s.fails("browser_click", args{"target": buy}, "not_found", "in tab t1")
 	s.click("button", "t3 has closed", "Page: t1")
 	s.tree("Logged in")
 	s.ok("browser_console", args{"tab": "t3"}, "First line of the pop-up")
 
-	s.ok("browser_navigate", args{"tab": "new", "url": s.site + "/form.html"}, `t4`, `"Order"`)
-	s.fails("browser_ax_tree", args{"tab": "t9"}, "not_found", "t1, t2, t4")
-	for _, tab := range []string{"t4", "t2", "t1"} {
+	s.ok("browser_navigate", args{"tab": "new", "url": s.site + "/form.html"}, `t5`, `"Order"`)
+	s.fails("browser_ax_tree", args{"tab": "t9"}, "not_found", "t1, t2, t5")
+	for _, tab := range []string{"t5", "t2", "t1"} {
 		testbed.Lacks(t, s.ok("browser_close", args{"tab": tab}), tab)
 	}
-	s.open("/done.html", "t5")
+	s.open("/done.html", "t6")
 }
 
 // TestFrames is case B5.
@@ -171,7 +188,8 @@ func TestFrames(t *testing.T) {
 	s.click("#same >>> button", "Complaint from same")
 	for _, place := range places[2:] {
 		s.ok("browser_type", args{"target": `[aria-label="Field ` + place + `"]`, "text": "in " + place})
-		s.tree(`textbox "Field ` + place + `" value="in ` + place + `"`)
+		s.ok("browser_type", args{"text": "!"}, `"Field `+place+`"`)
+		s.tree(`textbox "Field ` + place + `" value="in ` + place + `!"`)
 	}
 	for target, width := range map[string]int{"#same >>> button": 120, "#cross >>> button": 90} {
 		button, _ := s.shoot(args{"target": target})
@@ -240,4 +258,21 @@ func TestCallsSentTogether(t *testing.T) {
 	stuck.Cancel()
 	s.click("button")
 	s.tree(`button "6"`)
+}
+
+func TestAClickSaysWhyItCameToNothing(t *testing.T) {
+	s := launch(t, inline(`<form action=/done.html><input name=mail aria-label=Mail required><button id=send>Send</button></form>
+		<a id=dead href="http://`+closedPort(t)+`/">Dead</a><button id=numb style="pointer-events: none">Numb</button><p inert><button id=inert>Inert</button></p>
+		<div style="position: relative"><button id=shy onmouseenter="trap.hidden = false">Shy</button>
+		<button id=trap hidden style="position: absolute; inset: 0" onclick="this.textContent = 'Sprung'">Delete</button></div>`))
+	s.click("#send", `The form can't be sent, since input[name=mail] "Mail" is invalid: "Please fill`)
+	for target, reason := range map[string]string{"#numb": "pointer-events: none", "#inert": "still inert", "#shy": `covered by button#trap "Delete"`} {
+		s.fails("browser_click", args{"target": target, "timeoutSeconds": 0.1}, "not_actionable", reason)
+	}
+	testbed.Lacks(t, s.tree("Delete"), "Sprung")
+	s.click("#dead", "It did not load: net::ERR_CONNECTION_REFUSED", "Start the server")
+
+	t.Log("A form's fields hide its members of the same name.")
+	s.open(inline(`<form><input name=parentNode><input name=matches><input name=assignedSlot><input name=shadowRoot><button>Send</button></form>`))
+	s.click("button", "?parentNode=")
 }

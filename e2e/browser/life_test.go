@@ -41,6 +41,7 @@ func TestTwoSessionsAndACrash(t *testing.T) {
 	second.fails("browser_launch", args{"profile": "Work"}, "profile_in_use")
 	second.ok("browser_launch", args{"url": second.site + "/done.html"})
 	second.eval("document.cookie", `""`)
+	buy := refOf(t, first.tree(), "Buy")
 
 	waiting := first.Begin("browser_wait", args{"text": "never", "timeoutSeconds": 50})
 	testbed.Must(t, syscall.Kill(crashing.PID, syscall.SIGKILL))
@@ -48,6 +49,7 @@ func TestTwoSessionsAndACrash(t *testing.T) {
 	second.tree("Thank you")
 	first.ok("browser_launch", args{"url": first.site + "/form.html", "profile": "work"}, "Launched")
 	first.tree("Place order")
+	first.fails("browser_click", args{"target": buy}, "stale")
 
 	second.ok("browser_launch", args{"url": second.site + "/form.html"}, "Already open", `"Order"`)
 	second.fails("browser_launch", args{"profile": "other"}, "already_open", "browser_close")
@@ -72,6 +74,7 @@ func TestTheOwnerIsKilled(t *testing.T) {
 	guest.ok("browser_wait", args{"text": "Thank you"})
 	guest.ok("browser_close", nil, "still running")
 	guest.ok("browser_connect", args{"url": strings.TrimPrefix(endpoint, "http://127.0.0.1:")})
+	guest.ok("browser_connect", args{"url": endpoint}, "Already open")
 	guest.open("/form.html")
 	guest.ok("browser_navigate", args{"back": true}, `"Done"`) // from the back-forward cache, which a launched browser has off
 	guest.ok("browser_navigate", args{"forward": true}, `"Order"`)
@@ -143,6 +146,14 @@ func TestANamedProfileKeepsLogins(t *testing.T) {
 	}
 }
 
+func TestClosingWaitsForALaunch(t *testing.T) {
+	s := newSession(t)
+	s.Begin("browser_launch", nil)
+	testbed.Eventually(t, "a profile", func() bool { return len(s.throwawayProfiles()) == 1 })
+	s.ok("browser_close", nil, "Closed")
+	s.fails("browser_tabs", nil, "no_browser")
+}
+
 func TestAWindowWhereThereIsADisplay(t *testing.T) {
 	s := newSession(t)
 	s.fails("browser_launch", args{"headless": false}, "unsupported", "no display")
@@ -192,5 +203,6 @@ func TestWithoutABrowser(t *testing.T) {
 		s.bed.Setenv("BRIDGE_CHROME", program)
 		s.another().fails("browser_launch", nil, "no_browser", said, "BRIDGE_CHROME")
 	}
+	s.bed.Setenv("BRIDGE_CHROME", broken)
 	testbed.Contains(t, s.bed.Bridge(s.project, "doctor", "--json").Stdout, "does not run")
 }

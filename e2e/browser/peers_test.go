@@ -57,6 +57,16 @@ func TestTheBackEndSeesTheFrontEndsFailingCall(t *testing.T) {
 		t.Fatalf("%q is no PNG", shot.Path)
 	}
 
+	t.Log("A password that is typed and sent stays private.")
+	seen = ""
+	for _, method := range []string{"method=get", "method=post", "method=post enctype=multipart/form-data"} {
+		front.open(inline(`<form action=/login ` + method + `><input name=user value=ada><input name=password type=password><button>Log in</button></form>`))
+		seen += front.ok("browser_type", args{"target": "[type=password]", "text": "hunter2", "keys": []string{"Enter"}}, "/login")
+		listed := back.ok("browser_network", args{"peer": "web", "filter": "/login document"})
+		seen += listed + back.ok("browser_tabs", web) + back.ok("browser_network", args{"peer": "web", "id": capture(t, listed, `(?s).*\n(r\d+) `)}, "ada", "[masked]")
+	}
+	testbed.Lacks(t, seen+back.ok("browser_console", web)+front.ok("bridge_events", nil), "hunter2")
+
 	t.Log("A peer can't act.")
 	back.fails("browser_click", args{"peer": "web", "target": "#buy"}, "invalid_argument", "peer")
 	back.fails("browser_evaluate", args{"peer": "web", "expression": "document.cookie"}, "invalid_argument", "peer")
@@ -96,6 +106,7 @@ func TestOnlyASharedBrowserIsRead(t *testing.T) {
 func TestClaudeCodeSeesThePage(t *testing.T) {
 	const prefix = "mcp__plugin_bridge_bridge__"
 	testbed.Program(t, "chromium")
+	t.Parallel()
 	bed, site := testbed.New(t), serve(t)
 	api := modelapi.Start(t, func(request modelapi.Request) modelapi.Reply {
 		switch strings.TrimPrefix(request.LastTool, prefix) {

@@ -47,6 +47,7 @@ func TestAHugePage(t *testing.T) {
 // TestScreenshotsFitAModel is case B6.
 func TestScreenshotsFitAModel(t *testing.T) {
 	s := launch(t, inline(`<body style="margin: 0"><div style="height: 29900px; background: #00c"></div><div id=end style="height: 100px; width: 300px; background: #0c0"></div>`))
+	s.fails("browser_emulate", args{"width": 4000, "height": 4000, "deviceScaleFactor": 2}, "too_large")
 	s.ok("browser_emulate", args{"deviceScaleFactor": 2})
 	top, _ := s.shoot(args{"fullPage": true}, "y=0 to 2000 of 30000", "offset=2000", "Scaled down")
 	wantSize(t, top, 1280, 2000)
@@ -116,6 +117,20 @@ func TestReadingRequests(t *testing.T) {
 	s.ok("browser_network", order, whole...)
 	s.ok("browser_network", args{"id": capture(t, s.OK("browser_network", nil), `(r\d+) GET \S+/moved 302`)}, "location: /done.html")
 	s.fails("browser_network", args{"id": "r999"}, "not_found")
+	s.fails("browser_network", args{"after": 999}, "invalid_range")
+	testbed.Lacks(t, s.ok("browser_network", args{"failed": true}), "favicon")
+}
+
+func TestALongTextCanBeReadToItsEnd(t *testing.T) {
+	s := launch(t, inline(`<button onclick="p.append(' added')">Add</button><p id=p></p><script>p.append(Array.from({length: 1000}, (_, i) => "w" + i).join(" "))</script>`))
+	whole := s.tree("w0 ", " w999")
+	last := number(t, whole, `w(\d+) "`)
+	s.ok("browser_ax_tree", args{"find": fmt.Sprintf("w%d w%d", last, last+1)}, "1 matching line")
+	s.ok("browser_ax_tree", args{"find": "w998 w999"}, "w998 w999", "1 matching line")
+
+	t.Log("After an action, an offset no longer pages the last reading.")
+	s.click("button")
+	s.ok("browser_ax_tree", args{"offset": 2}, "w999 added")
 }
 
 func TestAPagesTextStaysText(t *testing.T) {
@@ -137,6 +152,8 @@ func TestRawAccess(t *testing.T) {
 		"Promise.resolve([1n, new Set([2])])":     `["1",[2]]`,
 		"const o = {a: 1}; o.self = o; o":         `{"a":1,"self":"[circular]"}`,
 		"document.querySelectorAll('h1')":         `["<h1>Thank you</h1>"]`,
+		"{a: await 1}":                            `{"a":1}`,
+		"{ let a = 1; a + 1 }":                    "2",
 		"undefined":                               "undefined",
 		"null":                                    "null",
 		"0 / 0":                                   "NaN",

@@ -78,8 +78,10 @@ type session struct {
 	project, site string
 }
 
+// newSession also makes its test a parallel one, since each has its own browser and site.
 func newSession(t *testing.T) *session {
 	testbed.Program(t, "chromium")
+	t.Parallel()
 	bed := testbed.New(t)
 	return (&session{t: t, bed: bed, project: bed.Dir("project"), site: serve(t)}).another()
 }

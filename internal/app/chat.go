@@ -50,12 +50,5 @@ func (a *App) Conversations() []chat.Saved { return chat.List(a.claudeConfig(), 
 func (a *App) DebugBrowser() (program string, flags []string, err error) {
 	settings := a.Settings().Browser
 	program, err = chrome.Find(settings.Program, a.Getenv)
-	flags = []string{"--disable-background-networking", "--disable-component-update"}
-	if !chrome.HasDisplay(a.Getenv) {
-		flags = append(flags, "--headless")
-	}
-	if os.Geteuid() == 0 {
-		flags = append(flags, "--no-sandbox") // Chrome does not start as root with its sandbox.
-	}
-	return program, append(flags, settings.Flags...), err
+	return program, append(chrome.BaseFlags(!chrome.HasDisplay(a.Getenv)), settings.Flags...), err
 }

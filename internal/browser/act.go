@@ -20,6 +20,8 @@ type action struct {
 	// frame is where the action landed, if not in the main frame.
 	frame  *frame
 	before marks
+	// maySubmit is set for a click or a key, either of which can send a form.
+	maySubmit bool
 }
 
 // marks are the browser's counters at one instant.
@@ -43,7 +45,11 @@ func (b *Browser) act(ctx context.Context, timeout time.Duration, work func(*act
 		if err := work(a); err != nil {
 			return err
 		}
-		return a.settle(true)
+		err := a.settle(true)
+		if err == nil && a.maySubmit {
+			a.noteInvalidField()
+		}
+		return err
 	})
 }
 
@@ -63,7 +69,7 @@ func (b *Browser) performOn(ctx context.Context, t *tab, m manner, work func(*ac
 		a := &action{op: o}
 		a.mark()
 		err := explain(work(a))
-		if a.did == "" {
+		if b.locked(func() { t.snapshot = nil }); a.did == "" {
 			return Outcome{}, err
 		} else if err == nil { // The watcher may not have had its turn yet.
 			b.locked(func() { err = o.obstacle(true) })

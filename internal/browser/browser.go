@@ -40,11 +40,12 @@ type Browser struct {
 	patterns                           []string
 }
 
-func newBrowser(options Options, transport wire.Transport, process *chrome.Process, about Opened) *Browser {
+func (m *Manager) newBrowser(transport wire.Transport, process *chrome.Process, about Opened) *Browser {
 	requests := capture.NewNetwork()
 	b := &Browser{
-		Console: capture.NewConsole(requests), Network: requests, options: options, conn: wire.NewConn(transport), process: process, about: about,
+		Console: capture.NewConsole(requests), Network: requests, options: m.options, conn: wire.NewConn(transport), process: process, about: about,
 		acting: newTurn(), shooting: newTurn(), sessions: map[target.SessionID]*session{}, notes: events.NewRing[string](10), downloads: map[string]string{},
+		refs: refTable{last: m.lastRef},
 	}
 	go b.conn.Serve(b.observe)
 	return b

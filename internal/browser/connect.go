@@ -23,7 +23,7 @@ func (m *Manager) Connect(ctx context.Context, address string, share *bool) (Ope
 			dial = wire.DialPage
 		}
 	}
-	alike := func(b *Browser) bool { return b.about.Endpoint == address }
+	alike := func(b *Browser) bool { return wire.SamePort(b.about.Endpoint, address) }
 	b, opened, err := m.open(ctx, share, alike, func() (*Browser, error) {
 		ctx, cancel := context.WithTimeout(ctx, connectPatience)
 		defer cancel()
@@ -31,7 +31,7 @@ func (m *Manager) Connect(ctx context.Context, address string, share *bool) (Ope
 		if err != nil {
 			return nil, err
 		}
-		b := newBrowser(m.options, transport, nil, Opened{Attached: true, Endpoint: address})
+		b := m.newBrowser(transport, nil, Opened{Attached: true, Endpoint: address})
 		if err := b.greet(ctx); err != nil {
 			b.conn.Close()
 			return nil, fault.New(fault.NoBrowser, "%s does not answer as a browser does: %v", address, err).
@@ -43,6 +43,6 @@ func (m *Manager) Connect(ctx context.Context, address string, share *bool) (Ope
 		return opened, err
 	}
 	tabs, err := b.Tabs(ctx)
-	opened.Tabs = &tabs
+	opened.Tabs = tabs.Tabs
 	return opened, err
 }

@@ -4,13 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 
 	"session-bridge/internal/browser/wire"
+	"session-bridge/internal/fault"
 )
+
+// maxViewportPixels is a little more than an 8K screen has. Many times that crashes the browser.
+const maxViewportPixels = 40e6
 
 // Emulation is what a tab pretends to be. Zero values leave the browser's own.
 type Emulation struct {
@@ -32,7 +37,7 @@ func (b *Browser) plainEmulation() Emulation {
 func (e Emulation) String() string {
 	var parts []string
 	if e.Width != 0 || e.Height != 0 {
-		parts = append(parts, strings.ReplaceAll(fmt.Sprintf(" %d × %d", e.Width, e.Height), " 0", " auto")[1:])
+		parts = append(parts, sideName(e.Width)+" × "+sideName(e.Height))
 	}
 	if e.Density != 0 {
 		parts = append(parts, fmt.Sprintf("density %g", e.Density))
@@ -49,6 +54,13 @@ func (e Emulation) String() string {
 	return cmp.Or(strings.Join(parts, ", "), "nothing")
 }
 
+func sideName(pixels int) string {
+	if pixels == 0 {
+		return "auto"
+	}
+	return strconv.Itoa(pixels)
+}
+
 // Emulate has change edit the current tab's emulation, after a reset if asked.
 // It lasts across navigations, and the tab's pop-ups inherit it.
 func (b *Browser) Emulate(ctx context.Context, reset bool, change func(*Emulation)) (Outcome, error) {
@@ -59,6 +71,10 @@ func (b *Browser) Emulate(ctx context.Context, reset bool, change func(*Emulatio
 			now = b.plainEmulation()
 		}
 		change(&now)
+		if density := cmp.Or(now.Density, 1); float64(now.Width*now.Height)*density*density > maxViewportPixels {
+			return fault.New(fault.TooLarge, "%s is more than a browser can draw", now).
+				WithHint("Ask for a smaller viewport or density. browser_screenshot with fullPage shows a tall page.")
+		}
 		a.doing("Emulating %s", now)
 		var replies []*wire.Reply
 		b.locked(func() {

@@ -30,6 +30,9 @@ func (b *Browser) Evaluate(ctx context.Context, expression string, timeout time.
 		}
 		running, s := notice == "", o.tab.main.Session
 		o.worlds[o.tab.mainFrame()] = world{session: s} // so that the result's handle is released
+		if o.isObjectLiteral(expression) {
+			expression = "(" + expression + ")"
+		}
 		// The browser ends a script that overruns, which would otherwise hang the page.
 		result, err := wire.Call(o.ctx, s, runtime.Evaluate, runtime.EvaluateParams{
 			Expression: expression, ObjectGroup: o.group, UserGesture: new(true), ReplMode: &running, AwaitPromise: &running,
@@ -47,6 +50,15 @@ func (b *Browser) Evaluate(ctx context.Context, expression string, timeout time.
 		}
 		return value, err
 	})
+}
+
+// isObjectLiteral tells {a: 1} from a block, as the console does. It runs nothing.
+func (o *op) isObjectLiteral(expression string) bool {
+	if expression = strings.TrimSpace(expression); !strings.HasPrefix(expression, "{") || !strings.HasSuffix(expression, "}") {
+		return false
+	}
+	compiled, err := wire.Call(o.ctx, o.tab.main.Session, runtime.CompileScript, runtime.CompileScriptParams{Expression: "async () => (" + expression + ")"})
+	return err == nil && compiled.ExceptionDetails == nil
 }
 
 //go:embed export.js

@@ -48,7 +48,7 @@ func (m *Manager) Launch(ctx context.Context, launch Launch) (opened Opened, err
 	if err != nil && !b.ended() {
 		err = fmt.Errorf("the browser is open, but %w", err)
 	}
-	opened.Page = &page
+	opened.Navigation = &page
 	return opened, err
 }
 
@@ -78,7 +78,7 @@ func (m *Manager) start(ctx context.Context, launch Launch) (*Browser, error) {
 	if err != nil {
 		return nil, m.options.State.Explain(err)
 	}
-	b := newBrowser(m.options, process.Transport, process, Opened{Headless: headless, Profile: launch.Profile, PID: process.PID()})
+	b := m.newBrowser(process.Transport, process, Opened{Headless: headless, Profile: launch.Profile, PID: process.PID()})
 	if err := b.greet(ctx); err != nil {
 		said := process.LastWords()
 		process.Stop()

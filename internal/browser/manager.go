@@ -34,7 +34,10 @@ type Options struct {
 // Manager opens and closes a session's browser. It starts nothing by itself.
 type Manager struct {
 	options Options
+	// opening keeps opening and closing apart, and guards lastRef.
 	opening turn
+	// lastRef carries over to the next browser, where an old ref must not name a new element.
+	lastRef int
 
 	mu      sync.Mutex
 	current *Browser
@@ -96,7 +99,10 @@ func (m *Manager) open(ctx context.Context, share *bool, alike func(*Browser) bo
 }
 
 // Close ends a launched browser, or lets go of an attached one, and says which it did.
+// It waits for a browser that is being opened.
 func (m *Manager) Close() string {
+	_ = m.opening.take(context.Background())
+	defer m.opening.give()
 	switch b := m.drop(); {
 	case b == nil:
 		return "No browser was open."
@@ -115,6 +121,7 @@ func (m *Manager) drop() *Browser {
 		if b.conn.Close(); b.process != nil {
 			b.process.Stop()
 		}
+		b.locked(func() { m.lastRef = b.refs.last })
 	}
 	return b
 }

@@ -25,7 +25,7 @@ func (b *Browser) Click(ctx context.Context, click Click) (Outcome, error) {
 		return Outcome{}, err
 	}
 	return b.act(ctx, click.Timeout, func(a *action) error {
-		at, err := a.aim(click.Target, true)
+		at, err := a.aim(click.Target, a.approach)
 		if err != nil {
 			return err
 		}
@@ -34,6 +34,7 @@ func (b *Browser) Click(ctx context.Context, click Click) (Outcome, error) {
 			count, verb = 2, "Double-clicked"
 		}
 		a.doing("%s %s", verb, at.Label)
+		a.maySubmit = true
 		return a.click(at, input.MouseButton(cmp.Or(click.Button, "left")), count, modifiers)
 	})
 }
@@ -41,7 +42,7 @@ func (b *Browser) Click(ctx context.Context, click Click) (Outcome, error) {
 // Hover moves the mouse onto the target.
 func (b *Browser) Hover(ctx context.Context, target Target) (Outcome, error) {
 	return b.act(ctx, target.Timeout, func(a *action) error {
-		at, err := a.aim(target, false)
+		at, err := a.aim(target, func(e element) (spot, error) { return a.reach(e, false) })
 		if err != nil {
 			return err
 		}
@@ -50,13 +51,28 @@ func (b *Browser) Hover(ctx context.Context, target Target) (Outcome, error) {
 	})
 }
 
-func (a *action) aim(target Target, enabled bool) (at spot, err error) {
+func (a *action) aim(target Target, reach func(element) (spot, error)) (at spot, err error) {
 	e, err := a.locate(target, func(e element) error {
-		at, err = a.reach(e, enabled)
+		at, err = reach(e)
 		return err
 	})
 	a.frame = e.frame
 	return at, err
+}
+
+// approach moves the mouse onto an element that is ready for a click, and checks
+// that this has brought up nothing that would take the click in its place.
+func (a *action) approach(e element) (spot, error) {
+	at, err := a.reach(e, true)
+	if err != nil {
+		return at, err
+	}
+	a.frame = e.frame
+	if err := a.click(at, "none", 0, 0); err != nil {
+		return at, err
+	}
+	uncovered, err := script[verdict](a.op, e, "uncovered", at.Own)
+	return at, uncovered.err(err)
 }
 
 // click moves to the spot and clicks count times. It sends to the frame's own

@@ -68,7 +68,7 @@ func (a *action) navigate(to Navigation) error {
 	if fault.Is(err, fault.Timeout) && n.stage == started { // Until then, the page it is leaving answers nothing.
 		wire.Send(a.tab.main.Session, page.StopLoading, cdp.Empty{})
 	}
-	if request, _ := a.b.Network.Document(n.loader); err == nil && to.URL == "" && request.Status == 0 && strings.HasPrefix(request.Error, "net::") {
+	if request, _ := a.b.Network.Document(n.loader); err == nil && to.URL == "" && request.Unreachable() {
 		err = loadFailed(n.url, request.Error)
 	}
 	if fault.Is(err, fault.Timeout) || fault.Is(err, LoadFailed) {
@@ -144,16 +144,23 @@ func (a *action) open(address string) error {
 }
 
 func loadFailed(address, reason string) error {
-	hint := "Check the address."
+	return fault.New(LoadFailed, "%s did not load: %s", capture.ShortURL(address), reason).WithHint("%s", loadHint(reason))
+}
+
+func loadHint(reason string) string {
 	switch {
 	case strings.Contains(reason, "CONNECTION_REFUSED"):
-		hint = "Nothing listens there. Start the server, or check the port."
+		return "Nothing listens there. Start the server, or check the port."
 	case strings.Contains(reason, "CERT"):
-		hint = "Trust the certificate, or add --allow-insecure-localhost to the setting browser.flags."
+		return "Trust the certificate, or add --allow-insecure-localhost to the setting browser.flags."
 	case strings.Contains(reason, "AUTH_CREDENTIALS"):
-		hint = "It asks for a login. Give one in the URL, as in http://user:password@host/."
+		return "It asks for a login. Give one in the URL, as in http://user:password@host/."
+	case strings.Contains(reason, "FILE_NOT_FOUND"):
+		return "There is no such file. A relative path starts at the workspace's root."
 	case strings.Contains(reason, "UNSAFE_PORT"):
-		hint = "Browsers refuse this port. Serve the page on another."
+		return "Browsers refuse this port. Serve the page on another."
+	case strings.Contains(reason, "TOO_MANY_REDIRECTS"):
+		return "browser_network lists the redirects."
 	}
-	return fault.New(LoadFailed, "%s did not load: %s", capture.ShortURL(address), reason).WithHint("%s", hint)
+	return "Check the address, and its server."
 }

@@ -17,9 +17,10 @@ type Opened struct {
 	Shared   bool   `json:"shared"`
 	PID      int    `json:"pid,omitempty"`
 	// Endpoint is the URL of its debugging port, if it has one.
-	Endpoint string   `json:"endpoint,omitempty"`
-	Page     *Outcome `json:"page,omitempty"`
-	Tabs     *Tabs    `json:"tabs,omitempty"`
+	Endpoint string `json:"endpoint,omitempty"`
+	// Navigation is to the URL that a launch was given, and Tabs are those of an attached browser.
+	Navigation *Outcome `json:"navigation,omitempty"`
+	Tabs       []Tab    `json:"tabs,omitempty"`
 	// Debugger says whether the editor's breakpoints work in it.
 	Debugger string `json:"debugger,omitempty"`
 }
@@ -60,11 +61,11 @@ func (o Opened) Text() string {
 	if o.Debugger != "" {
 		line += "\n" + o.Debugger
 	}
-	if o.Page != nil {
-		line += "\n" + o.Page.Text()
+	if o.Navigation != nil {
+		line += "\n" + o.Navigation.Text()
 	}
 	if o.Tabs != nil {
-		line += "\n" + o.Tabs.Text()
+		line += "\n" + Tabs{o.Tabs}.Text()
 	}
 	return line
 }

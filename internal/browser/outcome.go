@@ -45,6 +45,17 @@ func (o Outcome) Text() string {
 	return text.ForModel(strings.Join(lines, "\n"))
 }
 
+// noteInvalidField passes on why a form was not sent. The browser says that in a bubble outside the page.
+func (a *action) noteInvalidField() {
+	var left bool
+	if a.b.locked(func() { left = a.latestNavigation().number > 0 }); left {
+		return
+	}
+	if complaint, _ := script[string](a.op, element{frame: a.frame}, "complaint"); complaint != "" {
+		a.notes = append(a.notes, "The form can't be sent, since "+text.Line(complaint))
+	}
+}
+
 func (a *action) outcome(ctx context.Context) Outcome {
 	b := a.b
 	result := Outcome{Did: a.did, Notes: []string{}}
@@ -62,7 +73,9 @@ func (a *action) outcome(ctx context.Context) Outcome {
 	result.Page = b.describe(ctx, now)
 	if n.number > a.before.navigations {
 		document, _ := b.Network.Document(n.loader)
-		result.Moved, result.Status = true, document.Status
+		if result.Moved, result.Status = true, document.Status; document.Unreachable() {
+			result.Notes = append(result.Notes, "It did not load: "+document.Error+". "+loadHint(document.Error))
+		}
 	}
 	for _, popup := range popups[:min(len(popups), shownErrors)] {
 		result.Notes = append(result.Notes, fmt.Sprintf("New tab: %s. Switch to it with browser_navigate tab: %q.", b.describe(ctx, popup), popup.id))
@@ -71,7 +84,7 @@ func (a *action) outcome(ctx context.Context) Outcome {
 		result.Notes = append(result.Notes, fmt.Sprintf("No answer yet to %s, first: %s", text.Count(len(pending), "request"), pending[0].Line()))
 	}
 	result.Notes = append(result.Notes, a.notes...)
-	logged := b.Console.Read(capture.ConsoleQuery{Tab: a.tab.id, Level: capture.LevelError, After: &a.before.messages})
+	logged, _ := b.Console.Read(capture.ConsoleQuery{Tab: a.tab.id, Level: capture.LevelError, After: &a.before.messages})
 	result.Errors = logged.Messages[:min(len(logged.Messages), shownErrors)]
 	result.MoreErrors = len(logged.Messages) + logged.Later - len(result.Errors)
 	for i := range result.Errors {

@@ -18,6 +18,11 @@ function bridge(operation, ...args) {
   const subject = /** @type {HTMLElement} */ (node instanceof Element ? node : node && parentOf(node));
   const controls = "a[href], button, input, select, textarea, summary, [role], [tabindex], [contenteditable], [onclick]";
   const fields = "input:not([type=hidden]), textarea, [contenteditable]:not([contenteditable=false])";
+  const textless = /^(checkbox|radio|file|button|submit|reset|image)$/;
+
+  // A form's fields hide its members of the same name, so these come from the prototypes.
+  const is = (/** @type {Element} */ element, /** @type {string} */ selector) => Element.prototype.matches.call(element, selector);
+  const shadowOf = (/** @type {Element} */ element) => Reflect.get(Element.prototype, "shadowRoot", element);
 
   /**
    * The parent as drawn: through slots and out of shadow roots.
@@ -25,7 +30,8 @@ function bridge(operation, ...args) {
    * @returns {Element | null}
    */
   function parentOf(child) {
-    const parent = /** @type {Element} */ (child).assignedSlot ?? child.parentNode;
+    const slot = child instanceof HTMLFormElement ? Reflect.get(Element.prototype, "assignedSlot", child) : /** @type {Element} */ (child).assignedSlot;
+    const parent = slot ?? Reflect.get(Node.prototype, "parentNode", child);
     return parent instanceof ShadowRoot ? parent.host : parent instanceof Element ? parent : null;
   }
 
@@ -46,7 +52,10 @@ function bridge(operation, ...args) {
   function rootsOf(root) {
     const roots = root instanceof Element && root.shadowRoot ? [root, root.shadowRoot] : [root];
     for (const each of roots) {
-      for (const element of each.querySelectorAll("*")) if (element.shadowRoot) roots.push(element.shadowRoot);
+      for (const element of each.querySelectorAll("*")) {
+        const shadow = shadowOf(element);
+        if (shadow) roots.push(shadow);
+      }
     }
     return roots;
   }
@@ -146,6 +155,23 @@ function bridge(operation, ...args) {
     return cover;
   }
 
+  /** A styled checkbox is often invisible, and its label takes the click. */
+  function drawnSubject() {
+    const labels = [.../** @type {HTMLInputElement} */ (subject).labels ?? []];
+    return [subject, ...labels].find((each) => boxesOf(each).some((box) => box.width > 1 && box.height > 1));
+  }
+
+  /**
+   * @param {Element} cover What a click on the subject would reach.
+   * @returns {Verdict}
+   */
+  function blockedBy(cover) {
+    const label = describe(subject);
+    if (lineage(subject).some((each) => is(each, "[inert]"))) return { wait: `${label} is still inert` };
+    if (getComputedStyle(subject).pointerEvents === "none") return { wait: `${label} still has pointer-events: none` };
+    return { wait: `${label} is still covered by ${describe(cover)}` };
+  }
+
   /**
    * Resolves after the next frame. A frame that is out of view draws none, and
    * a sandboxed one runs no callbacks, but a signal's timeout works in both.
@@ -158,9 +184,15 @@ function bridge(operation, ...args) {
     });
   }
 
+  function focusedElement() {
+    let active = document.activeElement ?? document.documentElement;
+    while (active.shadowRoot?.activeElement) active = active.shadowRoot.activeElement;
+    return active;
+  }
+
   /** @param {Element} element */
   function disabled(element) {
-    return lineage(element).some((each) => each.matches(":disabled:not(fieldset), [aria-disabled=true]"));
+    return lineage(element).some((each) => is(each, ":disabled:not(fieldset), [aria-disabled=true]"));
   }
 
   /**
@@ -291,9 +323,9 @@ function bridge(operation, ...args) {
     async point(enabled, centre) {
       const label = describe(subject);
       if (subject instanceof HTMLOptionElement && boxesOf(subject).length === 0) return { refuse: `${label} is in a closed list; use browser_select` };
-      // A styled checkbox is often invisible, and its label takes the click.
-      const labels = [.../** @type {HTMLInputElement} */ (subject).labels ?? []];
-      const drawn = [subject, ...labels].find((each) => boxesOf(each).some((box) => box.width > 1 && box.height > 1));
+      const replaced = { wait: `${label} is still being replaced by the page` };
+      if (!node.isConnected) return replaced;
+      const drawn = drawnSubject();
       if (!drawn) return { wait: `${label} is still hidden` };
       if (enabled && disabled(subject)) return { wait: `${label} is still disabled` };
       const free = (spot = aim(drawn)) => spot && !(spot instanceof Element);
@@ -306,10 +338,20 @@ function bridge(operation, ...args) {
       await nextFrame();
       const before = place();
       await nextFrame();
-      if (!node.isConnected || place() !== before) return { wait: `${label} is still moving` };
+      if (!node.isConnected) return replaced;
+      if (place() !== before) return { wait: `${label} is still moving` };
       const spot = aim(drawn);
-      if (spot instanceof Element) return { wait: `${label} is still covered by ${describe(spot)}` };
+      if (spot instanceof Element) return blockedBy(spot);
       return spot ? { label, ...onScreen(spot) } : { wait: `${label} is still out of view` };
+    },
+
+    /**
+     * @param {Point} point
+     * @returns {Verdict}
+     */
+    uncovered(point) {
+      const cover = coverAt(drawnSubject() ?? subject, point);
+      return cover ? blockedBy(cover) : {};
     },
 
     /**
@@ -340,6 +382,23 @@ function bridge(operation, ...args) {
     density: () => devicePixelRatio,
     field: () => controlOf(fields),
 
+    active: focusedElement,
+
+    /** Why the focused field is invalid. A form that refuses to be sent focuses its first such field. */
+    complaint() {
+      const field = /** @type {HTMLInputElement} */ (focusedElement());
+      return is(field, ":user-invalid") && !field.form?.noValidate ? `${describe(field)} is invalid: ${JSON.stringify(field.validationMessage.slice(0, 200))}` : "";
+    },
+
+    /** @returns {Verdict & {kind?: "line" | "lines"}} */
+    focused() {
+      if (subject instanceof HTMLTextAreaElement || subject.isContentEditable) return { label: describe(subject), kind: "lines" };
+      if (subject.matches("body, html")) return { label: "the page" };
+      // A custom element may keep its field in a closed shadow root.
+      const takesText = subject instanceof HTMLInputElement ? !textless.test(subject.type) : subject.localName.includes("-");
+      return { label: describe(subject), kind: takesText ? "line" : undefined };
+    },
+
     /**
      * Focuses the element for typing. With text to come, it selects what that replaces.
      * @param {string | null} text
@@ -349,7 +408,7 @@ function bridge(operation, ...args) {
     focus(text, append) {
       const field = subject instanceof HTMLInputElement || subject instanceof HTMLTextAreaElement ? subject : null;
       const [label, type] = [describe(subject), field?.type ?? ""];
-      if (text !== null && (field ? /^(checkbox|radio|file|button|submit|reset|image)$/.test(type) : !subject.isContentEditable)) {
+      if (text !== null && (field ? textless.test(type) : !subject.isContentEditable)) {
         return { refuse: `${label} takes no text; browser_click, browser_select or browser_upload may suit it` };
       }
       if (text !== null && field?.readOnly) return { wait: `${label} is still read-only` };

@@ -42,6 +42,8 @@ type spot struct {
 	// InputX and InputY are where input must land, in the frame at the top of the element's process.
 	InputX float64 `json:"inputX"`
 	InputY float64 `json:"inputY"`
+	// Own is the place in the element's own frame.
+	Own box `json:"-"`
 }
 
 // outward carries a spot from f's viewport to the page's. Wait is set if a frame on the way is covered there.
@@ -68,6 +70,7 @@ func (o *op) reach(e element, enabled bool) (spot, error) {
 	if err := at.err(err); err != nil {
 		return at, err
 	}
+	at.Own = at.box
 	if at, err = o.outward(e.frame, at); at.Wait != "" {
 		at.Wait = at.Label + " is ready, but " + at.Wait
 	}

@@ -187,6 +187,12 @@ func fit(area box, offset, density, side float64, result *Screenshot) (*page.Vie
 }
 
 func (o *op) capture(params page.CaptureScreenshotParams) ([]byte, error) {
+	var mayBeHidden bool
+	if o.b.locked(func() { mayBeHidden = len(o.b.tabs) > 1 || !o.b.about.Headless }); mayBeHidden {
+		// A tab behind another may never deliver a frame. A screencast has it drawn, and leaves the user's tab in front.
+		wire.Send(o.tab.main.Session, page.StartScreencast, page.StartScreencastParams{MaxWidth: 8, MaxHeight: 8, EveryNthFrame: 1000})
+		defer wire.Send(o.tab.main.Session, page.StopScreencast, cdp.Empty{})
+	}
 	captured, err := wire.Call(o.ctx, o.tab.main.Session, page.CaptureScreenshot, params)
 	return captured.Data, err
 }

@@ -53,7 +53,7 @@ func (b *Browser) describe(ctx context.Context, t *tab) Tab {
 // standsForAddress reports whether a title is the one that the browser gives a page that has none.
 func standsForAddress(title, address string) bool {
 	parsed, err := url.Parse(address)
-	return title == address || (err == nil && strings.HasPrefix(title+"/", parsed.Host+"/"))
+	return title == address || (err == nil && (title == parsed.Hostname() || strings.HasPrefix(title+"/", parsed.Host+"/")))
 }
 
 // Tabs lists the open tabs.

@@ -21,6 +21,8 @@ const (
 	treePageBytes = 14000
 	// treePatience is long because Chrome takes seconds for every 10,000 elements.
 	treePatience = 2 * time.Minute
+	// snapshotLife is how long a reading can be paged, since a page also changes by itself.
+	snapshotLife = 2 * time.Minute
 	// hugeTree is the number of nodes whose memory is worth handing back at once.
 	hugeTree = 20000
 )
@@ -36,10 +38,11 @@ type TreeQuery struct {
 	Offset int
 }
 
-// A snapshot is a tab's last reading.
+// A snapshot is a tab's last reading, until an action or a navigation outdates it.
 type snapshot struct {
 	target  string
 	outline axtree.Outline
+	taken   time.Time
 }
 
 // Tree is a page of an accessibility tree.
@@ -90,7 +93,7 @@ func (b *Browser) Tree(ctx context.Context, query TreeQuery) (Tree, error) {
 
 func (o *op) outline(query TreeQuery) (axtree.Outline, error) {
 	var last *snapshot
-	if o.b.locked(func() { last = o.tab.snapshot }); query.Offset > 0 && last != nil && last.target == query.Target {
+	if o.b.locked(func() { last = o.tab.snapshot }); query.Offset > 0 && last != nil && last.target == query.Target && time.Since(last.taken) < snapshotLife {
 		return last.outline, nil
 	}
 	var scope []axtree.Element
@@ -108,7 +111,7 @@ func (o *op) outline(query TreeQuery) (axtree.Outline, error) {
 		return nil, err
 	}
 	outline := axtree.Build(root, scope...)
-	o.b.locked(func() { o.tab.snapshot = &snapshot{query.Target, outline} })
+	o.b.locked(func() { o.tab.snapshot = &snapshot{query.Target, outline, time.Now()} })
 	if nodes > hugeTree {
 		go debug.FreeOSMemory()
 	}

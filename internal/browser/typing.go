@@ -29,7 +29,7 @@ type Typing struct {
 // field is page.js's account of a focused element.
 type field struct {
 	verdict `json:",inline"`
-	// Kind is line, lines or picker.
+	// Kind is line, lines or picker, or empty for what takes no text.
 	Kind   string `json:"kind"`
 	Filled bool   `json:"filled"`
 }
@@ -63,7 +63,7 @@ func (b *Browser) Type(ctx context.Context, typing Typing) (Outcome, error) {
 			a.flush(true) // A key such as ArrowDown needs the list that the last one opened.
 			err = a.press(chords[i])
 		}
-		if err == nil && typing.Text != nil && len(chords) > 0 {
+		if a.maySubmit = len(chords) > 0; err == nil && typing.Text != nil && len(chords) > 0 {
 			a.did += ", then pressed " + text.Count(len(chords), "key")
 		}
 		return err
@@ -72,8 +72,11 @@ func (b *Browser) Type(ctx context.Context, typing Typing) (Outcome, error) {
 
 func (a *action) focus(typing Typing) (focused field, control element, err error) {
 	if typing.Query == "" {
-		_, err = a.frames() // It refuses a forbidden file.
-		return field{verdict: verdict{Label: "the focused element"}}, control, err
+		focused, err = a.findFocus()
+		if focused.Kind == "" && typing.Text != nil {
+			a.notes = append(a.notes, "No text field had the focus. To fill one, pass it as target.")
+		}
+		return focused, control, err
 	}
 	_, err = a.locate(typing.Target, func(e element) (err error) {
 		var at spot
@@ -89,6 +92,29 @@ func (a *action) focus(typing Typing) (focused field, control element, err error
 	})
 	a.frame = control.frame
 	return focused, control, err
+}
+
+// findFocus follows the focus down through the frames.
+func (a *action) findFocus() (field, error) {
+	frames, err := a.frames()
+	if err != nil {
+		return field{}, err
+	}
+	for a.frame = frames[0]; ; {
+		active, err := a.inner(element{frame: a.frame}, "active")
+		if err != nil {
+			return field{}, err
+		}
+		node, err := a.describeNode(active)
+		if err != nil {
+			return field{}, err
+		}
+		inner := frameByID(frames, node.FrameID)
+		if inner == nil || inner == a.frame {
+			return script[field](a.op, active, "focused")
+		}
+		a.frame = inner
+	}
 }
 
 // enter puts the text in. Only characters go in as keys: a line break never submits, and a tab never leaves the field.

@@ -35,7 +35,7 @@ func (b *Browser) Upload(ctx context.Context, target Target, files []string) (Ou
 			}
 			takes, err = script[uploader](a.op, input, "takesFiles", len(paths))
 			if err = takes.err(err); err == nil && !takes.Direct {
-				at, err = a.reach(e, true)
+				at, err = a.approach(e)
 			}
 			return err
 		})

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"session-bridge/internal/fault"
+	"session-bridge/internal/loopback"
+	"session-bridge/internal/text"
 	"session-bridge/internal/workspace"
 )
 
@@ -19,8 +21,10 @@ func checkURL(address string, files workspace.Workspace) (string, error) {
 	if address == "about:blank" || strings.HasPrefix(address, "data:") {
 		return address, nil
 	}
-	if info, err := os.Stat(files.Abs(address)); (err == nil && info.Mode().IsRegular()) ||
-		strings.HasPrefix(address, "/") || strings.HasPrefix(address, "./") || strings.HasPrefix(address, "../") {
+	if isPath(address, files) {
+		if _, err := files.Resolve(address); err != nil && strings.HasPrefix(address, "/") {
+			return "", fault.From(err).WithHint("That was taken as a file. For a page of a server, give the host too, as in http://localhost:3000%s.", text.Excerpt(address, 200))
+		}
 		address = (&url.URL{Scheme: "file", Path: files.Abs(address)}).String()
 	}
 	full := withScheme(address)
@@ -36,6 +40,16 @@ func checkURL(address string, files workspace.Workspace) (string, error) {
 		WithHint("Give an http, https, file or data URL, or the path of a file in the workspace.")
 }
 
+// isPath tells a file's path from a bare host. A mistyped page must not be looked up as a host.
+func isPath(address string, files workspace.Workspace) bool {
+	if info, err := os.Stat(files.Abs(address)); err == nil && info.Mode().IsRegular() {
+		return true
+	}
+	first, _, _ := strings.Cut(address, "/")
+	page := strings.HasSuffix(address, ".html") && (first == address || !strings.Contains(first, "."))
+	return (page && !strings.Contains(first, ":") && !loopback.Is(first)) || strings.HasPrefix(address, "/") || first == "." || first == ".."
+}
+
 // withScheme adds one to a bare host: http for this machine, an IP address or a port, else https.
 func withScheme(address string) string {
 	host := address[:strings.IndexAny(address+"/", "/?#")]
@@ -47,7 +61,7 @@ func withScheme(address string) string {
 	} else if name = host; strings.Contains(host, ":") {
 		return address
 	}
-	if _, err := netip.ParseAddr(name); err == nil || port != "" || name == "localhost" || strings.HasSuffix(name, ".localhost") {
+	if _, err := netip.ParseAddr(name); err == nil || port != "" || loopback.Is(name) || strings.HasSuffix(name, ".localhost") {
 		return "http://" + address
 	}
 	return "https://" + address

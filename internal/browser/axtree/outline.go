@@ -9,8 +9,10 @@ import (
 )
 
 const (
-	// nameBytes bounds a name or value on a line. Searches see the whole name.
+	// nameBytes bounds a name or value on a line. A longer name goes on in further lines.
 	nameBytes = 1500
+	// leadBytes is the longest phrase that a search still finds across such a break.
+	leadBytes = 200
 	// nearbyLines is the size of a row or group that a search shows whole.
 	nearbyLines = 12
 )
@@ -21,7 +23,9 @@ type Line struct {
 	Role    string
 	Name    string
 	details string
-	depth   int
+	// lead is the end of the text that this line continues.
+	lead  string
+	depth int
 	// parent is the index of the enclosing line, or -1; end is the index after its last descendant.
 	parent, end int
 }
@@ -33,10 +37,24 @@ func (o *Outline) add(items []*item, depth, parent int) {
 	for _, it := range items {
 		index := len(*o)
 		name := strings.Join(strings.Fields(it.name), " ")
-		*o = append(*o, Line{Element: it.element, Role: it.role, Name: name, details: strings.Join(it.details, " "), depth: depth, parent: parent})
+		end := lineBreak(name)
+		*o = append(*o, Line{Element: it.element, Role: it.role, Name: name[:end], details: strings.Join(it.details, " "), depth: depth, parent: parent})
+		for start := end; start < len(name); start = end {
+			end += lineBreak(name[start:])
+			*o = append(*o, Line{Name: name[start:end], lead: text.Tail(name[:start], leadBytes), depth: depth + 1, parent: index, end: len(*o) + 1})
+		}
 		o.add(it.children, depth+1, index)
 		(*o)[index].end = len(*o)
 	}
+}
+
+// lineBreak returns how much of a name goes on one line, in whole words if it can.
+func lineBreak(name string) int {
+	head := text.Head(name, nameBytes)
+	if space := strings.LastIndexByte(head, ' '); len(head) < len(name) && space > nameBytes/2 {
+		return space + 1
+	}
+	return len(head)
 }
 
 func quote(s string) string {
@@ -88,13 +106,18 @@ lines:
 	for i, line := range o {
 		haystack := strings.ToLower(line.Role + " " + line.Name + " " + line.details)
 		for _, word := range words {
-			if !strings.Contains(haystack, word) {
+			if !strings.Contains(haystack, word) && !line.completes(word) {
 				continue lines
 			}
 		}
 		hits = append(hits, i)
 	}
 	return hits
+}
+
+// completes reports whether a lower-case phrase begins on the line before and ends on this one.
+func (l Line) completes(phrase string) bool {
+	return l.lead != "" && strings.Contains(strings.ToLower(text.Tail(l.lead, len(phrase)-1)+l.Name), phrase)
 }
 
 // Render writes lines from the start until maxBytes is reached, and returns how many it wrote.

@@ -100,10 +100,10 @@ func fromCall(e runtime.EventConsoleAPICalled) Message {
 
 func (c *Console) fromLog(e *log.Entry) Message {
 	// A worker's own session reports its messages, and the icon is the browser's request, not the page's.
-	if e.Source == "worker" || e.Level == "verbose" || strings.HasSuffix(e.URL, "/favicon.ico") {
+	if e.Source == "worker" || e.Level == "verbose" || isIcon(e.URL) {
 		return Message{}
 	}
-	m := Message{Level: string(e.Level), Text: e.Text, Place: place(e.URL, e.LineNumber)}
+	m := Message{Level: string(e.Level), Text: MaskURL(e.Text), Place: place(e.URL, e.LineNumber)}
 	if request, ok := c.requests.latestOf(e.NetworkRequestID); ok {
 		m.Place = fmt.Sprintf("request %s: %s %s", request.ID, request.Method, ShortURL(request.URL))
 	}
@@ -154,7 +154,7 @@ type Messages struct {
 }
 
 // Read returns the page that the query selects.
-func (c *Console) Read(query ConsoleQuery) Messages {
+func (c *Console) Read(query ConsoleQuery) (Messages, error) {
 	c.mu.Lock()
 	all, dropped := slices.Clone(c.errors.Items()), c.errors.Dropped()
 	if query.Level != LevelError {
@@ -167,8 +167,8 @@ func (c *Console) Read(query ConsoleQuery) Messages {
 			!containsFold(m.Text+" "+m.Place, query.Filter)
 	})
 	slices.SortFunc(all, func(a, b Message) int { return cmp.Compare(a.Cursor, b.Cursor) })
-	page, window := cut(all, query.After, latest, dropped)
-	return Messages{page, window}
+	page, window, err := cut(all, query.After, latest, dropped)
+	return Messages{page, window}, err
 }
 
 // Text renders the page for a model.

@@ -80,23 +80,23 @@ func (d *Detail) FetchBodies(ctx context.Context, conn *wire.Conn, offset int) {
 	session := wire.Session{Conn: conn, ID: d.Session}
 	if d.Status != 0 && !d.redirected && d.frames == nil {
 		result, err := wire.Call(ctx, session, network.GetResponseBody, network.GetResponseBodyParams{RequestID: d.protocolID})
-		if d.ResponseBody = pageOf(result.Body, offset, err); err != nil && !d.Done {
+		if d.ResponseBody = pageOf(result.Body, offset, maskReceived, err); err != nil && !d.Done {
 			d.ResponseBody.Missing = "it is still arriving"
 		}
 	}
 	if d.body != nil {
-		d.RequestBody = pageOf(d.body, offset, nil)
+		d.RequestBody = pageOf(d.body, offset, maskSent, nil)
 	} else if d.hasBody {
 		result, err := wire.Call(ctx, session, network.GetRequestPostData, network.GetRequestPostDataParams{RequestID: d.protocolID})
-		d.RequestBody = pageOf(result.PostData, offset, err)
+		d.RequestBody = pageOf(result.PostData, offset, maskSent, err)
 	}
 }
 
-func pageOf(body []byte, offset int, err error) *Body {
+func pageOf(body []byte, offset int, mask func(string) string, err error) *Body {
 	if err != nil {
 		return &Body{Missing: "the browser did not keep it, or the page is blocked"}
 	}
-	all := readable(body)
+	all := mask(readable(body))
 	offset = min(offset, len(all))
 	for offset < len(all) && !utf8.RuneStart(all[offset]) {
 		offset++

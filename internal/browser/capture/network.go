@@ -18,6 +18,7 @@ import (
 const (
 	keptRequests = 1000
 	keptFrames   = 50
+	urlBytes     = 4000
 	// InlineBodyBytes is the largest request body to keep. A larger one is fetched from the browser when asked for.
 	InlineBodyBytes = 16 << 10
 )
@@ -80,7 +81,8 @@ func (n *Network) Observe(tab string, event wire.Event) {
 }
 
 func (n *Network) begin(tab string, event wire.Event, e network.EventRequestWillBeSent) {
-	if strings.HasPrefix(e.Request.URL, "data:") {
+	// The browser's own viewers, such as that for PDFs, load dozens of their parts.
+	if scheme, _, _ := strings.Cut(e.Request.URL, ":"); scheme == "data" || scheme == "chrome" || scheme == "chrome-extension" {
 		return
 	}
 	c := n.chain(e.RequestID)
@@ -118,10 +120,10 @@ func (n *Network) observeSocket(tab string, event wire.Event) {
 		})
 	})
 	wire.On(event, network.WebSocketFrameSent, func(e network.EventWebSocketFrameSent) {
-		n.update(e.RequestID, func(r *Request) { r.addFrame("sent", e.Response) })
+		n.update(e.RequestID, func(r *Request) { r.addFrame("sent", e.Response, maskSent) })
 	})
 	wire.On(event, network.WebSocketFrameReceived, func(e network.EventWebSocketFrameReceived) {
-		n.update(e.RequestID, func(r *Request) { r.addFrame("received", e.Response) })
+		n.update(e.RequestID, func(r *Request) { r.addFrame("received", e.Response, maskReceived) })
 	})
 	wire.On(event, network.WebSocketFrameError, func(e network.EventWebSocketFrameError) {
 		n.update(e.RequestID, func(r *Request) { r.Error = e.ErrorMessage })
@@ -134,7 +136,7 @@ func (n *Network) observeSocket(tab string, event wire.Event) {
 func (n *Network) add(id network.RequestID, r *Request) {
 	n.latest++
 	c := n.chain(id)
-	r.number, r.ID, r.protocolID, r.URL = n.latest, requestID(n.latest), id, text.Clip(MaskURL(r.URL), 4000)
+	r.number, r.ID, r.protocolID, r.URL = n.latest, requestID(n.latest), id, text.Clip(MaskURL(r.URL), urlBytes)
 	r.chain, r.wireHop, c.last = c, c.wireHops, r
 	if oldest, dropped := n.kept.Add(r); dropped && oldest.chain.last == oldest {
 		delete(n.chains, oldest.protocolID)
@@ -213,7 +215,7 @@ type NetworkQuery struct {
 }
 
 // Read returns the page that the query selects.
-func (n *Network) Read(query NetworkQuery) Requests {
+func (n *Network) Read(query NetworkQuery) (Requests, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	var selected []Request
@@ -224,6 +226,6 @@ func (n *Network) Read(query NetworkQuery) Requests {
 			selected = append(selected, *r)
 		}
 	}
-	page, window := cut(selected, query.After, n.latest, n.kept.Dropped())
-	return Requests{page, window}
+	page, window, err := cut(selected, query.After, n.latest, n.kept.Dropped())
+	return Requests{page, window}, err
 }

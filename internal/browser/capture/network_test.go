@@ -26,6 +26,24 @@ func TestMasking(t *testing.T) {
 	}
 }
 
+func TestSecretFields(t *testing.T) {
+	for _, c := range []struct {
+		mask     func(string) string
+		in, want string
+	}{
+		{maskSent, "user%5Bpassword%5D=a%26b&name=Ada&pass=x&passenger=Bo&pwd=", "user%5Bpassword%5D=[masked]&name=Ada&pass=[masked]&passenger=Bo&pwd="},
+		{maskSent, `{"user": {"newPassword" : "a\"b", "name": "password"}, "api-key":"k"}`, `{"user": {"newPassword" : "[masked]", "name": "password"}, "api-key":"[masked]"}`},
+		{maskSent, "Content-Disposition: form-data; name=\"password\"\r\n\r\na b\r\n--x", "Content-Disposition: form-data; name=\"password\"\r\n\r\n[masked]\r\n--x"},
+		{maskReceived, `{"access_token":"t","password":"is too short"}`, `{"access_token":"[masked]","password":"is too short"}`},
+		{MaskURL, "http://me:p@ss@a.test/100%?password=x&q=a@b#id_token=y", "http://me:xxxxx@a.test/100%?password=[masked]&q=a@b#id_token=[masked]"},
+		{MaskURL, "http://a.test:8080/@vite/client?v=1", "http://a.test:8080/@vite/client?v=1"},
+	} {
+		if got := c.mask(c.in); got != c.want {
+			t.Errorf("%q gave %q", c.in, got)
+		}
+	}
+}
+
 func observe(n *Network, method, params string, values ...any) {
 	n.Observe("t1", wire.Event{Method: "Network." + method, Params: fmt.Appendf(nil, params, values...)})
 }
@@ -55,13 +73,16 @@ func TestAFloodOfRequestsIsBounded(t *testing.T) {
 	if len(n.chains) > 3*keptRequests {
 		t.Errorf("%d chains are kept", len(n.chains))
 	}
-	testbed.Contains(t, n.Read(NetworkQuery{}).Text(), "r5000 ", "dropped the oldest 4000", "earlier ones are cut")
-	_, err := n.Find("r1")
+	newest, err := n.Read(NetworkQuery{})
+	testbed.Must(t, err)
+	testbed.Contains(t, newest.Text(), "r5000 ", "dropped the oldest 4000", "earlier ones are cut")
+	_, err = n.Find("r1")
 	testbed.Contains(t, fault.From(err).Text(), "not_found", "dropped")
 
 	seen := 0
 	for after := 0; after < 5*keptRequests; {
-		page := n.Read(NetworkQuery{After: &after})
+		page, err := n.Read(NetworkQuery{After: &after})
+		testbed.Must(t, err)
 		seen, after = seen+len(page.Requests), page.Cursor
 	}
 	if seen != keptRequests {

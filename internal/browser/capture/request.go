@@ -48,7 +48,15 @@ func requestID(number int) string { return "r" + strconv.Itoa(number) }
 
 func (r Request) cursor() int { return r.number }
 
-func (r Request) failed() bool { return r.Status >= 400 || (r.Error != "" && r.Error != cancelled) }
+// failed leaves out the icon, which is the browser's request and not the page's.
+func (r Request) failed() bool {
+	return (r.Status >= 400 || (r.Error != "" && r.Error != cancelled)) && !isIcon(r.URL)
+}
+
+func isIcon(address string) bool { return strings.HasSuffix(address, "/favicon.ico") }
+
+// Unreachable reports whether the request failed before any response.
+func (r Request) Unreachable() bool { return r.Status == 0 && strings.HasPrefix(r.Error, "net::") }
 
 func (r *Request) respond(response *network.Response) {
 	r.Status, r.received = int(response.Status), maskHeaders(response.Headers)
@@ -72,9 +80,9 @@ func (r *Request) fail(e network.EventLoadingFailed) {
 	}
 }
 
-func (r *Request) addFrame(direction string, frame *network.WebSocketFrame) {
+func (r *Request) addFrame(direction string, frame *network.WebSocketFrame, mask func(string) string) {
 	if r.frames != nil {
-		r.frames.Add(direction + ": " + text.Excerpt(readable(frame.PayloadData), 400))
+		r.frames.Add(direction + ": " + text.Excerpt(mask(text.Head(readable(frame.PayloadData), InlineBodyBytes)), 400))
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"session-bridge/internal/fault"
 )
 
 // pageBytes bounds the text of one listing.
@@ -28,9 +30,12 @@ type entry interface {
 }
 
 // cut returns as many entries as fit a page: the newest, or with a cursor the oldest after it.
-func cut[T entry](entries []T, after *int, latest, dropped int) ([]T, Window) {
+func cut[T entry](entries []T, after *int, latest, dropped int) ([]T, Window, error) {
 	window := Window{Cursor: latest, Dropped: dropped}
-	if after != nil {
+	if after != nil && *after > latest {
+		return nil, window, fault.New(fault.InvalidRange, "there is no cursor %d; the latest is %d", *after, latest).
+			WithHint("Cursors start again with each browser. Leave out after to get the newest.")
+	} else if after != nil {
 		entries = slices.DeleteFunc(entries, func(e T) bool { return e.cursor() <= *after })
 	} else {
 		slices.Reverse(entries)
@@ -48,7 +53,7 @@ func cut[T entry](entries []T, after *int, latest, dropped int) ([]T, Window) {
 	} else if rest > 0 {
 		window.Later, window.Cursor = rest, page[fit-1].cursor()
 	}
-	return page, window
+	return page, window, nil
 }
 
 func (w Window) footer() string {

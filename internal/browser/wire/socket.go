@@ -50,6 +50,13 @@ func Dial(ctx context.Context, address string) (Transport, error) {
 	return socket{conn}, nil
 }
 
+// SamePort reports whether two addresses that Dial takes name one debugging port.
+func SamePort(a, b string) bool {
+	first, firstErr := parseEndpoint(a)
+	second, secondErr := parseEndpoint(b)
+	return firstErr == nil && secondErr == nil && first.Port() == second.Port()
+}
+
 func parseEndpoint(address string) (*url.URL, error) {
 	full := strings.TrimSpace(address)
 	if _, err := strconv.ParseUint(full, 10, 16); err == nil {

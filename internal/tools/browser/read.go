@@ -61,7 +61,7 @@ func readTools(m *browser.Manager) []*tool.Tool {
 			}),
 		onBrowser(m, spec("browser_console", tool.Read, "Read console messages and uncaught exceptions."), readConsole),
 		onBrowser(m, spec("browser_network", tool.Read,
-			"List the page's requests, or read one with its headers and bodies. Cookies and authorization headers are masked."), readNetwork),
+			"List the page's requests, or read one with its headers and bodies. Cookies, authorization headers and passwords are masked."), readNetwork),
 		onBrowser(m, spec("browser_tabs", tool.Read, "List the tabs and pop-ups."),
 			func(ctx context.Context, b *browser.Browser, _ struct{}) (browser.Tabs, error) { return b.Tabs(ctx) }),
 		onBrowser(m, spec("browser_wait", tool.Read, "Wait until a text or an element is visible, or gone. Actions already wait for their own element and navigation."), wait),
@@ -90,8 +90,12 @@ func (m messages) Text() string { return withNotices(m.Messages, m.Notices) }
 
 func readConsole(ctx context.Context, b *browser.Browser, in consoleArguments) (messages, error) {
 	tab, err := b.PastTab(in.Tab)
+	if err != nil {
+		return messages{}, err
+	}
 	notices := b.Notices(ctx)
-	return messages{b.Console.Read(capture.ConsoleQuery{Tab: tab, Level: in.Level, Filter: in.Filter, After: in.After}), notices}, err
+	page, err := b.Console.Read(capture.ConsoleQuery{Tab: tab, Level: in.Level, Filter: in.Filter, After: in.After})
+	return messages{page, notices}, err
 }
 
 type requests struct {
@@ -108,8 +112,12 @@ func readNetwork(ctx context.Context, b *browser.Browser, in networkArguments) (
 		return nil, invalid("offset pages one request's bodies", "Add id, or page the list with after.")
 	}
 	tab, err := b.PastTab(in.Tab)
+	if err != nil {
+		return nil, err
+	}
 	notices := b.Notices(ctx)
-	return requests{b.Network.Read(capture.NetworkQuery{Tab: tab, Filter: in.Filter, Failed: in.Failed, After: in.After}), notices}, err
+	page, err := b.Network.Read(capture.NetworkQuery{Tab: tab, Filter: in.Filter, Failed: in.Failed, After: in.After})
+	return requests{page, notices}, err
 }
 
 func withNotices(result tool.Result, notices []string) string {

@@ -2,7 +2,6 @@ package capture
 
 import (
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -41,7 +40,7 @@ func maskHeader(name, value string) string {
 		return masked
 	case "www-authenticate", "proxy-authenticate", ":authority":
 		return value
-	case "referer", "location":
+	case "referer", "location", ":path":
 		return MaskURL(value)
 	}
 	for _, word := range []string{"auth", "token", "secret", "password", "apikey", "-key", "_key", "session", "csrf", "xsrf", "jwt", "cookie"} {
@@ -66,17 +65,3 @@ func mapParts(s, separator string, change func(string) string) string {
 	}
 	return strings.Join(parts, separator)
 }
-
-// MaskURL hides the password in a URL.
-func MaskURL(address string) string {
-	if !strings.Contains(address, "@") {
-		return address
-	}
-	if parsed, err := url.Parse(address); err == nil && parsed.User != nil {
-		return parsed.Redacted()
-	}
-	return address
-}
-
-// ShortURL is a URL fit for one line of a listing.
-func ShortURL(address string) string { return text.Excerpt(MaskURL(address), 200) }
