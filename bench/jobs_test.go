@@ -15,9 +15,10 @@ import (
 
 // The API answers at once, so this is the shortest job there is, and the worst case for the ratio.
 func TestJobsOverhead(t *testing.T) {
-	const prompt, rounds, most = "Say hello.", 25, 1.15
+	const prompt, rounds, most = "Say hello.", 40, 1.15
 	bed := testbed.New(t)
-	claudetty.Use(bed, modelapi.Start(t, func(modelapi.Request) modelapi.Reply { return modelapi.Say("Hello.") }))
+	api := modelapi.Start(t, func(modelapi.Request) modelapi.Reply { return modelapi.Say("Hello.") })
+	claudetty.Use(bed, api)
 	project, bridge := bed.Dir("project"), testbed.Binary(t)
 	bed.Run(bed.Command(project, "git", "init", "-q")).Exits(0)
 	server := bed.MCP(project, "--approvals", "client")
@@ -40,6 +41,21 @@ func TestJobsOverhead(t *testing.T) {
 	follow := []string{"job", "continue", first.Job.ID, prompt}
 	times = medians(rounds, sameClient(bed, project, prompt, follow...), process(bed, project, "", bridge, follow...))
 	reportRatio(t, "bridge job continue, against the same claude -p", times[1], times[0], most)
+
+	// Removing this mark makes each job the first after an upgrade of Claude Code.
+	resume := process(bed, project, "", bridge, follow...)
+	times = medians(rounds, sameClient(bed, project, prompt, follow...), func() {
+		testbed.Must(t, os.Remove(bed.State+"/jobs/registry-seen"))
+		resume()
+	})
+	reportRatio(t, "bridge job continue that has to ask `claude agents`, against the same claude -p", times[1], times[0], most)
+
+	live := claudetty.Start(bed, api, project)
+	live.Type("Stay open.")
+	open := []string{"job", "run", "--resume", api.WaitForText("Stay open.").SessionID, prompt}
+	live.WaitFor("Hello.")
+	times = medians(rounds, sameClient(bed, project, prompt, open...), process(bed, project, "", bridge, open...))
+	reportRatio(t, "bridge job run --resume of an open conversation, against the same claude -p", times[1], times[0], most)
 }
 
 // sameClient runs a bridge command once, and returns work that runs the client

@@ -52,6 +52,7 @@ func TestMistakesOnTheCommandLine(t *testing.T) {
 		{2, "Usage", []string{"run"}},
 		{2, "30s to 2h", []string{"run", "--timeout", "5", "x"}},
 		{2, "1 to 100", []string{"run", "--max-turns", "0", "x"}},
+		{2, "low, medium", []string{"run", "--effort", "huge", "x"}},
 		{2, "exclude", []string{"run", "--resume", "a", "--cloud", "b", "x"}},
 		{1, "UUID", []string{"run", "--resume", "", "x"}},
 		{1, "empty", []string{"run", "-"}},

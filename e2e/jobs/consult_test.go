@@ -148,7 +148,8 @@ func TestAForkEndsWithItsAskersPatience(t *testing.T) {
 	r := withModel(t, librarian)
 	r.startPeer(r.project)
 	testbed.Contains(t, r.askFork("please hang", "--timeout", "1").Exits(3).Stderr, "did not answer in time")
-	if state := r.list()[0].State; state != jobs.Cancelled {
+	// The asker and the job itself keep the same time, and either may be first.
+	if state := r.list()[0].State; state != jobs.Cancelled && state != jobs.TimedOut {
 		t.Errorf("after the timeout: %s", state)
 	}
 

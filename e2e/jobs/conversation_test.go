@@ -1,11 +1,14 @@
 package jobs_test
 
 import (
+	"fmt"
+	"os"
 	"strings"
 	"syscall"
 	"testing"
 
 	"session-bridge/internal/jobs"
+	"session-bridge/internal/proc"
 	"session-bridge/internal/testbed"
 	"session-bridge/internal/testbed/claudetty"
 	"session-bridge/internal/tools/claude"
@@ -113,6 +116,20 @@ func TestAConversationIsCopiedWhenTheClientCannotTellWhetherItIsOpen(t *testing.
 	next := r.succeeded(r.call("claude_job_continue", args{"job_id": r.task("go").Job.ID, "prompt": "go on"}))
 	testbed.Contains(t, joined(next.Job.Warnings), "could not tell")
 	testbed.Contains(t, r.noted("argv"), "--fork-session")
+}
+
+func TestTheRegistryAloneShowsAnOpenConversationButNotADeadOne(t *testing.T) {
+	r := withStandIn(t, `[ "$1" = agents ] && note asked yes && echo [] && exit; init; result ok`)
+	first := r.task("go").Job
+	resume := func(start string) string {
+		r.Write("home/.claude/sessions/1.json", fmt.Sprintf(`{"pid":%d,"procStart":%q,"sessionId":%q}`, os.Getpid(), start, first.ClaudeSessionID))
+		return joined(r.succeeded(r.call("claude_job_continue", args{"job_id": first.ID, "prompt": "go on"})).Job.Warnings)
+	}
+	me, _ := proc.Find(os.Getpid())
+	testbed.Contains(t, resume(me.Start), "open in another process")
+	r.absent(r.Root + "/asked")
+	testbed.Lacks(t, resume("an earlier owner of the pid"), "copy")
+	r.noted("asked")
 }
 
 func TestAConversationThatTheClientHasNamedNeedsNoUUID(t *testing.T) {

@@ -12,13 +12,14 @@ import (
 )
 
 func TestWhatAnAnsweringScriptStartsEndsWithItsListener(t *testing.T) {
+	t.Parallel()
 	const script = `case $(cat) in
 	serve) sleep 600 >/dev/null 2>&1 & echo $!;;
 	*) sleep 600 & echo $$ $! >pids.new; mv pids.new pids; wait;;
 	esac`
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
 		t.Run(signal.String(), func(t *testing.T) {
-			bed := testbed.New(t)
+			bed := newWorld(t)
 			app, lib := bed.Dir("app"), bed.Dir("lib")
 			bed.Bridge(lib, "start").Exits(0)
 			listener := bed.StartBridge(lib, "listen", "--exec", script)

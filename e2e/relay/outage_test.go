@@ -116,6 +116,7 @@ func TestACutOffHostIsUnknownAndItsMailWaits(t *testing.T) {
 	build.relay.Kill()
 	equal(t, "a peer's state without a relay", build.peer("app@laptop").State, peers.Unknown)
 	testbed.Contains(t, build.doctor().Fix, "bridge relay --url "+server.URL()+" --host build")
+	laptop.logs("The host build has gone silent")
 	laptop.sees("lib@build", peers.Unknown)
 	var failure struct{ MessageID string }
 	timedOut := asker.run("ask", "--to", "lib@build", "--timeout", "0.1", "--json", "patience").Exits(3)
@@ -144,6 +145,7 @@ func TestASuspendedRelayIsCutOffOnBothSides(t *testing.T) {
 	lib.start("listen", "--exec", "cat")
 	testbed.Must(t, lib.host.relay.Cmd.Process.Signal(syscall.SIGSTOP))
 	asking := asker.start("ask", "--to", "lib@build", "awake?")
+	asker.host.logs("The host build has gone silent")
 	lib.host.sees("app@laptop", peers.Unknown)
 	asker.host.sees("lib@build", peers.Unknown)
 	testbed.Must(t, lib.host.relay.Cmd.Process.Signal(syscall.SIGCONT))

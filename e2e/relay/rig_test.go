@@ -98,7 +98,10 @@ func (h *host) sees(name string, state peers.State) (view mesh.View) {
 func (h *host) doctor() app.Check {
 	h.T.Helper()
 	var result struct{ Checks []app.Check }
-	h.Bridge(h.Root, "doctor", "--json").JSON(&result)
+	// With no program to find, the other checks take no time.
+	doctor := h.Command(h.Root, testbed.Binary(h.T), "doctor", "--json")
+	doctor.Env = h.Env("PATH=" + h.Dir("empty"))
+	h.Run(doctor).JSON(&result)
 	return result.Checks[slices.IndexFunc(result.Checks, func(c app.Check) bool { return c.Name == "relay" })]
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"session-bridge/internal/fault"
+	"session-bridge/internal/jobs"
 	"session-bridge/internal/mesh"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/proc"
@@ -67,9 +68,7 @@ func (a *App) identity() peers.Identity {
 	return who
 }
 
-func (a *App) claudeConfig() string {
-	return cmp.Or(a.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(a.Getenv("HOME"), ".claude"))
-}
+func (a *App) claudeConfig() string { return jobs.ConfigDir(a.Getenv) }
 
 // servesClaude tells a server that Claude Code has started from one that merely runs in its shell.
 func (a *App) servesClaude() bool {

@@ -3,8 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"unicode/utf8"
@@ -43,13 +43,16 @@ func (s *shell) jobRunCommand() *cobra.Command {
 			if in.MaxTurns < 1 || in.MaxTurns > jobs.MostTurns {
 				return usageError(cmd, "--max-turns takes 1 to %d", jobs.MostTurns)
 			}
+			if in.Effort != "" && !slices.Contains(jobs.Efforts(), in.Effort) {
+				return usageError(cmd, "--effort takes one of %s", strings.Join(jobs.Efforts(), ", "))
+			}
 			if write {
 				in.Access = string(jobs.Write)
 			}
 			if in.Workspace, err = filepath.Abs(in.Workspace); err != nil {
 				return err
 			}
-			if in.Prompt, in.Execution, err = start.read(cmd, s.stdin, args); err != nil {
+			if in.Prompt, in.Execution, err = s.readJobStart(cmd, start, args); err != nil {
 				return err
 			}
 			return s.startJob(cmd.Context(), "claude_task", in, start.detach)
@@ -58,8 +61,8 @@ func (s *shell) jobRunCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVarP(&in.Workspace, "workspace", "C", ".", "the `FOLDER` to work in")
 	flags.BoolVar(&write, "write", false, "let it edit files; needs a git worktree")
-	flags.StringVar(&in.Model, "model", "", "`MODEL`: "+strings.Join(jobs.ModelAliases(), ", ")+", or a full ID")
-	flags.StringVar(&in.Effort, "effort", "", "`LEVEL`: "+strings.Join(jobs.Efforts(), ", "))
+	flags.StringVar(&in.Model, "model", "", "the `MODEL` to use: "+strings.Join(jobs.ModelAliases(), ", ")+", or a full ID")
+	flags.StringVar(&in.Effort, "effort", "", "the `LEVEL` of effort: "+strings.Join(jobs.Efforts(), ", "))
 	flags.IntVar(&in.MaxTurns, "max-turns", jobs.DefaultMaxTurns, "stop after `N` turns")
 	flags.StringVar(&in.Session.SessionID, "resume", "", "go on in the Claude Code conversation with this `UUID`")
 	flags.StringVar(&in.Session.Target, "cloud", "", "send the prompt to the cloud session with this `ID_OR_URL`")
@@ -81,7 +84,7 @@ func (s *shell) jobContinueCommand() *cobra.Command {
 		ValidArgsFunction: s.completeJob,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			in := claude.ContinueInput{JobID: args[0]}
-			if in.Prompt, in.Execution, err = start.read(cmd, s.stdin, args[1:]); err != nil {
+			if in.Prompt, in.Execution, err = s.readJobStart(cmd, start, args[1:]); err != nil {
 				return err
 			}
 			return s.startJob(cmd.Context(), "claude_job_continue", in, start.detach)
@@ -102,15 +105,15 @@ func (o *jobStart) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&o.detach, "detach", "d", false, "print the job's id and return at once")
 }
 
-// read returns the prompt that the words give, and an Execution that returns at once.
-func (o *jobStart) read(cmd *cobra.Command, stdin io.Reader, words []string) (prompt string, how claude.Execution, err error) {
+// readJobStart returns the prompt that the words give, and an Execution that returns at once.
+func (s *shell) readJobStart(cmd *cobra.Command, o jobStart, words []string) (prompt string, how claude.Execution, err error) {
 	timeout, err := text.ParseDuration(o.timeout)
 	if err != nil || timeout < jobs.ShortestTimeout || timeout > jobs.LongestTimeout {
 		return "", how, usageError(cmd, "--timeout takes %s to %s", text.Duration(jobs.ShortestTimeout), text.Duration(jobs.LongestTimeout))
 	}
 	if prompt = strings.Join(words, " "); prompt == "-" {
 		// Anything longer than this has too many characters, so endless input is not read.
-		data, err := io.ReadAll(io.LimitReader(stdin, utf8.UTFMax*(jobs.MaxPromptChars+2)))
+		data, err := s.readStdin(cmd.Context(), utf8.UTFMax*(jobs.MaxPromptChars+2))
 		if err != nil {
 			return "", how, err
 		}

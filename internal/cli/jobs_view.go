@@ -127,7 +127,7 @@ func (c screen) jobFooter(job jobs.Job) string {
 func (c screen) jobHealth(health jobs.Health) string {
 	sheet := factSheet{screen: c}
 	sheet.add("client", plain, joinPresent(health.Binary, health.Version))
-	sheet.add("credential", plain, joinPresent(health.Auth.Source, health.Auth.Provider))
+	sheet.add("credential", plain, health.Auth.Source)
 	sheet.add("capacity", plain, fmt.Sprintf("%d of %d running, %d queued", health.Capacity.Running, health.Capacity.MaxRunning, health.Capacity.Queued))
 	for _, warning := range health.Warnings {
 		sheet.add("warning", caution, warning.Message, warning.Hint)

@@ -12,6 +12,14 @@ import (
 // agent is a running client, as Claude Code lists and registers it.
 type agent struct {
 	SessionID string `json:"sessionId"`
+	PID       int    `json:"pid"`
+	// Start is in the registry alone. On Linux it is a proc.ID's.
+	Start any `json:"procStart"`
+}
+
+// holders returns the clients that have the conversation.
+func holders(clients []agent, id string) []agent {
+	return slices.DeleteFunc(clients, func(client agent) bool { return !strings.EqualFold(client.SessionID, id) })
 }
 
 // claimConversation locks the conversation that the job resumes, or returns nil
@@ -23,10 +31,11 @@ func (r *runner) claimConversation(ctx context.Context) (claim *filelock.Lock, w
 	if err != nil {
 		return nil, "Another job is using the conversation"
 	}
-	if r.registry().rulesOut(id) {
-		return claim, ""
+	open, known := r.registry().isOpen(id)
+	if !known {
+		open, known = isOpen(ctx, r.Claude, r.env, id)
 	}
-	switch open, known := isOpen(ctx, r.Claude, r.env, id); {
+	switch {
 	case !known:
 		whyNot = "Claude Code could not tell whether the conversation is open elsewhere"
 	case open:
@@ -43,7 +52,7 @@ func isOpen(ctx context.Context, claude string, env environ, id string) (open, k
 	var live []agent
 	listing := probe(ctx, claude, env, "agents", "--json")
 	known = listing.err == nil && json.Unmarshal([]byte(listing.stdout), &live) == nil
-	return slices.ContainsFunc(live, func(a agent) bool { return strings.EqualFold(a.SessionID, id) }), known
+	return len(holders(live, id)) > 0, known
 }
 
 // MayBeOpen reports whether resuming the conversation could write into another process's transcript.

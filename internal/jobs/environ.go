@@ -42,15 +42,17 @@ func (e environ) unattached() environ {
 	)
 }
 
-// configDir is the folder where Claude Code keeps its conversations.
-func (e environ) configDir() string {
-	if dir := e.get("CLAUDE_CONFIG_DIR"); dir != "" {
+// ConfigDir is the folder where Claude Code keeps its settings and conversations.
+func ConfigDir(getenv func(string) string) string {
+	if dir := getenv("CLAUDE_CONFIG_DIR"); dir != "" {
 		if absolute, err := filepath.Abs(dir); err == nil {
 			return absolute
 		}
 	}
-	return filepath.Join(e.get("HOME"), ".claude")
+	return filepath.Join(getenv("HOME"), ".claude")
 }
+
+func (e environ) configDir() string { return ConfigDir(e.get) }
 
 // withConfigDir points Claude Code at dir. Naming the default folder is not the
 // same as leaving the variable unset: it moves .claude.json and the keychain entry.

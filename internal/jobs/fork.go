@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"time"
 
@@ -27,7 +28,7 @@ const forkFrame = `You are now a temporary, read-only fork of this conversation.
 
 // Fork starts a job that answers from a copy of a peer's conversation. The copy
 // is never saved, and the peer's own transcript is only read.
-func (s *Service) Fork(q Question) (Status, error) {
+func (s *Service) Fork(ctx context.Context, q Question) (Status, error) {
 	task := Task{Terms: Terms{Session: Session{Mode: Resume, ID: q.Conversation}}, Timeout: q.Timeout}
 	if err := cmp.Or(CheckPrompt(q.Text), task.settle(s.store.hasConversation)); err != nil {
 		return Status{}, err
@@ -43,5 +44,5 @@ func (s *Service) Fork(q Question) (Status, error) {
 	task.Prompt = fmt.Sprintf(forkFrame, asker, text.Fence(q.Text))
 	r := &record{ConfigDir: cmp.Or(q.ConfigDir, s.env.without("CLAUDE_CONFIG_DIR").configDir())}
 	r.Job.ForkOf, r.Job.Summary = q.Peer, s.summarise(q.Text)
-	return s.start(task, r)
+	return s.start(ctx, task, r)
 }

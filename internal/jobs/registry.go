@@ -6,13 +6,14 @@ import (
 	"path/filepath"
 	"slices"
 
+	"session-bridge/internal/proc"
 	"session-bridge/internal/statedir"
 )
 
 // registry is the folder where Claude Code records its running clients. Reading
 // it saves starting `claude agents`, which takes a third as long as a short job.
-// It is internal, so it is believed only when it says no, and only if the latest
-// job of the very same program found its own conversation there.
+// It is internal, so its no is believed only if the latest job of the very same
+// program found its own conversation there. A wrong yes would only cost a copy.
 type registry struct {
 	store          store
 	folder, claude string
@@ -22,8 +23,8 @@ func (r *runner) registry() registry {
 	return registry{r.store, filepath.Join(r.ConfigDir, "sessions"), r.Claude}
 }
 
-// conversations returns those of the registered clients. ok is false if any entry is not as expected.
-func (g registry) conversations() (ids []string, ok bool) {
+// clients returns the registered clients. ok is false if any entry is not as expected.
+func (g registry) clients() (clients []agent, ok bool) {
 	names, err := statedir.List(g.folder)
 	for _, name := range names {
 		if filepath.Ext(name) != ".json" {
@@ -33,24 +34,32 @@ func (g registry) conversations() (ids []string, ok bool) {
 		if statedir.ReadJSON(filepath.Join(g.folder, name), &client) != nil || client.SessionID == "" {
 			return nil, false
 		}
-		ids = append(ids, client.SessionID)
+		clients = append(clients, client)
 	}
-	return ids, err == nil
+	return clients, err == nil
 }
 
 // check records whether the registry lists a conversation that is known to be open.
 func (g registry) check(open string) {
-	if ids, _ := g.conversations(); !slices.Contains(ids, open) {
+	if clients, _ := g.clients(); len(holders(clients, open)) == 0 {
 		_ = os.Remove(g.proofPath())
 	} else if !g.proven() {
 		_ = g.store.dir.Write(g.proofPath(), []byte(g.proof())) // without it, resuming is only slower
 	}
 }
 
-// rulesOut reports whether the conversation is surely not open.
-func (g registry) rulesOut(id string) bool {
-	ids, ok := g.conversations()
-	return ok && !slices.Contains(ids, id) && g.proven()
+// isOpen tells whether a client has the conversation. An entry whose process is
+// not found here settles nothing: that client may run in a container.
+func (g registry) isOpen(id string) (open, known bool) {
+	clients, ok := g.clients()
+	if clients = holders(clients, id); len(clients) == 0 {
+		return false, ok && g.proven()
+	}
+	open = slices.ContainsFunc(clients, func(client agent) bool {
+		process, running := proc.Find(client.PID)
+		return running && process.Start == client.Start
+	})
+	return open, open
 }
 
 func (g registry) proven() bool {

@@ -35,6 +35,7 @@ type runner struct {
 // Run is the whole life of a job's runner. It must be all that its process
 // does, since it reaps every child.
 func Run(dir statedir.Dir, id string, env []string) error {
+	awaitPreparation()
 	store := store{dir}
 	if _, err := store.load(id); err != nil {
 		return err

@@ -59,22 +59,22 @@ func (s *Service) startChecked(ctx context.Context, task Task, r *record) (_ Sta
 	if err := cmp.Or(task.settle(s.store.hasConversation), CheckPrompt(task.Prompt)); err != nil {
 		return Status{}, err
 	}
-	if task.Workspace, err = checkWorkspace(ctx, task.Workspace, task.Access, s.env); err != nil {
+	if task.Workspace, err = projectFolder(task.Workspace, s.env); err != nil {
 		return Status{}, err
 	}
 	if task.Session.Mode == CloudAttach {
 		r.Job.Warnings = []string{"A cloud session keeps its own permissions and model: access, model, effort and max_turns don't bind it."}
 	}
 	r.Job.Summary = s.summarise(task.Prompt)
-	return s.start(task, r)
+	return s.start(ctx, task, r)
 }
 
 func (s *Service) summarise(prompt string) string {
 	return s.env.redactor().line(prompt, 80)
 }
 
-// start completes a record from a task that has been checked, and launches its runner.
-func (s *Service) start(task Task, r *record) (_ Status, err error) {
+// start completes a record from a task whose terms are settled, and launches its runner.
+func (s *Service) start(ctx context.Context, task Task, r *record) (_ Status, err error) {
 	if r.Claude, err = s.Program(); err != nil {
 		return Status{}, err
 	}
@@ -89,7 +89,7 @@ func (s *Service) start(task Task, r *record) (_ Status, err error) {
 	if err := os.MkdirAll(s.store.path(job.ID), statedir.DirMode); err != nil {
 		return Status{}, s.store.dir.Explain(err)
 	}
-	if err := s.launch(r, task.Prompt); err != nil {
+	if err := s.launch(ctx, r, task.Prompt); err != nil {
 		return Status{}, errors.Join(s.store.dir.Explain(err), s.store.remove(job.ID))
 	}
 	s.Prune()
@@ -97,12 +97,24 @@ func (s *Service) start(task Task, r *record) (_ Status, err error) {
 }
 
 // launch shares the job's lock until the runner does, so that the job never looks orphaned.
-func (s *Service) launch(r *record, prompt string) error {
+func (s *Service) launch(ctx context.Context, r *record, prompt string) error {
 	lock, err := filelock.Share(s.store.locks(), r.Job.ID)
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
+	return s.detachRunner(r, func() error {
+		if r.Job.Access == Write {
+			if err := checkWorktree(ctx, r.Job.Workspace, s.env); err != nil {
+				return err
+			}
+		}
+		return s.enqueue(r, prompt)
+	})
+}
+
+// enqueue writes the record last, since that makes the job exist.
+func (s *Service) enqueue(r *record, prompt string) error {
 	// Claude Code takes a leading slash for a command, even with commands turned off.
 	if strings.HasPrefix(prompt, "/") {
 		prompt = " " + prompt
@@ -113,8 +125,5 @@ func (s *Service) launch(r *record, prompt string) error {
 	if err := s.store.queueOf(r).join(); err != nil {
 		return err
 	}
-	if err := s.store.save(r); err != nil {
-		return err
-	}
-	return s.detachRunner(r)
+	return s.store.save(r)
 }

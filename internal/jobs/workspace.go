@@ -51,17 +51,14 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(one, other)
 }
 
-// checkWorkspace returns the real path of a folder that is fit for the access.
-func checkWorkspace(ctx context.Context, path string, access Access, env environ) (string, error) {
+// projectFolder is realFolder for a folder that is not too wide.
+func projectFolder(path string, env environ) (string, error) {
 	folder, err := realFolder(path)
 	if err != nil {
 		return "", err
 	}
 	if what := tooWide(folder, env); what != "" {
 		return "", fault.New(InvalidWorkspace, "the workspace %q is %s", path, what).WithHint("Give the project's own folder.")
-	}
-	if access == Write {
-		return folder, checkWorktree(ctx, folder, env)
 	}
 	return folder, nil
 }

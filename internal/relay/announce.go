@@ -13,6 +13,7 @@ import (
 	"session-bridge/internal/gitdir"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
 )
 
 // announcer keeps this host's presence current. Only the outbound goroutine uses it, but for the atomic fields.
@@ -124,7 +125,7 @@ func (a *announcer) keepAlive(ctx context.Context) error {
 // fit encodes as much of a roster as the server takes in one message.
 func (a *announcer) fit(roster presence) ([]byte, error) {
 	for {
-		data, err := encode(roster)
+		data, err := text.JSONLine(roster)
 		if err != nil || len(data) <= a.payloadRoom() || len(roster.Sessions) == 0 {
 			return data, err
 		}

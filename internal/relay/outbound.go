@@ -9,6 +9,7 @@ import (
 
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
+	"session-bridge/internal/text"
 )
 
 // route is a stand-in as the outbound side knows it.
@@ -166,7 +167,7 @@ func (o *outbound) publish(ctx context.Context, r *route, m *mailbox.Message) er
 		return r.box.Confirm(ctx, m.ID) // One host's words are never passed on to a third.
 	}
 	m.To, m.Redelivered = r.to.ID, false
-	file, err := encode(m)
+	file, err := text.JSONLine(m)
 	if err == nil {
 		err = o.post(ctx, r.to.Host, letter{From: o.cardOf(sender), Message: file})
 	}

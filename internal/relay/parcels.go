@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
 )
 
 // A record over the server's payload limit travels as a parcel in the object
@@ -41,7 +42,7 @@ func (l *link) payloadRoom() int { return int(l.conn.MaxPayload()) - headerRoom 
 
 // pack makes the message that carries a record.
 func (l *link) pack(ctx context.Context, subject string, record any) (*nats.Msg, error) {
-	data, err := encode(record)
+	data, err := text.JSONLine(record)
 	if err != nil || len(data) <= l.payloadRoom() {
 		return &nats.Msg{Subject: subject, Data: data}, err
 	}

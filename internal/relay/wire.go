@@ -1,7 +1,6 @@
 package relay
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -151,14 +150,6 @@ func parseLetter(data []byte) (l letter, m *mailbox.Message, err error) {
 		Urgency: "normal", About: said.About, Reason: text.Excerpt(said.Reason, 64), Error: text.Excerpt(said.Error, 500), FreshContext: said.FreshContext,
 	}
 	return l, m, nil
-}
-
-func encode(value any) ([]byte, error) {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return data.Bytes(), err
 }
 
 // decode fills record, and checks the format that this has put in its field.

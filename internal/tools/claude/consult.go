@@ -98,7 +98,7 @@ func forkable(m *mesh.Mesh, idOrName string) (*peers.Session, error) {
 func runFork(ctx context.Context, call *tool.Call, service *jobs.Service, question jobs.Question) (jobs.Job, error) {
 	ctx, cancel := context.WithTimeout(ctx, question.Timeout)
 	defer cancel()
-	status, err := service.Fork(question)
+	status, err := service.Fork(ctx, question)
 	if err == nil {
 		status, err = service.Wait(ctx, status.Job.ID, relayProgress(call))
 	}

@@ -12,10 +12,10 @@ type TaskInput struct {
 	Prompt    string    `json:"prompt" min:"1" max:"100000" jsonschema:"The whole task: the job knows nothing of this conversation"`
 	Access    string    `json:"access,omitempty" enum:"inspect,write" default:"inspect" jsonschema:"inspect reads and searches. write also edits, needs a git worktree, and is only for a change that the user asked for"`
 	Model     string    `json:"model,omitempty" jsonschema:"An alias from claude_health, or a full Claude model ID"`
-	Effort    string    `json:"effort,omitempty" enum:"low,medium,high,xhigh,max"`
-	MaxTurns  int       `json:"max_turns,omitempty" min:"1" max:"100" default:"20"`
+	Effort    string    `json:"effort,omitempty" enum:"low,medium,high,xhigh,max" jsonschema:"Unset, Claude Code's default"`
+	MaxTurns  int       `json:"max_turns,omitempty" min:"1" max:"100" default:"20" jsonschema:"The job fails after this many model turns"`
 	Session   Session   `json:"session,omitzero" jsonschema:"The conversation to work in; a new one by default"`
-	Execution Execution `json:"execution,omitzero"`
+	Execution Execution `json:"execution,omitzero" jsonschema:"How long to wait, and how long the job may run"`
 }
 
 // Session picks a job's conversation.
@@ -35,19 +35,19 @@ type Execution struct {
 
 // ContinueInput is the arguments of claude_job_continue.
 type ContinueInput struct {
-	JobID     string    `json:"job_id"`
-	Prompt    string    `json:"prompt" min:"1" max:"100000"`
-	Execution Execution `json:"execution,omitzero"`
+	JobID     string    `json:"job_id" jsonschema:"A job's id, as claude_task gave it"`
+	Prompt    string    `json:"prompt" min:"1" max:"100000" jsonschema:"The follow-up"`
+	Execution Execution `json:"execution,omitzero" jsonschema:"How long to wait, and how long the job may run"`
 }
 
 // JobInput names a job.
 type JobInput struct {
-	JobID string `json:"job_id"`
+	JobID string `json:"job_id" jsonschema:"A job's id, as claude_task gave it"`
 }
 
 // ResultInput is the arguments of claude_job_result.
 type ResultInput struct {
-	JobID  string `json:"job_id"`
+	JobID  string `json:"job_id" jsonschema:"A job's id, as claude_task gave it"`
 	Cursor string `json:"cursor,omitempty" jsonschema:"The next_cursor of the page before"`
 }
 

@@ -6,7 +6,10 @@ import (
 	"session-bridge/internal/jobs"
 )
 
-// Report is a job's status, with a page of its output where the tool gives one.
+// Standing is a job's status alone.
+type Standing struct{ jobs.Status }
+
+// Report is a job's status, with a page of its output once it has finished.
 type Report struct {
 	jobs.Status
 	*Output
@@ -30,6 +33,9 @@ type Forgotten struct {
 	JobID     string `json:"job_id"`
 	Forgotten bool   `json:"forgotten"`
 }
+
+// Text is the JSON, for clients that don't read structured results.
+func (s Standing) Text() string { return asJSON(s) }
 
 // Text is the JSON, for clients that don't read structured results.
 func (r Report) Text() string { return asJSON(r) }

@@ -115,9 +115,9 @@ func relayProgress(call *tool.Call) func(jobs.Status) {
 	}
 }
 
-func (h handlers) status(_ context.Context, _ *tool.Call, in JobInput) (Report, error) {
+func (h handlers) status(_ context.Context, _ *tool.Call, in JobInput) (Standing, error) {
 	status, err := h.jobs().Status(in.JobID)
-	return Report{Status: status}, err
+	return Standing{status}, err
 }
 
 func (h handlers) result(_ context.Context, _ *tool.Call, in ResultInput) (Report, error) {
@@ -129,9 +129,9 @@ func readPage(service *jobs.Service, id, cursor string) (Report, error) {
 	return Report{Status: status, Output: &Output{Result: page.Text, NextCursor: page.Next, Partial: page.Partial, Bytes: page.Size}}, err
 }
 
-func (h handlers) cancel(ctx context.Context, _ *tool.Call, in JobInput) (Report, error) {
+func (h handlers) cancel(ctx context.Context, _ *tool.Call, in JobInput) (Standing, error) {
 	status, err := h.jobs().Cancel(ctx, in.JobID)
-	return Report{Status: status}, err
+	return Standing{status}, err
 }
 
 func (h handlers) forget(_ context.Context, _ *tool.Call, in JobInput) (Forgotten, error) {
