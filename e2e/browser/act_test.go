@@ -11,13 +11,21 @@ import (
 	"session-bridge/internal/testbed"
 )
 
-func TestFillingAForm(t *testing.T) {
-	s := launch(t, "/form.html")
+func TestActing(t *testing.T) {
+	s := launch(t, "/done.html")
+	s.inNewTab("FillingAForm", fillingAForm)
+	s.inNewTab("TargetsThatMatchNothingOrTooMuch", targetsThatMatchNothingOrTooMuch)
+	s.inNewTab("Frames", frames)
+	s.inNewTab("AClickSaysWhyItCameToNothing", aClickSaysWhyItCameToNothing)
+}
+
+func fillingAForm(s *session) {
+	s.open("/form.html")
 	s.tree(`heading "Order" level=1`, `"Ships in two days, or sooner."`, `textbox "Name" value="old" required`, `row "Tea | 3"`, `option "Huge" disabled`)
 
-	testbed.Lacks(t, s.ok("browser_ax_tree", args{"target": "p > b"}, `"two days"`), "Ships")
+	testbed.Lacks(s.t, s.ok("browser_ax_tree", args{"target": "p > b"}, `"two days"`), "Ships")
 	s.ok("browser_type", args{"target": "#name", "text": "Zoë 😀\n\t<b>"}, `The field took it as "Zoë 😀 \t<b>"`)
-	testbed.Lacks(t, s.ok("browser_type", args{"target": "#name", "text": "!", "append": true}), "took it as")
+	testbed.Lacks(s.t, s.ok("browser_type", args{"target": "#name", "text": "!", "append": true}), "took it as")
 	s.ok("browser_type", args{"target": "#email", "text": ".c", "append": true})
 	s.ok("browser_type", args{"target": "#notes", "text": "\nthree", "append": true})
 	s.ok("browser_type", args{"target": "#story", "text": "final"})
@@ -35,14 +43,14 @@ func TestFillingAForm(t *testing.T) {
 	s.ok("browser_type", args{"target": "#notes", "keys": []string{"Control+a", "Backspace", "Shift+x"}})
 	s.eval("[story.textContent, notes.value]", `["","X"]`)
 
-	t.Log("Without a target, text goes where the focus is.")
+	s.t.Log("Without a target, text goes where the focus is.")
 	s.ok("browser_type", args{"text": "\nY"}, "into textarea#notes")
 	s.eval("notes.value", `"X\nY"`)
 	s.click("h1")
 	s.ok("browser_type", args{"text": "lost"}, "No text field had the focus")
 
 	typed := s.ok("browser_type", args{"target": "#password", "text": "hunter2"})
-	testbed.Lacks(t, typed+s.tree()+s.bed.Bridge(s.project, "audit", "--json").Exits(0).Stdout, "hunter2")
+	testbed.Lacks(s.t, typed+s.tree()+s.bed.Bridge(s.project, "audit", "--json").Exits(0).Stdout, "hunter2")
 
 	s.ok("browser_select", args{"target": "#size", "values": []string{"Large"}}, `Selected "Large"`)
 	s.fails("browser_select", args{"target": "#size", "values": []string{"Lage"}}, "not_found", "Did you mean Large?")
@@ -58,8 +66,8 @@ func TestFillingAForm(t *testing.T) {
 	s.ok("browser_type", args{"target": "#name", "text": "Ada", "keys": []string{"Enter"}}, "/done.html?name=Ada", `"Done"`)
 }
 
-func TestTargetsThatMatchNothingOrTooMuch(t *testing.T) {
-	s := launch(t, "/form.html")
+func targetsThatMatchNothingOrTooMuch(s *session) {
+	s.open("/form.html")
 	s.fails("browser_click", args{"target": "#sumbit"}, "not_found", "Near matches:\n```\nbutton#submit \"Place order\" [e")
 	s.fails("browser_click", args{"target": `button:has-text("Attach")`}, "invalid_argument", "Near matches:\n```\nbutton#attach")
 	s.fails("browser_click", args{"target": "#zzzzqq"}, "not_found", "for example", "input#name")
@@ -67,7 +75,7 @@ func TestTargetsThatMatchNothingOrTooMuch(t *testing.T) {
 	several := s.fails("browser_click", args{"target": ".remove"}, "ambiguous", "2 elements", "Remove tea", "Remove jam")
 	s.eval("seen", "[]")
 
-	jam, tea := refOf(t, several, "Remove jam"), refOf(t, several, "Remove tea")
+	jam, tea := refOf(s.t, several, "Remove jam"), refOf(s.t, several, "Remove tea")
 	s.tree(`button "Remove jam" [` + jam + "]")
 	s.click("[ref=" + jam + "]")
 	s.fails("browser_click", args{"target": jam}, "stale")
@@ -76,8 +84,16 @@ func TestTargetsThatMatchNothingOrTooMuch(t *testing.T) {
 	s.fails("browser_click", args{"target": tea}, "stale")
 }
 
-func TestActionsWaitForTheirElement(t *testing.T) {
-	s := launch(t, "/obstacles.html")
+func TestTiming(t *testing.T) {
+	s := launch(t, "/done.html")
+	s.inNewTab("ActionsWaitForTheirElement", actionsWaitForTheirElement)
+	s.inNewTab("ActionsWaitForWhatTheySetOff", actionsWaitForWhatTheySetOff)
+	s.inNewTab("Waiting", waiting)
+	s.inNewTab("CallsSentTogether", callsSentTogether)
+}
+
+func actionsWaitForTheirElement(s *session) {
+	s.open("/obstacles.html")
 	for _, target := range []string{"#start", "#late", "#sleepy", "#veiled", "#sliding", "#far"} {
 		s.click(target)
 	}
@@ -88,21 +104,21 @@ func TestActionsWaitForTheirElement(t *testing.T) {
 	}
 	s.eval("clicked", `["start","late","sleepy","veiled","sliding","far"]`)
 
-	t.Log("A page without a viewport tag is zoomed out on a phone.")
+	s.t.Log("A page without a viewport tag is zoomed out on a phone.")
 	s.ok("browser_emulate", args{"width": 375, "height": 667, "mobile": true})
 	s.click("#far")
 	s.click("#late")
 	s.eval("clicked.slice(-3)", `["far","far","late"]`)
 }
 
-func TestActionsWaitForWhatTheySetOff(t *testing.T) {
-	s := launch(t, "/shop.html")
+func actionsWaitForWhatTheySetOff(s *session) {
+	s.open("/shop.html")
 	s.click("#buy", "status of 422", "POST "+s.site+"/api/orders", "Order failed with 422")
-	testbed.Lacks(t, s.click("#nothing"), "Page:", "422")
-	downloaded, err := strconv.Unquote(capture(t, s.click("#download"), `Download completed: (".*")`))
-	testbed.Must(t, err)
+	testbed.Lacks(s.t, s.click("#nothing"), "Page:", "422")
+	downloaded, err := strconv.Unquote(capture(s.t, s.click("#download"), `Download completed: (".*")`))
+	testbed.Must(s.t, err)
 	if data, _ := os.ReadFile(downloaded); string(data) != `["2026-01-01"]` || !strings.HasPrefix(downloaded, s.bed.State) {
-		t.Fatalf("%s holds %q", downloaded, data)
+		s.t.Fatalf("%s holds %q", downloaded, data)
 	}
 	s.click("#route", `/cart "Cart"`)
 	s.ok("browser_navigate", args{"back": true}, "/shop.html")
@@ -116,8 +132,8 @@ func TestActionsWaitForWhatTheySetOff(t *testing.T) {
 	s.open(inline(`<script>location.replace("/slow")</script>`), `"Slow"`)
 }
 
-func TestWaiting(t *testing.T) {
-	s := launch(t, inline(`<p id=spinner>Loading</p><div id=host></div><p hidden>Unseen</p><script>
+func waiting(s *session) {
+	s.open(inline(`<p id=spinner>Loading</p><div id=host></div><p hidden>Unseen</p><script>
 		setTimeout(() => { spinner.remove(); host.attachShadow({mode: "open"}).innerHTML = "<b>All  done</b>" }, 800)</script>`))
 	s.ok("browser_wait", args{"text": "all done"}, "visible")
 	s.ok("browser_wait", args{"target": "#spinner", "gone": true}, "gone")
@@ -125,11 +141,11 @@ func TestWaiting(t *testing.T) {
 	s.fails("browser_wait", args{"target": "b", "gone": true, "timeoutSeconds": 0.2}, "timeout", "still visible")
 	s.fails("browser_wait", nil, "invalid_argument")
 
-	t.Log("A wait blocks no action, and outlasts a navigation.")
+	s.t.Log("A wait blocks no action, and outlasts a navigation.")
 	waiting := s.Begin("browser_wait", args{"text": "Thank you", "timeoutSeconds": 50})
 	s.open("/slow")
 	s.open("/done.html")
-	testbed.Contains(t, waiting.Result().Text(), "is visible")
+	testbed.Contains(s.t, waiting.Result().Text(), "is visible")
 }
 
 func TestTabsAndPopUps(t *testing.T) {
@@ -168,16 +184,16 @@ func TestTabsAndPopUps(t *testing.T) {
 	s.open("/done.html", "t6")
 }
 
-// TestFrames is case B5.
-func TestFrames(t *testing.T) {
-	s := launch(t, "/frames.html")
+// frames is case B5.
+func frames(s *session) {
+	s.open("/frames.html")
 	places := []string{"open", "closed", "same", "cross", "nested"}
 	tree := s.tree(`iframe "Cross origin"`)
 	for _, place := range places {
-		s.click(refOf(t, tree, `button "Press `+place+`"`))
+		s.click(refOf(s.t, tree, `button "Press `+place+`"`))
 		s.tree("Pressed " + place + " true")
 	}
-	s.click(refOf(t, tree, "No scripts"))
+	s.click(refOf(s.t, tree, "No scripts"))
 	s.tree(`"No scripts" focused checked`)
 
 	s.ok("browser_navigate", args{"reload": true})
@@ -193,9 +209,9 @@ func TestFrames(t *testing.T) {
 	}
 	for target, width := range map[string]int{"#same >>> button": 120, "#cross >>> button": 90} {
 		button, _ := s.shoot(args{"target": target})
-		wantSize(t, button, width, width/3)
-		wantColour(t, button, 2, 2, "#cc0000")
-		wantColour(t, button, width-3, width/3-3, "#cc0000")
+		wantSize(s.t, button, width, width/3)
+		wantColour(s.t, button, 2, 2, "#cc0000")
+		wantColour(s.t, button, width-3, width/3-3, "#cc0000")
 	}
 	s.click("#cross >>> a")
 	s.tree("Thank you")
@@ -238,8 +254,8 @@ func TestFilesObeyThePathRules(t *testing.T) {
 	testbed.Lacks(t, seen, "OUTSIDE", "SECRET")
 }
 
-func TestCallsSentTogether(t *testing.T) {
-	s := launch(t, inline(`<button onclick="this.textContent++">0</button><div style="height: 3000px"></div>`))
+func callsSentTogether(s *session) {
+	s.open(inline(`<button onclick="this.textContent++">0</button><div style="height: 3000px"></div>`))
 	var calls []*testbed.Pending
 	for range 5 {
 		calls = append(calls, s.Begin("browser_click", args{"target": "button"}), s.Begin("browser_ax_tree", nil),
@@ -247,12 +263,12 @@ func TestCallsSentTogether(t *testing.T) {
 	}
 	for _, call := range calls {
 		if result := call.Result(); result.IsError {
-			t.Fatal(result.Text())
+			s.t.Fatal(result.Text())
 		}
 	}
 	s.tree(`button "5"`)
 
-	t.Log("A cancelled action gives up its turn.")
+	s.t.Log("A cancelled action gives up its turn.")
 	stuck := s.Begin("browser_click", args{"target": "#never", "timeoutSeconds": 300})
 	s.tree()
 	stuck.Cancel()
@@ -260,19 +276,19 @@ func TestCallsSentTogether(t *testing.T) {
 	s.tree(`button "6"`)
 }
 
-func TestAClickSaysWhyItCameToNothing(t *testing.T) {
-	s := launch(t, inline(`<form action=/done.html><input name=mail aria-label=Mail required><button id=send>Send</button></form>
-		<a id=dead href="http://`+closedPort(t)+`/">Dead</a><button id=numb style="pointer-events: none">Numb</button><p inert><button id=inert>Inert</button></p>
+func aClickSaysWhyItCameToNothing(s *session) {
+	s.open(inline(`<form action=/done.html><input name=mail aria-label=Mail required><button id=send>Send</button></form>
+		<a id=dead href="http://` + closedPort(s.t) + `/">Dead</a><button id=numb style="pointer-events: none">Numb</button><p inert><button id=inert>Inert</button></p>
 		<div style="position: relative"><button id=shy onmouseenter="trap.hidden = false">Shy</button>
 		<button id=trap hidden style="position: absolute; inset: 0" onclick="this.textContent = 'Sprung'">Delete</button></div>`))
 	s.click("#send", `The form can't be sent, since input[name=mail] "Mail" is invalid: "Please fill`)
 	for target, reason := range map[string]string{"#numb": "pointer-events: none", "#inert": "still inert", "#shy": `covered by button#trap "Delete"`} {
 		s.fails("browser_click", args{"target": target, "timeoutSeconds": 0.1}, "not_actionable", reason)
 	}
-	testbed.Lacks(t, s.tree("Delete"), "Sprung")
+	testbed.Lacks(s.t, s.tree("Delete"), "Sprung")
 	s.click("#dead", "It did not load: net::ERR_CONNECTION_REFUSED", "Start the server")
 
-	t.Log("A form's fields hide its members of the same name.")
+	s.t.Log("A form's fields hide its members of the same name.")
 	s.open(inline(`<form><input name=parentNode><input name=matches><input name=assignedSlot><input name=shadowRoot><button>Send</button></form>`))
 	s.click("button", "?parentNode=")
 }

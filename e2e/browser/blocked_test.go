@@ -1,16 +1,22 @@
 package browser_test
 
 import (
-	"net"
 	"strings"
 	"testing"
 
 	"session-bridge/internal/testbed"
 )
 
-// TestDialogs is case B3. How soon the calls return is measured in bench.
-func TestDialogs(t *testing.T) {
-	s := launch(t, "/dialogs.html")
+func TestBlockedPages(t *testing.T) {
+	s := launch(t, "/done.html")
+	s.inNewTab("Dialogs", dialogs)
+	s.inNewTab("PagesThatDoNotLoad", pagesThatDoNotLoad)
+	s.inNewTab("OpeningAWindowIsNoPause", openingAWindowIsNoPause)
+}
+
+// dialogs is case B3. How soon the calls return is measured in bench.
+func dialogs(s *session) {
+	s.open("/dialogs.html")
 	accept, dismiss := args{"accept": true}, args{"accept": false}
 	s.fails("browser_dialog", accept, "not_found")
 
@@ -33,16 +39,16 @@ func TestDialogs(t *testing.T) {
 	s.ok("browser_dialog", accept, `Accepted the alert dialog "first"`, `blocked by the alert dialog "second"`)
 	s.ok("browser_dialog", accept)
 
-	t.Log("From a timer, in the middle of another call.")
+	s.t.Log("From a timer, in the middle of another call.")
 	s.click("#timer")
 	s.fails("browser_wait", args{"text": "never", "timeoutSeconds": 50}, "dialog_open", "Time is up")
 	s.ok("browser_dialog", accept)
 
-	t.Log("While loading.")
+	s.t.Log("While loading.")
 	s.open("/dialogs.html?load", "Welcome")
 	s.ok("browser_dialog", accept)
 
-	t.Log("On leaving.")
+	s.t.Log("On leaving.")
 	s.click("#guard")
 	s.click("#away", "beforeunload")
 	s.ok("browser_dialog", dismiss)
@@ -52,7 +58,7 @@ func TestDialogs(t *testing.T) {
 	s.open("/slow", "beforeunload")
 	s.ok("browser_dialog", accept, `/slow "Slow"`)
 
-	t.Log("In a frame of another site.")
+	s.t.Log("In a frame of another site.")
 	s.open(inline(`<iframe src="` + strings.Replace(s.site, "127.0.0.1", "localhost", 1) + `/dialogs.html"></iframe>`))
 	s.click("#confirm", "Delete it?")
 	s.ok("browser_dialog", accept)
@@ -87,30 +93,22 @@ func TestAPausedPage(t *testing.T) {
 	testbed.Lacks(t, s.click("#halt"), "paused")
 }
 
-func TestPagesThatDoNotLoad(t *testing.T) {
-	s := launch(t, "/done.html")
+func pagesThatDoNotLoad(s *session) {
+	s.open("/done.html")
 	s.fails("browser_navigate", args{"url": s.site + "/never", "timeoutSeconds": 1}, "timeout", "/never has not answered after 1s")
 	s.tree("Thank you")
 	s.fails("browser_navigate", args{"url": s.site + inline(`Top<script src=/never></script>`), "timeoutSeconds": 2}, "timeout", "waits for "+s.site+"/never")
 	s.tree("Top")
 	s.open(inline(`<img src=/never?image>`), "can be used", "/never?image")
 
-	address := closedPort(t)
+	address := closedPort(s.t)
 	s.fails("browser_navigate", args{"url": address}, "load_failed", "ERR_CONNECTION_REFUSED", "Start the server")
 	s.fails("browser_navigate", args{"reload": true}, "load_failed", "ERR_CONNECTION_REFUSED")
 	s.open("/done.html", `"Done"`)
 
 	s.fails("browser_navigate", args{"url": s.site + "/private"}, "load_failed", "user:password@")
 	seen := s.ok("browser_navigate", args{"url": strings.Replace(s.site, "//", "//me:basic-secret@", 1) + "/private"}, `"Staff"`)
-	testbed.Lacks(t, seen+s.tree()+s.ok("browser_network", nil)+s.ok("browser_console", nil)+s.ok("bridge_events", nil), "basic-secret")
-}
-
-// closedPort returns an address of ours at which nothing listens.
-func closedPort(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	testbed.Must(t, err)
-	testbed.Must(t, listener.Close())
-	return listener.Addr().String()
+	testbed.Lacks(s.t, seen+s.tree()+s.ok("browser_network", nil)+s.ok("browser_console", nil)+s.ok("bridge_events", nil), "basic-secret")
 }
 
 func TestAPageThatHangsOrCrashes(t *testing.T) {
@@ -132,14 +130,14 @@ func TestAPageThatHangsOrCrashes(t *testing.T) {
 }
 
 // A page stands still while its new window is set up, which looks like a debugger's pause.
-func TestOpeningAWindowIsNoPause(t *testing.T) {
-	s := launch(t, "/shop.html")
+func openingAWindowIsNoPause(s *session) {
+	s.open("/shop.html")
 	for range 4 {
 		opening := s.Begin("browser_click", args{"target": "#login"})
 		for range 25 {
-			testbed.Lacks(t, s.OK("browser_console", nil), "paused")
+			testbed.Lacks(s.t, s.OK("browser_console", nil), "paused")
 		}
-		testbed.Lacks(t, opening.Result().Text(), "paused")
+		testbed.Lacks(s.t, opening.Result().Text(), "paused")
 		s.eval("open('', 'login').close()")
 	}
 }

@@ -15,7 +15,7 @@ import (
 // pair starts a front end's session, and a back end's in another project.
 func pair(t *testing.T) (front, back *session) {
 	front = newSession(t)
-	back = (&session{t: t, bed: front.bed, project: front.bed.Dir("api"), site: front.site}).another()
+	back = (&session{t: t, bed: front.bed, binary: front.binary, project: front.bed.Dir("api"), site: front.site}).another()
 	front.ok("mesh_start", args{"name": "web"})
 	back.ok("mesh_start", args{"name": "api"})
 	return front, back
