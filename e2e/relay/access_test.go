@@ -182,7 +182,7 @@ func TestTheDocumentedPermissionsCarryEverythingButAnotherName(t *testing.T) {
 	listening := lib.start("listen", "--exec", "cat")
 	asker.host.sees("lib@build", peers.Listening)
 	large := strings.Repeat("0123456789abcdef", 3<<16)
-	equal(t, "the answer", asker.pipe(large, "ask", "--to", "lib@build", "-").Exits(0).Stdout, large)
+	equal(t, "the answer", asker.askLarge("lib@build", large, listening), large)
 	testbed.Contains(t, asker.run("call", "browser_tabs", "peer=lib@build").Exits(1).Stderr, "relay.share")
 	lib.host.stopRelay()
 	listening.Kill()

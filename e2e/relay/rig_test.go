@@ -17,6 +17,7 @@ import (
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/mesh"
 	"session-bridge/internal/peers"
+	"session-bridge/internal/statedir"
 	"session-bridge/internal/testbed"
 	"session-bridge/internal/testbed/natsd"
 )
@@ -125,11 +126,16 @@ func (s session) run(args ...string) testbed.Result {
 
 func (s session) start(args ...string) *testbed.Process { return s.host.StartBridge(s.folder, args...) }
 
-func (s session) pipe(stdin string, args ...string) testbed.Result {
+// askLarge puts a question of some megabytes to a listener, and returns the
+// answer. Under the race detector each way is slow, so each gets its own patience.
+func (s session) askLarge(peer, question string, listener *testbed.Process) string {
 	s.host.T.Helper()
-	cmd := s.host.Command(s.folder, testbed.Binary(s.host.T), args...)
-	cmd.Stdin = strings.NewReader(stdin)
-	return s.host.Run(cmd)
+	cmd := s.host.Command(s.folder, testbed.Binary(s.host.T), "ask", "--to", peer, "--timeout", "0", "-")
+	cmd.Stdin = strings.NewReader(question)
+	asking := s.host.Start(cmd)
+	testbed.Eventually(s.host.T, "the question to be sent", func() bool { return asking.Ended() || len(statedir.Names(s.host.State+"/history/"+s.id+"/sent")) > 0 })
+	testbed.Eventually(s.host.T, "the listener to answer", func() bool { return asking.Ended() || strings.Contains(listener.Stderr.String(), "answered") })
+	return asking.Wait().Exits(0).Stdout
 }
 
 func (s session) message(args ...string) (m mailbox.Message) {

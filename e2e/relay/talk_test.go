@@ -75,10 +75,10 @@ func TestABareAskTakesOnlyARemotePeerThatTheSessionChose(t *testing.T) {
 func TestFourMebibytesTravelThroughTheObjectStore(t *testing.T) {
 	t.Parallel()
 	server, app, lib := twoHosts(t, "max_payload: 64KB")
-	lib.start("listen", "--exec", "cat")
+	listening := lib.start("listen", "--exec", "cat")
 	large := strings.Repeat("line \"é\"\t\x01 <ok>\n", mailbox.MaxText/17)
 	large += strings.Repeat("x", mailbox.MaxText-len(large))
-	equal(t, "the answer", app.pipe(large, "ask", "--to", "lib@build", "-").Exits(0).Stdout, large)
+	equal(t, "the answer", app.askLarge("lib@build", large, listening), large)
 
 	js := client(t, server)
 	if stored := streamState(t, js, "OBJ_BRIDGE_PARCELS").LastSeq; stored < 2*mailbox.MaxText/(64<<10) {
