@@ -75,6 +75,13 @@ func TestScreenshotsFitAModel(t *testing.T) {
 		t.Fatalf("saved %+v, %v", size, err)
 	}
 
+	t.Log("An element is not left under a sticky header.")
+	s.open(inline(`<header style="position: sticky; top: 0; height: 60px; background: #c00"></header>
+		<p id=top style="height: 40px; background: #0c0"></p><div style="height: 3000px"></div>`))
+	s.eval("scrollTo(0, 2000)")
+	element, _ = s.shoot(args{"target": "#top"})
+	wantColour(t, element, 5, 5, "#00cc00")
+
 	t.Log("Noise does not compress, so it goes to the model as a JPEG.")
 	s.open(inline(`<canvas id=c width=2560 height=1440 style="width: 100%"></canvas><script>const noise = new ImageData(2560, 1440);
 		const pixels = new Uint32Array(noise.data.buffer); for (let i = 0; i < pixels.length; i++) pixels[i] = 0xff000000 | Math.random() * 0x1000000;

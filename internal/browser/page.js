@@ -373,6 +373,9 @@ function bridge(operation, ...args) {
     box() {
       if (boxesOf(subject).length === 0) return { wait: `${describe(subject)} is still hidden` };
       subject.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+      // The nearest edge is often under a sticky header.
+      const { left, top, width } = subject.getBoundingClientRect();
+      if (coverAt(subject, { x: left + width / 2, y: top + 1 })) subject.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
       const boxes = boxesOf(subject);
       const [x, y] = [Math.min(...boxes.map((box) => box.left)), Math.min(...boxes.map((box) => box.top))];
       const [right, bottom] = [Math.max(...boxes.map((box) => box.right)), Math.max(...boxes.map((box) => box.bottom))];
