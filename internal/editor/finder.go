@@ -78,16 +78,6 @@ func (f *Finder) project(space workspace.Workspace, poll bool) *project {
 	return f.projects[key]
 }
 
-// Running names the language servers that this process runs.
-func (f *Finder) Running() (names []string) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, p := range f.projects {
-		names = append(names, p.servers.Running()...)
-	}
-	return names
-}
-
 // Close stops the language servers.
 func (f *Finder) Close() {
 	f.mu.Lock()

@@ -1,7 +1,6 @@
 package editor
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -10,8 +9,6 @@ import (
 	"session-bridge/internal/editor/backend"
 	"session-bridge/internal/editor/nvim"
 	"session-bridge/internal/editor/vscode"
-	"session-bridge/internal/gitdir"
-	"session-bridge/internal/workspace"
 )
 
 // rivalPatience is how long a window has to show that it is as alive as another on the same folder.
@@ -84,73 +81,6 @@ func closeAll(windows []backend.Window) {
 	for _, w := range windows {
 		w.Close()
 	}
-}
-
-// candidate is a window that could serve a session, by one of its folders.
-type candidate struct {
-	window backend.Window
-	root   string
-	// holds says that root holds the session's folder. Otherwise it lies inside it.
-	holds bool
-}
-
-// candidates returns the windows for a session's folder, best first: within its
-// own git worktree, the nearest that holds the folder, else the nearest inside it.
-func (f *Finder) candidates(windows []backend.Window, folder string) (found []candidate) {
-	for _, w := range windows {
-		for _, root := range w.Identity().Folders {
-			holds := workspace.Within(root, folder)
-			// An editor that was started from a menu sits in one of these, and is about no project.
-			everything := root != folder && (root == "/" || root == workspace.Real(f.Getenv("HOME")))
-			if (holds || workspace.Within(folder, root)) && !everything && sameWorktree(folder, root) {
-				found = append(found, candidate{window: w, root: root, holds: holds})
-			}
-		}
-	}
-	rank := func(c candidate) []int64 {
-		id := c.window.Identity()
-		distance := max(len(c.root)-len(folder), len(folder)-len(c.root))
-		return []int64{first(c.holds), int64(distance), first(id.Socket == f.Getenv("NVIM")), first(id.Kind == backend.VSCode), -id.Used}
-	}
-	slices.SortFunc(found, func(a, b candidate) int { return cmp.Or(slices.Compare(rank(a), rank(b)), cmp.Compare(a.root, b.root)) })
-	return found
-}
-
-// first sorts true before false.
-func first(yes bool) int64 {
-	if yes {
-		return 0
-	}
-	return 1
-}
-
-// sameWorktree reports whether an editor's folder belongs to the worktree of the session's, if that has one.
-func sameWorktree(session, editor string) bool {
-	root := gitdir.Root(session)
-	return root == "" || root == gitdir.Root(editor)
-}
-
-// choose settles the Editor's window and workspace.
-func (e *Editor) choose(ctx context.Context) error {
-	for _, c := range e.finder.candidates(e.windows, e.folder) {
-		if code, ok := c.window.(*vscode.Window); ok {
-			if silence, err := code.Silence(ctx, 0); err != nil {
-				return err
-			} else if silence >= vscode.StuckAfter {
-				e.note("The window of %s on this folder has stopped answering.", code.Identity().Name)
-				continue
-			}
-		}
-		e.window, e.Workspace = c.window, workspace.Workspace{Root: c.root}
-		for _, other := range c.window.Identity().Folders {
-			if !workspace.Within(c.root, other) && sameWorktree(e.folder, other) {
-				e.Workspace.Others = append(e.Workspace.Others, other)
-			}
-		}
-		return nil
-	}
-	e.Workspace = workspace.Around(e.folder)
-	return nil
 }
 
 // Identities lists the running editors, whatever their folders.

@@ -18,8 +18,8 @@ type Filter struct {
 	UserIgnoreFile string
 }
 
-// Excluded reports whether a glob names the path, which is relative to the root.
-func (f Filter) Excluded(rel string) bool {
+// excluded reports whether a glob names the path, which is relative to the root.
+func (f Filter) excluded(rel string) bool {
 	return slices.ContainsFunc(f.Excludes, func(glob string) bool { return doublestar.MatchUnvalidated(glob, rel) })
 }
 
@@ -36,7 +36,7 @@ func Walk(ctx context.Context, root string, filter Filter) (files []string, err 
 		for _, entry := range entries {
 			path := filepath.Join(folder, entry.Name())
 			switch {
-			case entry.Name() == ".git", filter.Excluded(rel + entry.Name()), ignored.ignore(path, entry.IsDir()):
+			case entry.Name() == ".git", filter.excluded(rel + entry.Name()), ignored.ignore(path, entry.IsDir()):
 			case entry.IsDir():
 				walk(path, rel+entry.Name()+"/", ignored)
 			case entry.Type().IsRegular():
