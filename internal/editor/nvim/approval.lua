@@ -35,7 +35,9 @@ local function show()
   vim.wo[window].wrap = true
   api.nvim_win_set_height(window, api.nvim_win_text_height(window, {}).all)
   for command, answer in pairs(answers) do
-    api.nvim_create_user_command(command, function() finish(answer) end, {})
+    api.nvim_create_user_command(command, function()
+      finish(answer)
+    end, {})
   end
 end
 

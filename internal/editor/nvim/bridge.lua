@@ -19,6 +19,7 @@ end
 ---@param message string
 ---@param hint string
 local function fail(code, message, hint)
+  -- selene: allow(incorrect_standard_library_use)
   error({ fault = { code = code, message = message, hint = hint } })
 end
 
@@ -325,11 +326,21 @@ function M.clients(path)
   return { starting = starting, clients = found }
 end
 
+local function fail_as_stopped()
+  fail('failed', 'the language server in Neovim has stopped', 'Ask the user to restart it.')
+end
+
+---@param request {client: integer}
+---@return vim.lsp.Client
+local function client_of(request)
+  return vim.lsp.get_client_by_id(request.client) or fail_as_stopped()
+end
+
 ---Sends a request, and later notifies the caller of the answer.
 ---@param request {client: integer, path: string, method: string, params: table, channel: integer, ticket: integer}
 ---@param finish? fun(result: any): any
 function M.request(request, finish)
-  local client, buf = vim.lsp.get_client_by_id(request.client), fn.bufadd(request.path)
+  local client, buf = client_of(request), fn.bufadd(request.path)
   if request.params.textDocument and vim.uri_to_fname(request.params.textDocument.uri) == request.path then
     request.params.textDocument.uri = vim.uri_from_bufnr(buf)
   end
@@ -342,15 +353,15 @@ function M.request(request, finish)
     reply.refusal = refusal and { code = refusal.code, message = refusal.message }
     pcall(vim.rpcnotify, request.channel, 'bridge', request.ticket, vim.json.encode(reply))
   end
-  if not client or not client:request(request.method, request.params, answer, buf) then
-    fail('failed', 'the language server in Neovim has stopped', 'Ask the user to restart it.')
+  if not client:request(request.method, request.params, answer, buf) then
+    fail_as_stopped()
   end
 end
 
 ---Runs a command, and collects the edits that it asks for.
 ---@param request table
 function M.run(request)
-  local handlers, edits = vim.lsp.get_client_by_id(request.client).handlers, {}
+  local handlers, edits = client_of(request).handlers, {}
   local apply, rename = handlers['workspace/applyEdit'], handlers['_typescript.rename']
   -- After a refactoring, TypeScript would have the user name what it has extracted.
   handlers['_typescript.rename'] = function()
