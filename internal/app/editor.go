@@ -30,12 +30,12 @@ func (a *App) editorArea() area {
 }
 
 func (a *App) editorTools() []*tool.Tool {
-	tools := append(editortools.Tools(a.OpenEditor), edit.Tools(a.OpenEditor)...)
+	tools := append(editortools.Tools(a.editorForCall), edit.Tools(a.editorForCall)...)
 	return append(tools, capabilities.Tool(capabilities.Sources{
-		Version: Version, Open: a.OpenEditor,
+		Version: Version, Open: a.editorForCall,
 		Tools: func() []*tool.Tool { return a.Runner().Tools },
 		Denied: func(t *tool.Tool) bool {
-			permission, _ := a.Settings().Permissions.For(string(t.Tier), t.Family)
+			permission, _ := t.Permission(a.Settings())
 			return permission == config.Deny
 		},
 	}))
@@ -53,6 +53,11 @@ func (a *App) Editors() *editor.Finder {
 // OpenEditor returns the session's Editor for one call. The caller closes it.
 func (a *App) OpenEditor(ctx context.Context) (*editor.Editor, error) {
 	return a.Editors().Open(ctx, a.Folder)
+}
+
+// editorForCall is OpenEditor, in the worktree that the call's maker has entered, if any.
+func (a *App) editorForCall(ctx context.Context, call *tool.Call) (*editor.Editor, error) {
+	return a.Editors().Open(ctx, a.Editors().FolderOfCall(call.ToolUseID(), a.Folder))
 }
 
 func (a *App) editorSettings() editor.Settings {

@@ -36,6 +36,8 @@ type draft struct {
 	after  string
 	// create says that the file is new, and remove that it goes once it is empty.
 	create, remove bool
+	// newFolder is the highest folder that comes and goes with such a file, if any.
+	newFolder string
 	// made is the buffer in which the editor has already made the change.
 	made *backend.Buffer
 }
@@ -90,10 +92,14 @@ func (e *Editor) mayChange(ctx context.Context, drafts []draft) error {
 		e.note("Another editor could not be checked for unsaved changes: %s.", why)
 	}
 	if len(others.Unsaved) > 0 {
-		return fault.New(fault.Denied, "another window (%s) has unsaved changes in a file of this edit", others.Unsaved[0]).
-			WithHint("Nothing was changed. Ask the user to save or discard them; editor_context lists the files.")
+		return heldElsewhere("a file of this edit")
 	}
 	return nil
+}
+
+func heldElsewhere(file string) error {
+	return fault.New(fault.Denied, "%s has unsaved changes in an editor window that this session does not work through", text.Line(file)).
+		WithHint("Nothing was changed. Ask the user to save or discard them.")
 }
 
 // buffer loads a text file for editing.
@@ -101,6 +107,9 @@ func (e *Editor) buffer(ctx context.Context, path string) (backend.Buffer, error
 	// This gives the same errors on every back end, and keeps an editor from opening what is no text.
 	if _, err := e.text(ctx, path); err != nil {
 		return backend.Buffer{}, err
+	}
+	if _, elsewhere := e.unsavedElsewhere(ctx)[path]; elsewhere {
+		return backend.Buffer{}, heldElsewhere(e.Workspace.Rel(path))
 	}
 	buffers, err := e.holder().Open(ctx, []string{path})
 	if err != nil {

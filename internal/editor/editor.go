@@ -27,6 +27,8 @@ type Editor struct {
 	window  backend.Window
 	notes   []string
 	lock    *filelock.Lock
+	// partial says that a note names a gap in the answer, and withheld that places were off limits.
+	partial, withheld bool
 
 	// What the call has learnt so far. An edit clears it.
 	own, foreign map[string]string
@@ -34,6 +36,8 @@ type Editor struct {
 	fallback     *headless.Backend
 	// editorOnly starts no language server of ours, and takes the window to be in step with the disk.
 	editorOnly bool
+	// introducing keeps introduceGoPackages, which looks up servers, from running itself.
+	introducing bool
 }
 
 // Origin says who answered, and what a reader should know about the answer.
@@ -79,6 +83,12 @@ func (e *Editor) note(format string, args ...any) {
 	if note := fmt.Sprintf(format, args...); !slices.Contains(e.notes, note) {
 		e.notes = append(e.notes, note)
 	}
+}
+
+// noteGap is note, for what makes the answer incomplete.
+func (e *Editor) noteGap(format string, args ...any) {
+	e.partial = true
+	e.note(format, args...)
 }
 
 // forget drops what was learnt about the files, after they have changed.

@@ -41,10 +41,13 @@ type Finder struct {
 type project struct {
 	files   *tree.Tracker
 	servers headless.Pool
+	started time.Time
 
 	mu sync.Mutex
 	// told is how far each window, by its socket, knows the changes to files.
 	told map[string]tree.Mark
+	// introduced is how far the gopls of each window, or with "" our own, has been shown new packages.
+	introduced map[string]tree.Mark
 	// declared is the last name that was looked up in an outline, since several questions about one tend to follow.
 	declared declaration
 	// listing is the files that are not ignored, as of the mark listed.
@@ -73,7 +76,10 @@ func (f *Finder) project(space workspace.Workspace, poll bool) *project {
 		f.projects = map[string]*project{}
 	}
 	if f.projects[key] == nil {
-		f.projects[key] = &project{files: tree.NewTracker(space.Folders(), poll), told: map[string]tree.Mark{}, imports: map[string][]string{}}
+		f.projects[key] = &project{
+			files: tree.NewTracker(space.Folders(), poll), started: time.Now(),
+			told: map[string]tree.Mark{}, introduced: map[string]tree.Mark{}, imports: map[string][]string{},
+		}
 	}
 	return f.projects[key]
 }

@@ -30,6 +30,8 @@ type journalEntry struct {
 	// After is the version that the edit left.
 	After   int  `json:"after"`
 	Created bool `json:"created,omitempty"`
+	// NewFolder is the highest folder that was made for a created file.
+	NewFolder string `json:"newFolder,omitempty"`
 }
 
 // lockJournal keeps other edits of the worktree out until Close, and returns the journal's path.
@@ -52,8 +54,9 @@ func (e *Editor) record(ctx context.Context, label string, drafts []draft, save 
 	statedir.RemoveOlder(filepath.Dir(path), time.Now().Add(-keepFor))
 	previous, _ := statedir.ReadFile(path, maxJournal)
 	entry := journal{Label: label}
-	for _, d := range drafts {
-		entry.Files = append(entry.Files, journalEntry{Path: d.before.Path, Before: d.before.Text, After: document.Version(d.after), Created: d.create})
+	for i, d := range drafts {
+		drafts[i].newFolder = newFolder(d.before.Path)
+		entry.Files = append(entry.Files, journalEntry{Path: d.before.Path, Before: d.before.Text, After: document.Version(d.after), Created: d.create, NewFolder: drafts[i].newFolder})
 	}
 	if err := dir.WriteJSON(path, entry); err != nil {
 		return nil, err
@@ -102,7 +105,7 @@ func (e *Editor) Revert(ctx context.Context) (Edited, error) {
 		})
 		for _, d := range drafts {
 			if err == nil && d.remove {
-				err = os.Remove(d.before.Path)
+				err = removeNew(d)
 			}
 		}
 		if err == nil {
@@ -131,7 +134,7 @@ func (e *Editor) undoing(ctx context.Context, entry journal) (drafts []draft, er
 		case err != nil:
 			return nil, err
 		case document.Version(buffer.Text) == file.After && (file.Created || buffer.Text != file.Before):
-			drafts = append(drafts, draft{before: buffer, after: file.Before, remove: file.Created})
+			drafts = append(drafts, draft{before: buffer, after: file.Before, remove: file.Created, newFolder: file.NewFolder})
 		case buffer.Text != file.Before:
 			return nil, movedOn(path)
 		}

@@ -86,7 +86,7 @@ func (e *Editor) locator(server lsp.Server) locator {
 	return locator{Editor: e, unit: server.Info().Unit, paths: map[lsp.URI]string{}}
 }
 
-// locate leaves out places in secret files, and in files that have gone.
+// locate leaves out places that are off limits, and those in files that have gone.
 func (l locator) locate(ctx context.Context, uri lsp.URI, position document.Position) (Location, bool) {
 	path, known := l.paths[uri]
 	if !known {
@@ -115,8 +115,9 @@ func (l locator) admit(uri lsp.URI) string {
 		return ""
 	}
 	path := workspace.Real(named)
-	if l.Workspace.Secret(named) || l.Workspace.Secret(path) {
-		l.note("Places in secret files are left out.")
+	if why := l.offLimits(named, path); why != "" {
+		l.withheld = true
+		l.note("Places in %s are left out.", why)
 		return ""
 	}
 	if !l.Workspace.Holds(path) && !l.ForPeer {

@@ -8,7 +8,6 @@ import (
 	"session-bridge/internal/editor/document"
 	"session-bridge/internal/editor/language"
 	"session-bridge/internal/editor/lsp"
-	"session-bridge/internal/statedir"
 )
 
 const (
@@ -48,9 +47,9 @@ func (e *Editor) openMentions(ctx context.Context, at spot, thorough bool) error
 		return err
 	}
 	kin := slices.DeleteFunc(slices.Clone(sources), func(path string) bool { return family(path) != family(at.path) })
-	files, err := e.mentioning(ctx, kin, func(content string) bool { return len(document.Occurrences(content, name)) > 0 }, maxMentions)
-	if len(files) == maxMentions && (!script || !e.configured(at.path)) {
-		e.note("More than %d files mention %s, and the language server may not have seen the rest.", maxMentions, name)
+	files, err := e.mentioning(ctx, kin, func(content string) bool { return len(document.Occurrences(content, name)) > 0 }, maxMentions+1)
+	if len(files) > maxMentions && (!script || !e.configured(at.path)) {
+		e.noteGap("More than %d files mention %s, and the language server may not have seen the rest.", maxMentions, name)
 	}
 	for _, path := range files {
 		var servers []lsp.Server
@@ -79,10 +78,5 @@ func family(path string) string {
 
 // configured reports whether a script belongs to a project, without which tsserver knows only what open files import.
 func (e *Editor) configured(path string) bool {
-	for folder := filepath.Dir(path); e.Workspace.Holds(folder) && folder != "/"; folder = filepath.Dir(folder) {
-		if statedir.Exists(filepath.Join(folder, "tsconfig.json")) || statedir.Exists(filepath.Join(folder, "jsconfig.json")) {
-			return true
-		}
-	}
-	return false
+	return e.folderWith(filepath.Dir(path), "tsconfig.json", "jsconfig.json") != ""
 }

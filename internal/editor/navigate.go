@@ -40,7 +40,9 @@ func (e *Editor) Related(ctx context.Context, relation Relation, place Place, of
 		if err == nil {
 			all, err = e.related(ctx, relation, at)
 		}
-		if err == nil && len(all) == 0 {
+		if err == nil && len(all) == 0 && e.withheld {
+			err = outOfReach(at, string(relation))
+		} else if err == nil && len(all) == 0 {
 			err = nothingAt(at, string(relation))
 		}
 		if err == nil && relation == References {
@@ -75,8 +77,15 @@ func (e *Editor) related(ctx context.Context, relation Relation, at spot) ([]Loc
 }
 
 func nothingAt(at spot, what string) error {
+	if at.name() == "" {
+		return fault.New(fault.NotFound, "no name stands at that column of line %d", at.line()).WithHint("Give symbol instead, and nothing needs counting.")
+	}
 	return fault.New(fault.NotFound, "the language server knows no %s for %q on line %d", what, at.name(), at.line()).
 		WithHint("code_symbols gives the file's outline, and editor_search finds plain text.")
+}
+
+func outOfReach(at spot, what string) error {
+	return fault.New(fault.Denied, "the %s of %s lies in a secret file, or behind a link out of the workspace", what, at.name()).WithHint("Ask the user for what you need.")
 }
 
 // Hover is a symbol's signature and documentation, as Markdown.
@@ -85,7 +94,7 @@ type Hover struct {
 	Complete bool   `json:"complete"`
 }
 
-// Hover refuses a symbol of a secret file, whose value it could show.
+// Hover refuses a symbol of a file that is off limits, whose value it could show.
 func (e *Editor) Hover(ctx context.Context, place Place) (found Hover, err error) {
 	found.Complete, err = e.patiently(ctx, func(ctx context.Context) error {
 		at, err := e.find(ctx, place)
@@ -101,12 +110,12 @@ func (e *Editor) Hover(ctx context.Context, place Place) (found Hover, err error
 			return err
 		}
 		_, definitions, _ := e.ask(ctx, Definition, at)
-		if slices.ContainsFunc(definitions, func(place lsp.Location) bool {
-			uri, _ := place.Target()
-			return uri.Path() != "" && e.Workspace.Secret(workspace.Real(uri.Path()))
-		}) {
-			return fault.New(fault.Denied, "%s is defined in a secret file", at.name()).WithHint("Ask the user for what you need.")
-		} else if ctx.Err() != nil {
+		for _, place := range definitions {
+			if err := e.mayDescribe(at, place); err != nil {
+				return err
+			}
+		}
+		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		if found.Contents = strings.TrimSpace(text.Head(string(hover.Contents), maxText)); found.Contents == "" {
@@ -117,6 +126,18 @@ func (e *Editor) Hover(ctx context.Context, place Place) (found Hover, err error
 		return nil
 	})
 	return found, err
+}
+
+func (e *Editor) mayDescribe(at spot, definition lsp.Location) error {
+	uri, _ := definition.Target()
+	switch named := uri.Path(); {
+	case named == "":
+	case e.offLimits(named, workspace.Real(named)) != "":
+		return outOfReach(at, "definition")
+	case e.ForPeer && e.external(workspace.Real(named)):
+		return fault.New(fault.Denied, "%s is defined in a dependency, whose text peers don't get", at.name()).WithHint("code_definition names its file.")
+	}
+	return nil
 }
 
 // Call is a function that calls, or is called by, the one asked about.

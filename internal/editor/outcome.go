@@ -28,7 +28,7 @@ type Edited struct {
 	Unsaved []string `json:"unsaved"`
 	// Versions has each file's version, for a further edit.
 	Versions map[string]int `json:"versions,omitempty"`
-	// ErrorsAfterEdit are those that the files did not have before. They are known only if Checked.
+	// ErrorsAfterEdit are those that the files did not have before. There may be more unless Checked.
 	ErrorsAfterEdit []Diagnostic `json:"errorsAfterEdit"`
 	Checked         bool         `json:"checked"`
 }
@@ -42,6 +42,7 @@ func (e *Editor) reportingErrors(ctx context.Context, drafts []draft, change fun
 		return Edited{}, err
 	}
 	versions, unsaved := map[string]int{}, []string{}
+	var users []string
 	for i, buffer := range buffers {
 		path := drafts[i].before.Path
 		drafts[i].after, versions[path] = buffer.Text, document.Version(buffer.Text)
@@ -51,8 +52,11 @@ func (e *Editor) reportingErrors(ctx context.Context, drafts []draft, change fun
 		if buffer.SaveError != "" {
 			e.note("%s could not be saved: %s.", e.Workspace.Rel(path), buffer.SaveError)
 		} else if buffer.Unsaved && drafts[i].before.Unsaved {
-			e.note("%s had unsaved changes already, so it stays unsaved: the disk does not have this edit.", e.Workspace.Rel(path))
+			users = append(users, e.Workspace.Rel(path))
 		}
+	}
+	if len(users) > 0 {
+		e.note("The disk does not have this edit in files that had unsaved changes already: %s.", strings.Join(users, ", "))
 	}
 	edited := e.describe(drafts)
 	edited.Applied, edited.Unsaved, edited.Versions = true, unsaved, versions
@@ -60,6 +64,10 @@ func (e *Editor) reportingErrors(ctx context.Context, drafts []draft, change fun
 		var now []Diagnostic
 		now, edited.Checked = e.errorsIn(ctx, slices.DeleteFunc(slices.Clone(drafts), func(d draft) bool { return d.remove }))
 		edited.ErrorsAfterEdit = newErrors(known, now)
+		if len(drafts) > maxChecked {
+			edited.Checked = false
+			e.note("Only the first %d files were checked for errors. diagnostics_get checks the workspace.", maxChecked)
+		}
 		if edited.Checked && slices.ContainsFunc(drafts, func(d draft) bool { return !d.remove && e.offScreen(ctx, d.before.Path) }) {
 			edited.Checked = false
 			e.note("VS Code may not check a file that is off screen. diagnostics_get with file makes sure.")
@@ -81,13 +89,10 @@ func (e *Editor) describe(drafts []draft) Edited {
 	return edited
 }
 
-// errorsIn returns the errors of the drafts' files, and whether every server for them answered. It never fails an edit.
+// errorsIn returns the errors of the first drafts' files, and whether every server for them answered. It never fails an edit.
 func (e *Editor) errorsIn(ctx context.Context, drafts []draft) (found []Diagnostic, answered bool) {
 	bounded, cancel := context.WithTimeout(ctx, e.settings.Patience)
 	defer cancel()
-	if len(drafts) > maxChecked {
-		e.note("Only the first %d files were checked for errors. diagnostics_get checks the workspace.", maxChecked)
-	}
 	var problems []backend.Problem
 	for _, d := range drafts[:min(len(drafts), maxChecked)] {
 		next, err := e.check(bounded, d.before.Path)

@@ -18,8 +18,28 @@ const keepFor = 7 * 24 * time.Hour
 
 // external reports whether a real path lies in a dependency.
 func (e *Editor) external(path string) bool {
-	inside := "/" + e.Workspace.Rel(path)
-	return !e.Workspace.Holds(path) || strings.Contains(inside, "/node_modules/") || strings.Contains(inside, "/site-packages/")
+	return !e.Workspace.Holds(path) || inPackages(e.Workspace.Rel(path))
+}
+
+func inPackages(rel string) bool {
+	return strings.Contains("/"+rel, "/node_modules/") || strings.Contains("/"+rel, "/site-packages/")
+}
+
+// offLimits names the kind of file that a language server has pointed to, if
+// that must not be shown. A server follows any link, so one that leaves the
+// workspace counts as a dependency only where a package manager would put it.
+func (e *Editor) offLimits(named, path string) string {
+	if e.Workspace.Secret(named) || e.Workspace.Secret(path) {
+		return "secret files"
+	} else if e.Workspace.Holds(path) || named == path {
+		return ""
+	}
+	for folder := filepath.Dir(named); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if inside := workspace.Real(folder); e.Workspace.Holds(inside) && !inPackages(e.Workspace.Rel(inside)+named[len(folder):]) {
+			return "files that link out of the workspace"
+		}
+	}
+	return ""
 }
 
 // editable resolves a file that may be changed.

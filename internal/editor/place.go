@@ -1,8 +1,8 @@
 package editor
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,12 +59,12 @@ func (e *Editor) open(ctx context.Context, place Place) (spot, error) {
 	if err != nil {
 		return spot{}, err
 	}
+	if err := checkLine(place.File, mapper, cmp.Or(place.Line, 1)); err != nil {
+		return spot{}, err
+	}
 	position := document.Position{Line: max(place.Line, 1) - 1, Character: max(place.Column, 1) - 1}
 	found := spot{path: path, text: mapper, offset: mapper.Offset(position, document.CodePoints)}
 	switch {
-	case place.Line < 0 || place.Line > mapper.Lines():
-		return spot{}, fault.New(fault.InvalidRange, "%s has %s, so there is no line %d", text.Line(place.File), text.Count(mapper.Lines(), "line"), place.Line).
-			WithHint("Lines count from 1.")
 	case place.Line == 0 && (place.Column != 0 || place.Symbol == ""):
 		return spot{}, fault.New(fault.InvalidArgument, "the position is incomplete").WithHint("Give symbol, line or both, or line and column.")
 	case place.Column < 0 || mapper.Position(found.offset, document.CodePoints) != position:
@@ -72,6 +72,13 @@ func (e *Editor) open(ctx context.Context, place Place) (spot, error) {
 			WithHint("Columns count from 1, in code points. Give symbol instead, and nothing needs counting.")
 	}
 	return found, nil
+}
+
+func checkLine(file string, mapper *document.Mapper, line int) error {
+	if line >= 1 && line <= mapper.Lines() {
+		return nil
+	}
+	return fault.New(fault.InvalidRange, "%s has %s, so there is no line %d", text.Line(file), text.Count(mapper.Lines(), "line"), line).WithHint("Lines count from 1.")
 }
 
 // find returns the spot that a Place means, or says why it means none or several.
@@ -88,17 +95,18 @@ func (e *Editor) find(ctx context.Context, place Place) (spot, error) {
 	if len(offsets) == 0 {
 		return spot{}, unknownSymbol(place, start.text.Text, name)
 	}
-	if place.Line > 0 {
-		return nearest(start, offsets, place)
-	}
-	if container != "" {
-		// Where it is written out, as in auth.Login, that is what was meant.
-		if written := document.Occurrences(start.text.Text, place.Symbol); len(written) > 0 {
-			offsets = offsets[:0]
-			for _, offset := range written {
-				offsets = append(offsets, offset+len(place.Symbol)-len(name))
-			}
+	// Where it is written out, as in auth.Login, that is what was meant.
+	var written []int
+	for _, offset := range offsets {
+		if container != "" && endsWithWord(start.text.Text[:offset+len(name)], place.Symbol) && (place.Line == 0 || start.at(offset).line() == place.Line) {
+			written = append(written, offset)
 		}
+	}
+	if len(written) > 0 {
+		offsets = written
+	}
+	if place.Line > 0 {
+		return e.nearest(ctx, start, offsets, place)
 	}
 	if len(offsets) == 1 {
 		return start.at(offsets[0]), nil
@@ -106,10 +114,21 @@ func (e *Editor) find(ctx context.Context, place Place) (spot, error) {
 	declared, err := e.declarations(ctx, start, container, name)
 	if err != nil {
 		return spot{}, err
-	} else if len(declared) > 0 {
-		offsets = declared
+	} else if len(declared.offsets) == 0 {
+		return e.oneMeaning(ctx, start, offsets, place)
 	}
-	return e.oneMeaning(ctx, start, offsets, place)
+	meant := slices.Clone(declared.offsets)
+	for _, offset := range offsets {
+		// A member does not outrank its namesake from another file, which stands without a dot.
+		if declared.nested && container == "" && !strings.HasSuffix(start.text.Text[:offset], ".") && !slices.Contains(declared.offsets, offset) {
+			meant = append(meant, offset)
+		}
+	}
+	return e.oneMeaning(ctx, start, meant, place)
+}
+
+func endsWithWord(content, word string) bool {
+	return strings.HasSuffix(content, word) && document.WholeWord(content, len(content)-len(word), len(content))
 }
 
 // splitQualified takes Type.method, (*Type).method or Type::method apart.
@@ -132,20 +151,27 @@ func unknownSymbol(place Place, content, name string) error {
 		WithHint("%scode_symbols with query looks in the whole workspace.", text.DidYouMean(name, slices.Compact(words)))
 }
 
-// nearest picks the occurrence on the place's line, or else the closest within nearLines.
-func nearest(start spot, offsets []int, place Place) (spot, error) {
+// nearest picks the occurrence on the place's line, or else the closest within
+// nearLines. Where that leaves a choice, it passes over those in strings and comments.
+func (e *Editor) nearest(ctx context.Context, start spot, offsets []int, place Place) (spot, error) {
 	lines := func(offset int) int { return distance(start.at(offset).line(), place.Line) }
-	best := slices.MinFunc(offsets, func(a, b int) int {
-		if lines(a) != lines(b) {
-			return lines(a) - lines(b)
-		}
-		return distance(a, start.offset) - distance(b, start.offset)
-	})
-	if lines(best) > nearLines {
+	from, to := start.text.LineStart(place.Line-1-nearLines), start.text.LineStart(place.Line+nearLines)
+	near := slices.DeleteFunc(slices.Clone(offsets), func(offset int) bool { return offset < from || offset >= to })
+	if len(near) == 0 {
 		return spot{}, fault.New(fault.NotFound, "%q is not on or near line %d of %s", place.Symbol, place.Line, text.Line(place.File)).
 			WithHint("It is on line %s.", lineList(start, offsets))
 	}
-	return start.at(best), nil
+	slices.SortStableFunc(near, func(a, b int) int {
+		return cmp.Or(lines(a)-lines(b), distance(a, start.offset)-distance(b, start.offset))
+	})
+	if len(near) == 1 || (lines(near[0]) == 0 && (place.Column > 0 || lines(near[1]) > 0)) {
+		return start.at(near[0]), nil
+	}
+	named, err := e.meanings(ctx, start, near, 1)
+	if fault.Is(err, fault.Unsupported) {
+		err = nil
+	}
+	return start.at(append(named, near[0])[0]), err
 }
 
 func distance(a, b int) int { return max(a-b, b-a) }
@@ -156,112 +182,4 @@ func lineList(in spot, offsets []int) string {
 		lines = append(lines, strconv.Itoa(in.at(offset).line()))
 	}
 	return strings.Join(slices.Compact(lines), ", ")
-}
-
-// declaration is where a text declares a name, which depends on nothing else.
-type declaration struct {
-	text, container, name string
-	offsets               []int
-}
-
-// declarations returns where the file declares a name: at the top if it does so there, else at any depth.
-func (e *Editor) declarations(ctx context.Context, in spot, container, name string) ([]int, error) {
-	p := e.project()
-	p.mu.Lock()
-	last := p.declared
-	p.mu.Unlock()
-	if len(last.offsets) > 0 && last.name == name && last.container == container && last.text == in.text.Text {
-		return last.offsets, nil
-	}
-	symbols, err := e.outline(ctx, in.path)
-	if fault.Is(err, fault.Unsupported) {
-		return nil, nil
-	}
-	var top, inner []int
-	for _, symbol := range symbols {
-		if symbol.bareName == name && (container == "" || symbol.Container == container) {
-			offset := in.text.Offset(document.Position{Line: symbol.Line - 1, Character: symbol.Column - 1}, document.CodePoints)
-			if inner = append(inner, offset); symbol.Container == "" {
-				top = append(top, offset)
-			}
-		}
-	}
-	if len(top) == 0 {
-		top = inner
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.declared = declaration{text: in.text.Text, container: container, name: name, offsets: top}
-	return top, err
-}
-
-// meanings returns the first of the offsets for each thing that they name. One in a comment or a string names nothing.
-func (e *Editor) meanings(ctx context.Context, in spot, offsets []int, enough int) (distinct []int, err error) {
-	server, err := e.server(ctx, in.path, "definitionProvider")
-	if err != nil {
-		return nil, err
-	}
-	type definition struct {
-		uri      lsp.URI
-		position document.Position
-	}
-	seen := map[definition]bool{}
-	for _, offset := range offsets[:min(len(offsets), maxGuesses)] {
-		var places lsp.List[lsp.Location]
-		err := lsp.Ask(ctx, server, "textDocument/definition", in.at(offset).params(server), &places)
-		if _, refusal := errors.AsType[*lsp.Error](err); err != nil && !refusal {
-			return nil, err
-		}
-		known := len(places) == 0
-		for _, place := range places {
-			uri, position := place.Target()
-			known = known || seen[definition{uri, position}]
-			seen[definition{uri, position}] = true
-		}
-		if !known {
-			if distinct = append(distinct, offset); len(distinct) == enough {
-				break
-			}
-		}
-	}
-	return distinct, nil
-}
-
-func (e *Editor) oneMeaning(ctx context.Context, in spot, offsets []int, place Place) (spot, error) {
-	if len(offsets) == 1 {
-		return in.at(offsets[0]), nil
-	}
-	distinct, err := e.meanings(ctx, in, offsets, maxGuesses)
-	if len(distinct) > 1 {
-		return spot{}, fault.New(fault.Ambiguous, "%q names %d different things in %s", place.Symbol, len(distinct), text.Line(place.File)).
-			WithHint("Add line: %s.", lineList(in, distinct))
-	}
-	return in.at(append(distinct, offsets[0])[0]), err
-}
-
-// mainWordOf picks what a line declares, else the first name that it uses.
-func (e *Editor) mainWordOf(ctx context.Context, line spot) (spot, error) {
-	symbols, err := e.outline(ctx, line.path)
-	if err != nil && !fault.Is(err, fault.Unsupported) {
-		return spot{}, err
-	}
-	for _, symbol := range symbols {
-		if symbol.Line == line.line() {
-			return line.at(line.text.Offset(document.Position{Line: symbol.Line - 1, Character: symbol.Column - 1}, document.CodePoints)), nil
-		}
-	}
-	var words []int
-	for _, offset := range document.WordStarts(line.text.Line(line.line() - 1)) {
-		// Servers take these to the function around them.
-		if word := line.at(line.offset + offset); !slices.Contains([]string{"return", "await", "yield"}, word.name()) {
-			words = append(words, word.offset)
-		}
-	}
-	named, err := e.meanings(ctx, line, words, 1)
-	if err != nil {
-		return spot{}, err
-	} else if len(named) == 0 {
-		return spot{}, fault.New(fault.NotFound, "line %d has no symbol", line.line()).WithHint("code_symbols gives the file's outline.")
-	}
-	return line.at(named[0]), nil
 }

@@ -47,9 +47,12 @@ func (e *Editor) Read(ctx context.Context, file string, span Span) (Excerpt, err
 	}
 	mapper := document.NewMapper(content)
 	first, last := cmp.Or(span.StartLine, 1), cmp.Or(span.EndLine, mapper.Lines())
-	if first < 1 || first > mapper.Lines() || last < first || span.StartColumn < 0 {
-		return Excerpt{}, fault.New(fault.InvalidRange, "lines %d to %d are no range in %s, which has %s", first, last, text.Line(file), text.Count(mapper.Lines(), "line")).
-			WithHint("Lines count from 1, and endLine is not before startLine.")
+	if err := checkLine(file, mapper, first); err != nil {
+		return Excerpt{}, err
+	} else if last < first {
+		return Excerpt{}, fault.New(fault.InvalidRange, "endLine %d lies before startLine %d", last, first).WithHint("Leave endLine out to read to the end.")
+	} else if span.StartColumn < 0 {
+		return Excerpt{}, fault.New(fault.InvalidRange, "there is no column %d", span.StartColumn).WithHint("Columns count from 1.")
 	}
 	start := mapper.Offset(document.Position{Line: first - 1, Character: span.StartColumn - 1}, document.CodePoints)
 	found := Excerpt{

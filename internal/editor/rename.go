@@ -55,21 +55,23 @@ func (e *Editor) Rename(ctx context.Context, place Place, newName string, option
 }
 
 // declarationOf moves from a use to the declaration of the same name. Asked at
-// the use of an import, TypeScript would only give that file an alias.
+// the use of an import, TypeScript would only give that file an alias, or break the import.
 func (e *Editor) declarationOf(ctx context.Context, use spot) (spot, error) {
-	if !language.Script(use.path) {
-		return use, nil
+	// A shorthand property leads to the import, and only that to the other file.
+	const hops = 2
+	for at, hop := use, 0; hop < hops && language.Script(use.path); hop++ {
+		definitions, err := e.related(ctx, Definition, at)
+		// A default export has the same name in its importer only by the importer's choice.
+		if err != nil || len(definitions) == 0 || definitions[0].External || strings.HasPrefix(definitions[0].Text, "export default") {
+			break
+		}
+		if at, err = e.open(ctx, Place{File: definitions[0].File, Line: definitions[0].Line, Column: definitions[0].Column}); err != nil || at.name() != use.name() {
+			break
+		} else if at.path != use.path {
+			return at, nil
+		}
 	}
-	definitions, err := e.related(ctx, Definition, use)
-	if err != nil || len(definitions) == 0 || definitions[0].External || definitions[0].File == use.path {
-		return use, ctx.Err()
-	}
-	declared, err := e.open(ctx, Place{File: definitions[0].File, Line: definitions[0].Line, Column: definitions[0].Column})
-	// A default export has the same name in its importer only by the importer's choice.
-	if err != nil || declared.name() != use.name() || strings.HasPrefix(definitions[0].Text, "export default") {
-		return use, ctx.Err()
-	}
-	return declared, nil
+	return use, ctx.Err()
 }
 
 func (e *Editor) renaming(ctx context.Context, at spot, newName string) ([]draft, error) {

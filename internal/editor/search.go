@@ -3,6 +3,7 @@ package editor
 import (
 	"cmp"
 	"context"
+	"math"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -45,13 +46,17 @@ func (e *Editor) Search(ctx context.Context, query Query) (Locations, error) {
 	if err != nil {
 		return Locations{}, err
 	}
-	if files = slices.DeleteFunc(files, func(path string) bool { return !included(path) }); len(files) == 0 {
-		e.note("No file was searched. Ignored and excluded files never are.")
+	if files = slices.DeleteFunc(files, func(path string) bool { return !included(path) }); len(files) == 0 && query.Include != "" {
+		e.note("include matches no file. Ignored, excluded and secret files don't count.")
+	} else if len(files) == 0 {
+		e.note("The workspace has no file to search. Ignored, excluded and secret files don't count.")
 	}
-	const beyondAPage = maxText / 20
-	hits, err := scan(ctx, files, unsaved, match, query.Offset+beyondAPage)
+	hits, err := scan(ctx, files, unsaved, match, query.enough())
 	return e.pageOf(hits, query.Offset, true), err
 }
+
+// enough is a number of hits that reaches beyond the page that is asked for.
+func (q Query) enough() int { return min(q.Offset, math.MaxInt32) + maxText/20 }
 
 // matcher gives the offsets of matches in a text whose lines end in LF.
 type matcher func(content string) []int
@@ -74,8 +79,12 @@ func (q Query) matcher() (matcher, error) {
 		return nil, fault.New(fault.InvalidArgument, "the query is no regular expression: %s", text.Excerpt(strings.Replace(err.Error(), flags, "", 1), 200)).
 			WithHint("The syntax is RE2's. Without regex, the query is plain text.")
 	}
+	most := q.enough()
+	if q.WholeWord {
+		most = -1
+	}
 	return func(content string) (offsets []int) {
-		for _, span := range expression.FindAllStringIndex(content, -1) {
+		for _, span := range expression.FindAllStringIndex(content, most) {
 			if !q.WholeWord || document.WholeWord(content, span[0], span[1]) {
 				offsets = append(offsets, span[0])
 			}

@@ -130,10 +130,12 @@ func (d *drafter) observe(ctx context.Context, target backend.Buffer, unsavedBef
 
 // preparing runs the part of an edit that waits for a language server.
 func (e *Editor) preparing(ctx context.Context, work func(context.Context) error) error {
-	complete, err := e.patiently(ctx, work)
-	if err == nil && !complete {
+	bounded, cancel := context.WithTimeout(ctx, e.settings.Patience)
+	defer cancel()
+	err := work(bounded)
+	if bounded.Err() != nil && ctx.Err() == nil {
 		return fault.New(fault.Timeout, "the language server did not answer within %s", text.Duration(e.settings.Patience)).
 			WithHint("Nothing was changed. It may still be loading: try again.")
 	}
-	return err
+	return refused(err, fault.NotFound)
 }

@@ -49,6 +49,11 @@ func (e *Editor) lookUp(ctx context.Context, path string) (servers []lsp.Server,
 	if err := e.catchUp(ctx); err != nil {
 		return nil, false, err
 	}
+	if isGo(path) {
+		if err := e.introduceGoPackages(ctx); err != nil {
+			return nil, false, err
+		}
+	}
 	if e.window != nil {
 		servers, err = e.window.Servers(ctx, path)
 		if err != nil || e.editorOnly || (len(servers) > 0 && (!servers[0].Info().Silent || !e.installed(path))) {
@@ -113,14 +118,14 @@ func (e *Editor) patiently(ctx context.Context, work func(context.Context) error
 		e.note("The language server did not finish within %s, so this is incomplete. It may still be loading: ask again.", text.Duration(e.settings.Patience))
 		return false, nil
 	}
-	return err == nil, refused(err, fault.NotFound)
+	return err == nil && !e.partial, refused(err, fault.NotFound)
 }
 
 // refused gives a server's refusal a code. Other errors pass through.
 func refused(err error, code fault.Code) error {
 	if refusal, ok := errors.AsType[*lsp.Error](err); ok {
-		return fault.New(code, "the language server says: %s", text.Excerpt(refusal.Message, 500)).
-			WithHint("Check the position with code_symbols, and the file with diagnostics_get.")
+		return fault.New(code, "the language server says: %s", text.Excerpt(strings.Join(strings.Fields(refusal.Message), " "), 500)).
+			WithHint("code_symbols gives the file's outline, and diagnostics_get its errors.")
 	}
 	return err
 }

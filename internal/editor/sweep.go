@@ -26,6 +26,9 @@ func (e *Editor) checkAll(ctx context.Context) (problems []backend.Problem, ever
 	if err != nil {
 		return nil, false, err
 	}
+	if len(sources) == 0 {
+		e.note("The workspace has no source files of a known language.")
+	}
 	s := sweep{Editor: e, checked: map[string]string{}}
 	var unanswered error
 	for _, files := range e.byLanguage(sources) {
@@ -50,17 +53,29 @@ func (e *Editor) checkAll(ctx context.Context) (problems []backend.Problem, ever
 	return append(s.problems, shown...), s.skipped == 0, err
 }
 
+// modules has the server push the problems of each of the files' modules.
+func (s *sweep) modules(ctx context.Context, files []string) error {
+	for _, module := range s.byModule(files) {
+		servers, _, err := s.servers(ctx, typical(module))
+		if err == nil {
+			err = lsp.PushAll(ctx, servers[0], typical(module))
+		}
+		if err != nil {
+			return err
+		}
+		s.pushed += len(module)
+	}
+	return nil
+}
+
 // language checks the files of one language. It opens only those that the server won't check unopened.
 func (s *sweep) language(ctx context.Context, files []string) error {
 	servers, _, err := s.servers(ctx, typical(files))
 	if err != nil {
 		return err
 	}
-	if able, err := lsp.PushAll(ctx, servers[0], typical(files)); able {
-		if err == nil {
-			s.pushed += len(files)
-		}
-		return err
+	if lsp.CanPushAll(servers[0].Info()) {
+		return s.modules(ctx, files)
 	}
 	if servers[0].Info().Undeclared {
 		// Making sure would flash every file on the user's screen.

@@ -147,7 +147,11 @@ func (e *Editor) workspaceSymbols(ctx context.Context, query string) (found []Sy
 func (e *Editor) anchors(ctx context.Context, files []string, name string) ([]string, error) {
 	const few = 8
 	if knowsWholeWorkspace(files[0]) {
-		return []string{typical(files)}, nil
+		var anchors []string
+		for _, module := range e.byModule(files) {
+			anchors = append(anchors, typical(module))
+		}
+		return anchors, nil
 	}
 	anchors, err := e.mentioning(ctx, files, func(content string) bool { return containsFold(content, name) }, few)
 	if len(anchors) == 0 {
@@ -157,7 +161,7 @@ func (e *Editor) anchors(ctx context.Context, files []string, name string) ([]st
 }
 
 func knowsWholeWorkspace(path string) bool {
-	return language.Of(path) == "go" || language.Of(path) == "rust"
+	return isGo(path) || language.Of(path) == "rust"
 }
 
 func (e *Editor) symbolsAround(ctx context.Context, anchor, query string) (found []Symbol, err error) {

@@ -14,8 +14,12 @@ import (
 	"session-bridge/internal/workspace"
 )
 
-// glancePatience is how long an editor may take to list its unsaved files.
-const glancePatience = 1500 * time.Millisecond
+const (
+	// glancePatience is how long an editor may take to list its unsaved files before a write.
+	glancePatience = 1500 * time.Millisecond
+	// elsewherePatience is shorter, since one hung editor of any project adds it to every read.
+	elsewherePatience = 750 * time.Millisecond
+)
 
 // Holders says which editors have unsaved changes in a file, by their names.
 type Holders struct {
@@ -103,15 +107,26 @@ func (e *Editor) unsaved(ctx context.Context) (map[string]string, error) {
 	return e.own, nil
 }
 
-// unsavedElsewhere is the workspace's unsaved text in the other editors, as far as they answer at once.
+// unsavedElsewhere is the workspace's unsaved text in the other editors, as far as they answer soon.
 func (e *Editor) unsavedElsewhere(ctx context.Context) map[string]string {
 	if e.foreign == nil {
-		ctx, cancel := context.WithTimeout(ctx, rivalPatience)
+		ctx, cancel := context.WithTimeout(ctx, elsewherePatience)
 		defer cancel()
-		e.foreign = e.allowedTexts(slices.Concat(each(e.otherWindows(), func(w backend.Window) []backend.Buffer {
-			buffers, _ := w.UnsavedText(ctx)
-			return buffers
-		})...))
+		type answer struct {
+			buffers []backend.Buffer
+			err     error
+		}
+		var buffers []backend.Buffer
+		others := e.otherWindows()
+		for i, a := range each(others, func(w backend.Window) (a answer) {
+			a.buffers, a.err = w.UnsavedText(ctx)
+			return a
+		}) {
+			if buffers = append(buffers, a.buffers...); a.err != nil {
+				e.note("Another editor (%s) did not answer, so any unsaved text there is unknown.", others[i].Identity().Name)
+			}
+		}
+		e.foreign = e.allowedTexts(buffers)
 	}
 	return e.foreign
 }

@@ -7,15 +7,17 @@ import (
 
 	"session-bridge/internal/editor/backend"
 	"session-bridge/internal/fault"
+	"session-bridge/internal/statedir"
+	"session-bridge/internal/workspace"
 )
 
 // write makes the drafts. saves says for each whether it is saved.
 func (e *Editor) write(ctx context.Context, drafts []draft, saves func(draft) bool) (buffers []backend.Buffer, err error) {
-	var created []string
+	var created []draft
 	defer func() {
-		for _, path := range created {
+		for _, d := range created {
 			if err != nil {
-				_ = os.Remove(path)
+				_ = removeNew(d)
 			}
 		}
 	}()
@@ -28,7 +30,7 @@ func (e *Editor) write(ctx context.Context, drafts []draft, saves func(draft) bo
 			if err := createEmpty(d.before.Path); err != nil {
 				return nil, err
 			}
-			created = append(created, d.before.Path)
+			created = append(created, d)
 			if change.Before, err = e.buffer(ctx, d.before.Path); err != nil {
 				return nil, err
 			}
@@ -47,4 +49,23 @@ func createEmpty(path string) error {
 		}
 	}
 	return fault.New(fault.Failed, "%w", err).WithHint("Nothing was changed. Check the folder's owner and modes.")
+}
+
+// newFolder is the highest folder that has to be made for a file, or "".
+func newFolder(path string) (highest string) {
+	for folder := filepath.Dir(path); !statedir.Exists(folder) && folder != highest; folder = filepath.Dir(folder) {
+		highest = folder
+	}
+	return highest
+}
+
+// removeNew removes a file that an edit made, and the folders made for it that are then empty.
+func removeNew(d draft) error {
+	err := os.Remove(d.before.Path)
+	for folder := filepath.Dir(d.before.Path); workspace.Within(d.newFolder, folder); folder = filepath.Dir(folder) {
+		if os.Remove(folder) != nil {
+			break
+		}
+	}
+	return err
 }

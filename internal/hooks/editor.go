@@ -11,7 +11,6 @@ import (
 
 	"session-bridge/internal/app"
 	"session-bridge/internal/editor"
-	"session-bridge/internal/gitdir"
 	"session-bridge/internal/text"
 	editortools "session-bridge/internal/tools/editor"
 )
@@ -28,6 +27,8 @@ func editorHooks(ctx context.Context, a *app.App, event *Event, reply *Reply) {
 	switch {
 	case event.Name == "PreToolUse" && writes:
 		guardUnsaved(ctx, a, path, reply)
+	case event.Name == "PreToolUse" && strings.HasPrefix(event.ToolName, toolPrefix):
+		followIntoWorktree(a, event, reply)
 	case a.Getenv("BRIDGE_NO_MESH") == "1":
 		// A job works apart from the user, whose cursor is none of its business.
 	case event.Name == "PostToolUse" && writes:
@@ -61,12 +62,7 @@ func (e *Event) file(a *app.App) (path string, writes bool) {
 
 // liveEditor returns the running editor for the session, or nil. The caller closes it.
 func liveEditor(ctx context.Context, a *app.App, event *Event) *editor.Editor {
-	folder := a.Folder
-	// The client keeps its project folder when it enters a worktree.
-	if root := gitdir.Root(event.Folder); filepath.IsAbs(root) && root != gitdir.Root(folder) {
-		folder = event.Folder
-	}
-	e, err := a.Editors().Open(ctx, folder)
+	e, err := a.Editors().Open(ctx, editor.WorkingFolder(a.Folder, event.Folder))
 	if err != nil {
 		return nil
 	} else if !e.Live() {
@@ -74,6 +70,17 @@ func liveEditor(ctx context.Context, a *app.App, event *Event) *editor.Editor {
 		return nil
 	}
 	return e
+}
+
+// followIntoWorktree keeps one of our tools from working on the main checkout in place of the worktree that its caller has entered.
+func followIntoWorktree(a *app.App, event *Event, reply *Reply) {
+	folder := editor.WorkingFolder(a.Folder, event.Folder)
+	if folder == a.Folder || strings.HasPrefix(event.ToolName, toolPrefix+"mesh_") {
+		return
+	}
+	if err := a.Editors().MoveCall(event.ToolUseID, folder); err != nil {
+		reply.Deny(harmless("bridge can't follow this call into the worktree %s: %v", folder, err))
+	}
 }
 
 func harmless(format string, args ...any) string {

@@ -3,6 +3,7 @@ package document
 import (
 	"bytes"
 	"os"
+	"path/filepath"
 	"unicode/utf8"
 
 	"session-bridge/internal/fault"
@@ -42,7 +43,10 @@ func explain(path string, err error) error {
 	info, statErr := os.Lstat(path)
 	switch {
 	case statedir.Missing(err):
-		return fault.New(fault.NotFound, "there is no file %s", name).WithHint("A path is absolute, or relative to the workspace that editor_context names.")
+		return fault.New(fault.NotFound, "there is no file %s", name).
+			WithHint("%sA path is absolute, or relative to the workspace that editor_context names.", text.DidYouMean(filepath.Base(path), statedir.Names(filepath.Dir(path))))
+	case statErr == nil && info.IsDir():
+		return fault.New(fault.InvalidArgument, "%s is a folder", name).WithHint("Name one file in it.")
 	case statErr == nil && !info.Mode().IsRegular():
 		return fault.New(fault.InvalidArgument, "%s is not a regular file", name).WithHint("Name a text file.")
 	case statErr == nil && info.Size() > MaxSize:

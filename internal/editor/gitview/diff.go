@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"session-bridge/internal/fault"
+	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
+	"session-bridge/internal/workspace"
 )
 
 const maxDiff = 30_000
@@ -39,7 +41,7 @@ func (r *Repository) Diff(ctx context.Context, query DiffQuery) (Diff, error) {
 	path, err := r.space.Resolve(cmp.Or(query.File, "."))
 	if err != nil {
 		return Diff{}, err
-	} else if !strings.HasPrefix(path, r.root) {
+	} else if !workspace.Within(r.root, path) {
 		return Diff{}, fault.New(fault.NotFound, "%s is not in the repository %s", text.Line(query.File), text.Line(r.root)).WithHint("Name a file inside it.")
 	}
 	args := []string{"diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--submodule=short", "--ignore-submodules=dirty", "--src-prefix=a/", "--dst-prefix=b/"}
@@ -61,10 +63,17 @@ func (r *Repository) Diff(ctx context.Context, query DiffQuery) (Diff, error) {
 	found := Diff{Files: []string{}}
 	for record := range strings.SplitSeq(changed, "\x00") {
 		fields := strings.SplitN(record, "\t", 3)
-		if file := filepath.Join(r.root, fields[len(fields)-1]); r.space.Secret(file) {
+		if len(fields) < 3 {
+			continue
+		} else if file := filepath.Join(r.root, fields[2]); r.space.Secret(file) {
 			found.Withheld, scope = append(found.Withheld, file), append(scope, r.pathspec(",exclude", file))
-		} else if len(fields) == 3 {
+		} else {
 			found.Files = append(found.Files, file)
+		}
+	}
+	if changed == "" && query.File != "" {
+		if err := r.mustKnow(ctx, query.File, path); err != nil {
+			return Diff{}, err
 		}
 	}
 	// A conflict is listed once for each side.
@@ -78,6 +87,20 @@ func (r *Repository) Diff(ctx context.Context, query DiffQuery) (Diff, error) {
 		found.NextOffset = query.Offset + len(found.Diff)
 	}
 	return found, err
+}
+
+// mustKnow fails for a path that git does not track, whose empty diff would read as unchanged.
+func (r *Repository) mustKnow(ctx context.Context, file, path string) error {
+	if path == r.space.Root {
+		return nil
+	} else if tracked, err := r.git(ctx, "ls-files", "--", r.pathspec("", path)); err != nil || tracked != "" {
+		return err
+	}
+	hint := "git_status lists the changed files."
+	if statedir.Exists(path) {
+		hint = "It is new or ignored, so it has no diff. editor_read gives a file's text."
+	}
+	return fault.New(fault.NotFound, "git does not track %s", text.Line(file)).WithHint("%s", hint)
 }
 
 // forkPoint takes nothing but a commit: an option could write a file, and HEAD:.env would show a secret.

@@ -48,8 +48,8 @@ func (b *Backend) Open(_ context.Context, paths []string) ([]backend.Buffer, err
 func (b *Backend) Servers(ctx context.Context, path string) ([]lsp.Server, error) {
 	spec, ok := SpecFor(b.Specs, path)
 	if !ok {
-		return nil, fault.New(fault.Unsupported, "no language server is known for files such as %s", text.Line(filepath.Base(path))).
-			WithHint("editor_search and editor_read work on any text. The setting editor.servers adds a server.")
+		return nil, fault.New(fault.Unsupported, "no language server is set up for files such as %s", text.Line(filepath.Base(path))).
+			WithHint("To add one, set editor.servers.NAME.command and .extensions with `bridge config`. editor_search and editor_read need none.")
 	}
 	s, err := b.Pool.get(ctx, spec, b.Root, b.Files, b.Idle)
 	if err != nil {

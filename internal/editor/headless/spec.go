@@ -5,7 +5,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/pelletier/go-toml/v2"
+
+	"session-bridge/internal/editor/document"
 	"session-bridge/internal/editor/language"
 	"session-bridge/internal/editor/lsp"
 	"session-bridge/internal/fault"
@@ -56,12 +60,8 @@ func Specs(own map[string]Spec) []Spec {
 		Name: "rust-analyzer", Command: []string{"rust-analyzer"}, Extensions: []string{"rs"}, Formats: true,
 		Get: "rustup component add rust-analyzer",
 		// These outrank a project's .cargo/config.toml.
-		env: []string{"RUSTC=rustc", "RUSTC_WRAPPER=", "RUSTC_WORKSPACE_WRAPPER="},
-		settings: fixed(lsp.Object{
-			"cargo":     lsp.Object{"buildScripts": lsp.Object{"enable": false}},
-			"procMacro": lsp.Object{"enable": false}, "checkOnSave": false,
-		}),
-		reportsStatus: true,
+		env:      []string{"RUSTC=rustc", "RUSTC_WRAPPER=", "RUSTC_WORKSPACE_WRAPPER="},
+		settings: rustSettings, reportsStatus: true,
 	}, {
 		// Its background index would be written into the project.
 		Name: "clangd", Command: []string{"clangd", "--background-index=false"}, Formats: true,
@@ -140,4 +140,25 @@ func typeScriptSettings(program, root string) (lsp.Object, error) {
 	}
 	return nil, fault.New(fault.Unsupported, "typescript-language-server has no TypeScript beside it, and a project's own copy is never run").
 		WithHint("To get it: npm install -g typescript@6")
+}
+
+// rustSettings refuses a project that names a toolchain by its path, since rustup would run the programs there.
+func rustSettings(_, root string) (lsp.Object, error) {
+	for _, name := range []string{"rust-toolchain", "rust-toolchain.toml"} {
+		var pinned struct {
+			Toolchain struct{ Channel, Path string }
+		}
+		file, _ := document.ReadFile(workspace.Real(filepath.Join(root, name)))
+		if toml.Unmarshal([]byte(file.Text), &pinned) != nil {
+			pinned.Toolchain.Channel = file.Text // The older form is one bare name.
+		}
+		if pinned.Toolchain.Path != "" || strings.HasPrefix(strings.TrimSpace(pinned.Toolchain.Channel), "/") {
+			return nil, fault.New(fault.Unsupported, "%s names a toolchain by its path, and a project's own programs are never run", name).
+				WithHint("Open the project in an editor that has rust-analyzer.")
+		}
+	}
+	return lsp.Object{
+		"cargo":     lsp.Object{"buildScripts": lsp.Object{"enable": false}},
+		"procMacro": lsp.Object{"enable": false}, "checkOnSave": false,
+	}, nil
 }

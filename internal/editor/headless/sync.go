@@ -69,7 +69,7 @@ func (s *server) sync(ctx context.Context, files *tree.Tracker, unsaved map[stri
 		s.notify("workspace/didChangeWatchedFiles", lsp.Object{"changes": events})
 	}
 	for path, document := range open {
-		if document.unsaved {
+		if document.unsaved || !files.Tracks(path) {
 			stale = append(stale, path)
 		}
 	}

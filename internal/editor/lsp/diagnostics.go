@@ -9,7 +9,10 @@ import (
 	"session-bridge/internal/editor/document"
 )
 
-const tsserverCommand = "typescript.tsserverRequest"
+const (
+	tsserverCommand = "typescript.tsserverRequest"
+	diagnoseCommand = "gopls.diagnose_files"
+)
 
 // CanPull reports whether the server can be asked for a file's diagnostics.
 // That is exact, whereas nothing says when a server has finished pushing them.
@@ -39,15 +42,13 @@ func Pull(ctx context.Context, server Server, path string) (found []Kept[Diagnos
 	return found, err == nil, err
 }
 
-// PushAll has the server push the diagnostics of the whole workspace, and returns
-// once it has. It returns false if the server has no such command. The file is any that it has open.
-func PushAll(ctx context.Context, server Server, path string) (bool, error) {
-	const command = "gopls.diagnose_files"
-	if !server.Info().runs(command) {
-		return false, nil
-	}
-	params := Object{"command": command, "arguments": []Object{{"Files": []URI{FileURI(path)}}}}
-	return true, Ask(ctx, server, "workspace/executeCommand", params, new(any))
+// CanPushAll reports whether the server has a command for PushAll.
+func CanPushAll(info Info) bool { return info.runs(diagnoseCommand) }
+
+// PushAll has the server push the diagnostics of the whole module of an open file, and returns once it has.
+func PushAll(ctx context.Context, server Server, path string) error {
+	params := Object{"command": diagnoseCommand, "arguments": []Object{{"Files": []URI{FileURI(path)}}}}
+	return Ask(ctx, server, "workspace/executeCommand", params, new(any))
 }
 
 // tsserverPlace counts from 1.

@@ -10,7 +10,6 @@ import (
 
 	"session-bridge/internal/editor/document"
 	"session-bridge/internal/gitdir"
-	"session-bridge/internal/statedir"
 	"session-bridge/internal/workspace"
 )
 
@@ -92,13 +91,4 @@ func (r rules) within(folder string, entries []os.DirEntry) rules {
 func has(sorted []os.DirEntry, name string) bool {
 	_, found := slices.BinarySearchFunc(sorted, name, func(entry os.DirEntry, name string) int { return strings.Compare(entry.Name(), name) })
 	return found
-}
-
-// otherWorktree reports whether a folder is a second checkout. A submodule is none.
-func otherWorktree(folder string, entries []os.DirEntry) bool {
-	if !has(entries, ".git") {
-		return false
-	}
-	link, _ := statedir.ReadFile(filepath.Join(folder, ".git"), 4096)
-	return filepath.Base(filepath.Dir(strings.TrimSpace(string(link)))) == "worktrees"
 }

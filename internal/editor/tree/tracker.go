@@ -114,6 +114,13 @@ func (t *Tracker) Since(mark Mark) (changes []Change, next Mark) {
 	return changes, t.mark
 }
 
+// Tracks reports whether Since would tell of a change to the file.
+func (t *Tracker) Tracks(path string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.folders[filepath.Dir(path)] != nil
+}
+
 // scan is one Refresh.
 type scan struct {
 	*Tracker
@@ -141,7 +148,7 @@ func (s *scan) folder(path string, deep bool) {
 	for _, entry := range entries {
 		name := entry.Name()
 		inner := filepath.Join(path, name)
-		if entry.IsDir() && !bulky(name) && (known.folders[name] || s.count < maxFiles) {
+		if entry.IsDir() && !bulky(name, entries) && (known.folders[name] || s.count < maxFiles) {
 			folders[name] = true
 			if deep || !known.folders[name] || s.touched[inner] {
 				s.folder(inner, true)
@@ -188,8 +195,9 @@ func (s *scan) forget(path string, files, folders map[string]bool) {
 
 // bulky names folders of dependencies and caches. Other ignored folders are
 // tracked, since generated code lies in them.
-func bulky(name string) bool {
-	return name[0] == '.' || name == "node_modules" || name == "__pycache__" || name == "site-packages" || name == "target"
+func bulky(name string, beside []os.DirEntry) bool {
+	built := name == "target" && (has(beside, "Cargo.toml") || has(beside, "pom.xml"))
+	return built || name[0] == '.' || name == "node_modules" || name == "__pycache__" || name == "site-packages"
 }
 
 // Recent picks the few wanted files that have changed so lately that another

@@ -6,8 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"session-bridge/internal/statedir"
 )
 
 // Filter says which files a walk leaves out, beside those in a .gitignore.
@@ -46,4 +49,14 @@ func Walk(ctx context.Context, root string, filter Filter) (files []string, err 
 	}
 	walk(root, "", rulesAbove(root, filter.UserIgnoreFile))
 	return files, ctx.Err()
+}
+
+// LinkedWorktree reports whether a folder is the root of a second checkout. A submodule is none.
+func LinkedWorktree(folder string) bool {
+	link, _ := statedir.ReadFile(filepath.Join(folder, ".git"), 4096)
+	return filepath.Base(filepath.Dir(strings.TrimSpace(string(link)))) == "worktrees"
+}
+
+func otherWorktree(folder string, entries []os.DirEntry) bool {
+	return has(entries, ".git") && LinkedWorktree(folder)
 }

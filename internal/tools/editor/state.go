@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"session-bridge/internal/editor"
+	"session-bridge/internal/editor/backend"
 	"session-bridge/internal/text"
 )
 
@@ -43,14 +44,18 @@ func (c Context) Activity() (terminals, debugging []string) {
 // Text renders the context for a model.
 func (c Context) Text() string {
 	r := NewReport(c.Origin)
-	r.Line("Workspace: %s (%s)", c.Workspace, c.EditorName)
+	if c.Editor == backend.Headless {
+		r.Line("Workspace: %s", c.Workspace)
+	} else {
+		r.Line("Workspace: %s (%s)", c.Workspace, c.EditorName)
+	}
 	if c.Branch != "" {
 		r.Line("Branch: %s", c.Branch)
 	}
 	if c.ActiveFile == nil {
 		r.Line("No active file.")
 	} else {
-		r.Line("Active: %s (%s), showing %s", r.Position(*c.ActiveFile, *c.Cursor), c.Language, Span(*c.VisibleLines))
+		r.Line("Active: %s (%s), showing %s", r.Position(*c.ActiveFile, *c.Cursor), cmp.Or(c.Language, "no language"), Span(*c.VisibleLines))
 		if c.Selection.Text != "" {
 			r.Line("Selected, %s:", Span(c.Selection.Lines()))
 			r.Block(c.Selection.Text)
@@ -107,9 +112,18 @@ type searchInput struct {
 	Paging
 }
 
-func search(ctx context.Context, e *editor.Editor, in searchInput) (places, error) {
+type matches struct {
+	editor.Origin
+	editor.Locations
+}
+
+func (m matches) Text() string {
+	return places{m.Origin, editor.Related{Locations: m.Locations}}.Text()
+}
+
+func search(ctx context.Context, e *editor.Editor, in searchInput) (matches, error) {
 	found, err := e.Search(ctx, editor.Query{Text: in.Query, Include: in.Include, Regex: in.Regex, IgnoreCase: in.IgnoreCase, WholeWord: in.WholeWord, Offset: in.Offset})
-	return places{e.Origin(), editor.Related{Locations: found}}, err
+	return matches{e.Origin(), found}, err
 }
 
 type languagesInput struct {
