@@ -46,3 +46,21 @@ func realClient(t *testing.T, b backEnd) {
 		equal(t, "the session that took a turn", request.SessionID, read.SessionID)
 	}
 }
+
+func TestE10ToolsFollowClaudeCodeIntoAWorktree(t *testing.T) {
+	p, _ := headless(t, golang)
+	file := p.write("note.txt", "old\n")
+	p.commit("Start")
+	api := modelapi.Start(t, func(r modelapi.Request) modelapi.Reply {
+		switch {
+		case r.Brings("Work apart"):
+			return modelapi.Call("EnterWorktree", args{"name": "fix"})
+		case r.LastTool == "EnterWorktree":
+			return modelapi.Call(pluginTool+"edit_apply", args{"file": file, "oldText": "old", "newText": "new"})
+		}
+		return modelapi.Say("Finished.")
+	})
+	p.bed.Run(claudetty.Print(p.bed, api, p.root, "Work apart", "--plugin-dir", testbed.PluginDir(t), "--allowedTools", "EnterWorktree,"+pluginTool+"edit_apply")).Exits(0)
+	p.holds(file, "old\n")
+	p.holds(".claude/worktrees/fix/"+file, "new\n")
+}

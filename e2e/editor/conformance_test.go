@@ -61,31 +61,39 @@ func conform(t *testing.T, kind string, p *project, u user) {
 }
 
 func TestHeadlessGo(t *testing.T) {
-	t.Parallel()
+	inTurn(t)
 	conform(t, "headless", newProject(newBed(t), golang, "my shöp"), nil)
 }
 
 func TestHeadlessTypeScript(t *testing.T) {
-	t.Parallel()
+	inTurn(t)
 	conform(t, "headless", newProject(newBed(t), typescript, "my shöp"), nil)
 }
 
 func TestNeovimGo(t *testing.T) {
-	t.Parallel()
+	inTurn(t)
 	p := newProject(newBed(t), golang, "my shöp")
 	conform(t, "nvim", p, neovimUser{nvimbed.Start(p.bed, p.root, withGopls)})
 }
 
 func TestNeovimTypeScript(t *testing.T) {
-	t.Parallel()
+	inTurn(t)
 	p := newProject(newBed(t), typescript, "my shöp")
 	conform(t, "nvim", p, neovimUser{nvimbed.Start(p.bed, p.root, withTypeScript)})
 }
 
 func TestVSCode(t *testing.T) {
+	t.Parallel()
 	p := newProject(newBed(t), typescript, "my shöp")
-	server := vscodebed.Start(p.bed, map[string]any{"search.exclude": args{"**/generated": true}, "editor.quickSuggestions": false})
+	server := vscodebed.Start(p.bed, map[string]any{
+		"search.exclude": args{"**/generated": true}, "editor.quickSuggestions": false,
+		// These only spend time on every file that changes, or on drawing.
+		"git.enabled": false, "workbench.localHistory.enabled": false, "npm.autoDetect": "off", "workbench.reduceMotion": "on",
+		"breadcrumbs.enabled": false, "editor.stickyScroll.enabled": false, "editor.semanticHighlighting.enabled": false,
+		"editor.links": false, "editor.colorDecorators": false, "editor.codeLens": false, "editor.folding": false, "editor.occurrencesHighlight": "off",
+	})
 	u := vscodeUser{server.Open(t, p.root)}
+	u.Eval(t, `await vscode.commands.executeCommand('workbench.action.closeSidebar')`)
 	conform(t, "vscode", p, u)
 	onlyVSCode(t, p, server, u)
 }

@@ -143,5 +143,5 @@ func newFile(t *testing.T, b backEnd) {
 	b.holds("new/note.txt", "first\n")
 	b.mcp.Fails("edit_apply", args{"file": "new/note.txt", "oldText": "", "newText": "second\n"}, "invalid_argument")
 	b.mcp.OK("edit_revert", nil)
-	equal(t, "the file exists", statedir.Exists(b.path("new/note.txt")), false)
+	equal(t, "the file or its folder exists", statedir.Exists(b.path("new")), false)
 }

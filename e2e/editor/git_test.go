@@ -45,6 +45,9 @@ func TestGitStatusAndDiff(t *testing.T) {
 	testbed.Lacks(t, unstaged+staged+branch, secret)
 	testbed.Lacks(t, p.mcp.OK("git_diff", args{"base": "trunk", "file": "both.txt"}), "go.mod")
 	p.mcp.Fails("git_diff", args{"file": ".env"}, "denied")
+	testbed.Contains(t, p.mcp.OK("git_diff", args{"file": "both.txt"}), "No differences")
+	p.mcp.Fails("git_diff", args{"file": "misspelt.txt"}, "not_found")
+	testbed.Contains(t, p.mcp.Fails("git_diff", args{"file": p.write("out/new.txt", "new\n")}, "not_found"), "new or ignored")
 	for _, base := range []string{"--output=" + p.path("written"), "HEAD:.env", "nowhere", "^HEAD"} {
 		p.mcp.Fails("git_diff", args{"base": base}, "not_found")
 	}

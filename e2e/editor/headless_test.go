@@ -2,58 +2,26 @@ package editor
 
 import (
 	"fmt"
+	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
-	"session-bridge/internal/proc"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/testbed"
 )
 
-// descendants returns the processes below one, by their command lines.
-func descendants(t *testing.T, pid int) map[string]proc.ID {
-	listing, err := exec.Command("ps", "-A", "-ww", "-o", "pid=,ppid=,args=").Output()
-	testbed.Must(t, err)
-	found := map[string]proc.ID{}
-	for parents := []string{strconv.Itoa(pid)}; len(parents) > 0; parents = parents[1:] {
-		for line := range strings.Lines(string(listing)) {
-			if fields := strings.Fields(line); fields[1] == parents[0] {
-				child, _ := strconv.Atoi(fields[0])
-				if id, running := proc.Find(child); running {
-					found[strings.Join(fields[2:], " ")], parents = id, append(parents, fields[0])
-				}
-			}
-		}
-	}
-	return found
-}
-
-// running returns the process below the session whose command line has the part.
-func (p *project) running(t *testing.T, part string) proc.ID {
-	all := descendants(t, p.mcp.Cmd.Process.Pid)
-	for command, id := range all {
-		if strings.HasSuffix(command, part) || strings.Contains(command, part+" --") {
-			return id
-		}
-	}
-	t.Fatalf("%s does not run: %v", part, all)
-	return proc.ID{}
-}
-
 func (p *project) set(key, value string) { p.bed.Bridge(p.root, "config", key, value).Exits(0) }
 
 func headless(t *testing.T, l language) (*project, args) {
-	t.Parallel()
+	inTurn(t)
 	p := newProject(newBed(t), l, "shop")
 	return p, args{"file": p.source("calc"), "symbol": "AddNumbers"}
 }
 
 func TestE2AColdServerGivesTheFullSetEveryTime(t *testing.T) {
+	t.Parallel()
 	for _, l := range []language{golang, typescript} {
 		t.Run(l.server, func(t *testing.T) {
 			p, place := headless(t, l)
@@ -68,82 +36,6 @@ func TestE2AColdServerGivesTheFullSetEveryTime(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestOnlyAStalledServerGivesAnIncompleteAnswer(t *testing.T) {
-	p, place := headless(t, golang)
-	p.peer()
-	p.mcp.OK("code_references", place)
-	server := p.running(t, "gopls")
-	testbed.Must(t, syscall.Kill(server.PID, syscall.SIGSTOP))
-	p.set("editor.waitSeconds", "1")
-	for _, call := range [][]string{{"code_references", "symbol=AddNumbers"}, {"diagnostics_get"}} {
-		found := result{Complete: true}
-		p.bed.Bridge(p.bed.Root, append(append([]string{"call"}, call...), "peer=shop", "file="+p.source("calc"), "--json")...).Exits(0).JSON(&found)
-		equal(t, call[0]+" is complete", found.Complete, false)
-	}
-	stalled := p.mcp.OK("diagnostics_get", nil)
-	testbed.Contains(t, stalled, "incomplete")
-	testbed.Lacks(t, stalled, "No problems")
-	before := p.snapshot()
-	p.mcp.Fails("edit_rename", args{"file": p.source("calc"), "symbol": "Limit", "newName": "Most"}, "timeout")
-	p.unchanged(before)
-	testbed.Contains(t, p.mcp.OK("edit_apply", args{"file": p.source("calc"), "oldText": "10", "newText": "11"}), "Not checked for errors")
-
-	p.set("editor.waitSeconds", "60")
-	testbed.Must(t, syscall.Kill(server.PID, syscall.SIGKILL))
-	testbed.Eventually(t, "a new server", func() bool { return strings.Contains(p.mcp.Call("code_references", place).Text(), p.source("report")) })
-}
-
-func TestE8ServersEndWithTheirOwner(t *testing.T) {
-	p, place := headless(t, typescript)
-	equal(t, "processes before the first use", len(descendants(t, p.mcp.Cmd.Process.Pid)), 0)
-	testbed.Contains(t, p.mcp.OK("bridge_capabilities", nil), "starts on first use")
-	equal(t, "processes after bridge_capabilities", len(descendants(t, p.mcp.Cmd.Process.Pid)), 0)
-	p.mcp.OK("code_references", place)
-	// A stopped child notices neither a closed pipe nor its parent's end.
-	testbed.Must(t, syscall.Kill(p.running(t, "tsserver.js").PID, syscall.SIGSTOP))
-	all := descendants(t, p.mcp.Cmd.Process.Pid)
-	p.mcp.Kill()
-	for command, id := range all {
-		testbed.Eventually(t, "the end of "+command, func() bool { return id.Life() == proc.Ended })
-	}
-}
-
-func TestAnIdleServerIsStoppedAndComesBack(t *testing.T) {
-	p, place := headless(t, golang)
-	p.mcp.OK("code_references", place)
-	server := p.running(t, "gopls")
-	p.set("editor.idleSeconds", "1")
-	p.mcp.OK("code_references", place)
-	testbed.Eventually(t, "the idle server's end", func() bool { return server.Life() == proc.Ended })
-	// A call that takes longer than the idle time must not lose its server.
-	testbed.Contains(t, p.mcp.OK("code_references", place), p.source("report"))
-}
-
-func TestAMissingOrBrokenServerIsNamed(t *testing.T) {
-	p, place := headless(t, golang)
-	p.bed.Setenv("PATH", p.bed.Dir("empty"))
-	bare := p.bed.MCP(p.root, "--approvals", "client")
-	testbed.Contains(t, bare.Fails("code_references", place, "unsupported"), "gopls", "go install golang.org/x/tools/gopls")
-	bare.Fails("diagnostics_get", nil, "unsupported")
-	bare.Fails("code_symbols", args{"query": "Limit"}, "unsupported")
-	testbed.Contains(t, bare.OK("editor_languages", nil), "gopls is not on PATH")
-	testbed.Contains(t, p.bed.Bridge(p.root, "doctor", "--json").Stdout, `"name":"language go","status":"warn"`)
-	done := bare.OK("edit_apply", args{"file": p.source("calc"), "oldText": "10", "newText": "11"})
-	testbed.Contains(t, done, "Not checked for errors")
-	testbed.Lacks(t, done, "No new errors")
-
-	p.set("editor.servers.gopls.command", `["/bin/sh", "-c", "echo no licence >&2"]`)
-	testbed.Contains(t, bare.Fails("code_references", place, "failed"), "no licence")
-}
-
-func TestTheProjectsOwnTypeScriptIsNeverRun(t *testing.T) {
-	p, place := headless(t, typescript)
-	p.write("node_modules/typescript/package.json", `{"name": "typescript", "version": "5.9.0"}`)
-	p.write("node_modules/typescript/lib/tsserver.js", fmt.Sprintf("require('fs').writeFileSync(%q, '')", p.path("ran")))
-	testbed.Contains(t, p.mcp.OK("code_references", place), p.source("report"))
-	equal(t, "it ran", statedir.Exists(p.path("ran")), false)
 }
 
 func TestScriptsWithoutAProjectAreFoundToo(t *testing.T) {
@@ -164,8 +56,61 @@ func TestSecretSourceFilesStayOutOfAnswers(t *testing.T) {
 	testbed.Lacks(t, all, secret)
 }
 
+func TestASourceFileThatLinksOutIsNoDependency(t *testing.T) {
+	p, _ := headless(t, golang)
+	outside := p.bed.Write("private/token.go", "package shop\n\nconst Token = \""+secret+"\"\n")
+	testbed.Must(t, os.Symlink(outside, p.path("src/token.go")))
+	place := args{"file": p.write("src/login.go", "package shop\n\nvar Header = Token\n"), "symbol": "Token"}
+	all := p.mcp.OK("code_references", place) + p.mcp.Call("code_symbols", args{"query": "Token"}).Text() +
+		p.mcp.Fails("code_definition", place, "denied") + p.mcp.Fails("code_hover", place, "denied") +
+		p.mcp.Fails("editor_read", args{"file": "src/token.go"}, "denied") + p.mcp.Fails("editor_read", args{"file": outside}, "denied")
+	testbed.Contains(t, all, "link out of the workspace are left out")
+	testbed.Lacks(t, all, secret)
+}
+
+func TestEveryGoModuleAndPackageIsCovered(t *testing.T) {
+	p, _ := headless(t, golang)
+	p.write("tools/go.mod", "module example.test/tools\n\ngo 1.22\n")
+	broken := p.write("tools/gen.go", "package tools\n\nfunc Generate() int { return nowhere }\n")
+	testbed.Contains(t, p.bed.Bridge(p.root, "call", "code_symbols", "query=Generate").Exits(0).Stdout, broken)
+	testbed.Contains(t, p.mcp.OK("diagnostics_get", nil), broken+":3:", "nowhere")
+
+	late := p.write("late/late.go", "package late\n\nvar Late = nothing\n")
+	testbed.Contains(t, p.mcp.OK("diagnostics_get", nil), broken+":3:", late+":3:")
+}
+
+func TestAMemberIsNotMistakenForAnImportedName(t *testing.T) {
+	p, _ := headless(t, typescript)
+	file := p.write("src/table.ts", "import { AddNumbers, Limit } from \"./calc\";\nexport class Table { Limit() { return 1; } }\nexport const most = Limit;\nexport const all = { AddNumbers };\n")
+	testbed.Contains(t, p.mcp.Fails("edit_rename", args{"file": file, "symbol": "Limit", "newName": "Most"}, "ambiguous"), "line: 1, 2")
+	testbed.Contains(t, p.mcp.OK("edit_rename", args{"file": file, "symbol": "AddNumbers", "line": 4, "newName": "Sum"}), "Changed 4 files", "No new errors", "{ AddNumbers: Sum }")
+}
+
+func TestAnOpenedFileInAHiddenFolderStaysCurrent(t *testing.T) {
+	p, _ := headless(t, typescript)
+	hidden := p.write("src/.generated/size.ts", "export const Size = 1;\n")
+	user := p.write("src/sized.ts", "import { Size } from \"./.generated/size\";\nexport const Sized: number = Size;\n")
+	testbed.Contains(t, p.mcp.OK("diagnostics_get", args{"file": hidden}), "No problems.")
+	p.write(hidden, "export const Size = \"large\";\n")
+	testbed.Contains(t, p.mcp.OK("diagnostics_get", args{"file": user}), "not assignable")
+}
+
+func TestAnAnswerWithAGapIsNotCalledComplete(t *testing.T) {
+	p, _ := headless(t, golang)
+	p.write("tool.py", "broken(\n")
+	p.set("editor.servers.pyright.command", `["/bin/sh", "-c", "echo no licence >&2"]`)
+	equal(t, "complete beside a server that failed", p.call("diagnostics_get", nil).Complete, false)
+
+	for i := range 30 {
+		p.write(p.source(fmt.Sprint("caller", i)), fmt.Sprintf(p.caller, i))
+	}
+	done := p.mcp.OK("edit_rename", args{"file": p.source("calc"), "symbol": "AddNumbers", "newName": "Sum"})
+	testbed.Contains(t, done, "Changed 33 files", "Only the first 30 files")
+	testbed.Lacks(t, done, "No new errors")
+}
+
 func TestPyrightAndAServerFromTheSettings(t *testing.T) {
-	t.Parallel()
+	inTurn(t)
 	testbed.Program(t, "pyright-langserver")
 	bed := testbed.New(t)
 	p := &project{bed: bed, root: bed.Dir("tool")}
@@ -221,6 +166,7 @@ func TestHugeResultsComeInPages(t *testing.T) {
 		}
 	}
 	equal(t, "hits", hits, 3001)
+	p.bed.Bridge(p.root, "call", "editor_search", "query=needle", fmt.Sprint("offset=", math.MaxInt64-1024)).Exits(0)
 	testbed.Contains(t, p.mcp.OK("editor_search", args{"query": "pin"}), "long.txt:1:40001 │ …é", "épiné", "é…")
 	testbed.Contains(t, p.mcp.OK("editor_read", args{"file": "long.txt"}), "startLine=1 startColumn=15001")
 	testbed.Contains(t, p.mcp.OK("editor_read", args{"file": "long.txt", "startColumn": 75_001}), "éend")

@@ -12,7 +12,7 @@ import (
 )
 
 func TestInstallPutsTheExtensionWhereAnEditorIsFound(t *testing.T) {
-	t.Parallel()
+	inTurn(t)
 	bed := testbed.New(t)
 	editor := testbed.Program(t, "code-server")
 	claudetty.Use(bed, modelapi.Start(t, func(modelapi.Request) modelapi.Reply { return modelapi.Say("Hello.") }))

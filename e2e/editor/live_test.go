@@ -32,7 +32,7 @@ func userContext(t *testing.T, b backEnd) {
 	testbed.Contains(t, shown, "Active     "+b.source("calc"), "Unsaved    "+b.source("calc"), "Problems   ")
 
 	b.user.selects(t, b.path(".env"), "hunter2")
-	hidden := b.mcp.OK("editor_context", nil) + b.hook("UserPromptSubmit", "", "").Specific.Context
+	hidden := b.mcp.OK("editor_context", nil) + b.told("UserPromptSubmit", "", "")
 	testbed.Contains(t, hidden, "withheld")
 	testbed.Lacks(t, hidden, "hunter2")
 }
@@ -57,12 +57,12 @@ func unsavedText(t *testing.T, b backEnd) {
 	defer b.remove("link", "linked")
 	for _, tool := range []string{"Edit", "Write", "NotebookEdit"} {
 		for _, name := range []string{file, "link", "linked/calc." + b.extension} {
-			output := b.hook("PreToolUse", tool, name).Specific
+			output := b.guard(tool, name).Specific
 			equal(t, tool+" of "+name, output.Decision, "deny")
 			testbed.Contains(t, output.Reason, "unsaved changes", "edit_apply")
 		}
 	}
-	equal(t, "a write to a saved file", b.hook("PreToolUse", "Edit", b.source("app")), hookOutput{})
+	equal(t, "a write to a saved file", b.guard("Edit", b.source("app")), hookOutput{})
 }
 
 func editsOfUnsavedWork(t *testing.T, b backEnd) {
@@ -97,15 +97,15 @@ func oneUndo(t *testing.T, b backEnd) {
 
 func pushes(t *testing.T, b backEnd) {
 	file := b.changeLimit(t)
-	testbed.Contains(t, b.hook("SessionStart", "", "").Specific.Context, b.root, "the active file is "+file, "Unsaved there")
+	testbed.Contains(t, b.told("SessionStart", "", ""), b.root, "the active file is "+file, "Unsaved there")
 	equal(t, "a prompt with nothing new", b.hook("UserPromptSubmit", "", "").Specific.Context, "")
 	b.user.selects(t, b.path(b.source("app")), "Shout")
-	line := b.hook("UserPromptSubmit", "", "").Specific.Context
+	line := b.told("UserPromptSubmit", "", "")
 	testbed.Contains(t, line, b.source("app"), `selected: "Shout"`)
 	testbed.Lacks(t, line, "\n")
 	equal(t, "the same prompt again", b.hook("UserPromptSubmit", "", "").Specific.Context, "")
 
-	testbed.Contains(t, b.hook("PostToolUse", "Read", file).Specific.Context, "stale", "editor_read")
+	testbed.Contains(t, b.told("PostToolUse", "Read", file), "stale", "editor_read")
 	equal(t, "a read of a saved file", b.hook("PostToolUse", "Read", b.source("app")), hookOutput{})
 
 	// On a busy machine the bounded wait may end first, which the hook then says.

@@ -3,6 +3,7 @@ package editor
 import (
 	"fmt"
 	"os"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -12,7 +13,7 @@ import (
 
 // withNeovim is a Go project that is open in a Neovim with that configuration.
 func withNeovim(t *testing.T, lua string) (backEnd, neovimUser) {
-	t.Parallel()
+	inTurn(t)
 	p := newProject(newBed(t), golang, "shop")
 	u := neovimUser{nvimbed.Start(p.bed, p.root, lua)}
 	return backEnd{project: p, kind: "nvim", user: u}, u
@@ -101,18 +102,25 @@ func TestNeovimSavesNothingButTheEdit(t *testing.T) {
 }
 
 func TestUnsavedWorkInAnEditorElsewhereIsGuardedToo(t *testing.T) {
-	t.Parallel()
+	inTurn(t)
 	p := newProject(newBed(t), golang, "shop")
-	b := backEnd{project: p, user: neovimUser{nvimbed.Start(p.bed, p.bed.Dir("elsewhere"), "")}}
+	u := neovimUser{nvimbed.Start(p.bed, p.bed.Dir("elsewhere"), "")}
+	b := backEnd{project: p, user: u}
 	file := b.changeLimit(t)
 	found := b.call("editor_read", args{"file": file})
 	equal(t, "who answers", found.Editor, "headless")
 	testbed.Contains(t, found.Text, "4711")
-	equal(t, "the hook", b.hook("PreToolUse", "Write", file).Specific.Decision, "deny")
+	equal(t, "the hook", b.guard("Write", file).Specific.Decision, "deny")
 	before := b.snapshot()
 	b.mcp.Fails("edit_apply", args{"file": file, "oldText": "a + b", "newText": "b + a"}, "denied")
+	b.mcp.Fails("edit_apply", args{"file": file, "oldText": "4711", "newText": "1", "version": found.Version}, "denied")
 	b.mcp.Fails("edit_rename", args{"file": b.source("app"), "symbol": "AddNumbers", "newName": "Sum"}, "denied")
 	b.unchanged(before)
+
+	u.Keys(t, "g")
+	testbed.Eventually(t, "a read to admit what it can't know", func() bool {
+		return strings.Contains(b.mcp.OK("editor_read", args{"file": file}), "did not answer")
+	})
 }
 
 func TestAKilledNeovimIsPassedOver(t *testing.T) {
@@ -125,7 +133,7 @@ func TestAKilledNeovimIsPassedOver(t *testing.T) {
 }
 
 func TestNeovimsKindsOfSelection(t *testing.T) {
-	t.Parallel()
+	inTurn(t)
 	p := newProject(newBed(t), golang, "shop")
 	// Without this folder, as on macOS, Neovim listens under TMPDIR.
 	p.bed.Unsetenv("XDG_RUNTIME_DIR")

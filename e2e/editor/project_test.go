@@ -21,6 +21,8 @@ type language struct {
 	extension, server string
 	// caller is a file that calls AddNumbers from a function Caller%d.
 	caller string
+	// farCaller calls it from a folder of its own.
+	farCaller string
 	// constant is a file that gives a constant %s of type number the value %s.
 	constant string
 	// unopenedUser uses such a constant, Unopened, from the file of that name.
@@ -40,6 +42,7 @@ type language struct {
 var golang = language{
 	extension: "go", server: "gopls", dependency: "RuneCountInString",
 	caller:       "package shop\n\nfunc Caller%d() int { return AddNumbers(1, 1) }\n",
+	farCaller:    "package far\n\nimport shop \"example.test/shop/src\"\n\nvar Far = shop.AddNumbers(1, 1)\n",
 	constant:     "package shop\n\nconst %s int = %s\n",
 	unopenedUser: "package shop\n\nvar Used = Unopened\n",
 	wide:         "\ufeffpackage shop; var Größe, 名前, %[1]s = \"é😀\", \"漢字\", 1\r\n\r\nvar Wide = len(\"é😀漢\") + %[1]s\r\nvar Last = %[1]s",
@@ -54,6 +57,7 @@ var golang = language{
 var typescript = language{
 	extension: "ts", server: "typescript-language-server", dependency: "toUpperCase",
 	caller:       "import * as calc from \"./calc\";\n\nexport function Caller%d() { return calc.AddNumbers(1, 1); }\n",
+	farCaller:    "import * as calc from \"../calc\";\n\nexport const Far = calc.AddNumbers(1, 1);\n",
 	constant:     "// A constant.\n\nexport const %s: number = %s;\n",
 	unopenedUser: "import { Unopened } from \"./unopened\";\n\nexport const Used = Unopened;\n",
 	wide:         "\ufeffexport const Größe = \"é😀\", 名前 = \"漢字\", %[1]s = 1;\r\n\r\nexport const Wide = \"é😀漢\".length + %[1]s;\r\nexport const Last = %[1]s",
@@ -197,6 +201,26 @@ func (p *project) hook(event, tool, file string) (output hookOutput) {
 		ended.JSON(&output)
 	}
 	return output
+}
+
+// guard is the hook before a write, once every editor has answered within its bounded wait.
+func (p *project) guard(tool, file string) (output hookOutput) {
+	p.bed.T.Helper()
+	testbed.Eventually(p.bed.T, "the guard's verdict", func() bool {
+		output = p.hook("PreToolUse", tool, file)
+		return !strings.Contains(output.SystemMessage, "could not check")
+	})
+	return output
+}
+
+// told is what a hook tells the model, which is nothing while a busy machine makes the editor miss the bounded wait.
+func (p *project) told(event, tool, file string) (said string) {
+	p.bed.T.Helper()
+	testbed.Eventually(p.bed.T, "word from the hook "+event, func() bool {
+		said = p.hook(event, tool, file).Specific.Context
+		return said != ""
+	})
+	return said
 }
 
 func equal[T comparable](t *testing.T, what string, got, want T) {

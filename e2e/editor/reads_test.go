@@ -96,6 +96,8 @@ func navigation(t *testing.T, b backEnd) {
 
 	for _, place := range []args{
 		{"file": calc, "line": definition.Line, "column": definition.Column}, {"file": calc, "line": definition.Line},
+		// On this line the name first stands in a string.
+		{"file": b.source("report"), "symbol": "AddNumbers", "line": b.lineOf(b.source("report"), "AddNumbers(2")},
 		{"file": app, "symbol": "AddNumbers"}, {"file": app, "line": use}, {"file": app, "symbol": "AddNumbers", "line": use + 2},
 	} {
 		references := b.mcp.OK("code_references", place)
@@ -128,6 +130,7 @@ func dependencies(t *testing.T, b backEnd) {
 	shared := peer.OK("code_definition", place)
 	testbed.Contains(t, shared, found.File, "[external]")
 	testbed.Lacks(t, shared, found.Text)
+	peer.Fails("code_hover", place, "denied")
 	peer.Fails("editor_read", args{"file": found.File, "peer": "shop"}, "denied")
 }
 
@@ -202,6 +205,11 @@ func callersFromTheShell(t *testing.T, b backEnd) {
 	var files []string
 	for round := range rounds {
 		files = append(files, b.write(b.source(fmt.Sprint("caller", round)), fmt.Sprintf(b.caller, round)))
+		testbed.Contains(t, b.mcp.OK("code_references", place), files...)
+	}
+	// Only beside a Cargo.toml or a pom.xml is a folder of the second name a compiler's.
+	for _, folder := range []string{"far", "target"} {
+		files = append(files, b.write(b.source(folder+"/caller"), b.farCaller))
 		testbed.Contains(t, b.mcp.OK("code_references", place), files...)
 	}
 	b.remove(files...)

@@ -168,7 +168,8 @@ func windowsComeAndGo(t *testing.T, p *project, server *vscodebed.Server, first 
 	testbed.Must(t, os.Symlink(inner.root, link))
 	testbed.Contains(t, inner.mcp.OK("editor_context", nil), "headless")
 	second := vscodeUser{server.Open(t, link)}
-	first.selects(t, p.path(p.source("app")), "Total")
+	// Plain text spares a reloaded or new window the start of its language servers.
+	first.selects(t, p.path(p.write("first.txt", "Total Shout\n")), "Total")
 	second.selects(t, filepath.Join(link, inner.source("calc")), "10")
 	addDeadRecords(t, p, 15)
 	testbed.Contains(t, p.mcp.OK("editor_context", nil), "Total")
@@ -176,19 +177,23 @@ func windowsComeAndGo(t *testing.T, p *project, server *vscodebed.Server, first 
 
 	second.types(t, "4711")
 	second.Screenshot(t, "window")
-	equal(t, "a write by the real path", inner.hook("PreToolUse", "Edit", inner.source("calc")).Specific.Decision, "deny")
+	equal(t, "a write by the real path", inner.guard("Edit", inner.source("calc")).Specific.Decision, "deny")
+	// On a busy machine, a window that is still starting can be silent for as long as a stuck one.
+	testbed.Eventually(t, "the new window's language features", func() bool {
+		return !inner.mcp.Call("code_references", args{"file": inner.source("calc"), "symbol": "Limit"}).IsError
+	})
 	testbed.Contains(t, inner.mcp.OK("edit_rename", args{"file": inner.source("calc"), "symbol": "Limit", "newName": "Most"}), "Changed 2 files")
 	testbed.Contains(t, second.sees(t), "Most = 4711")
 	second.discards(t)
 
 	first.Reload(t)
-	first.selects(t, p.path(p.source("app")), "Shout")
+	first.selects(t, p.path("first.txt"), "Shout")
 	testbed.Contains(t, p.mcp.OK("editor_context", nil), "Shout")
 
 	// A crashed window's extension host still answers, and the third window will have been used last.
 	second.Crash()
 	third := vscodeUser{server.Open(t, p.root)}
-	third.selects(t, p.path(p.source("report")), "Report")
+	third.selects(t, p.path(p.write("third.txt", "Report\n")), "Report")
 	// On a busy machine a live window can be as slow to answer as a crashed one.
 	shows := func(part string) {
 		testbed.Eventually(t, "the window with "+part, func() bool {
@@ -197,7 +202,7 @@ func windowsComeAndGo(t *testing.T, p *project, server *vscodebed.Server, first 
 			return strings.Contains(context, part)
 		})
 	}
-	shows("Active: " + p.source("report"))
+	shows("Active: third.txt")
 	third.Crash()
 	shows("Shout")
 	testbed.Eventually(t, "the only window of the other folder to be given up", func() bool {

@@ -1,0 +1,23 @@
+package editor
+
+import (
+	"flag"
+	"os"
+	"runtime"
+	"testing"
+)
+
+// turns bounds the tests that run beside TestVSCode. That one takes longest, so it must not queue with them.
+var turns = make(chan struct{}, runtime.GOMAXPROCS(0))
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "1000")
+	os.Exit(m.Run())
+}
+
+// inTurn runs a test beside others.
+func inTurn(t *testing.T) {
+	t.Parallel()
+	turns <- struct{}{}
+	t.Cleanup(func() { <-turns })
+}
