@@ -85,7 +85,7 @@ func selectTools(all []*tool.Tool, families []string) ([]*tool.Tool, error) {
 }
 
 func describe(t *tool.Tool) mcp.Tool {
-	schema, _ := json.Marshal(t.Schema())
+	schema, _ := json.Marshal(encodable(t.Schema()))
 	described := mcp.NewToolWithRawSchema(t.Name, t.Summary, schema)
 	// Plan mode runs a tool only with readOnlyHint, and asking a peer changes nothing of the user's.
 	described.Annotations = mcp.ToolAnnotation{ReadOnlyHint: new(!t.NeedsApproval())}
