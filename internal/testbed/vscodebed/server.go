@@ -1,6 +1,7 @@
 // Package vscodebed runs real VS Code in a testbed.Bed: code-server, with its
 // windows in headless Chromium and the packaged extension installed.
 //
+// Proposed APIs are refused until Window.AllowProposals.
 // A window takes ten seconds to open, so tests share one as subtests.
 package vscodebed
 
@@ -11,6 +12,7 @@ import (
 	"encoding/json"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"syscall"
@@ -34,15 +36,20 @@ type Server struct {
 func Start(bed *testbed.Bed, settings map[string]any) *Server {
 	t := bed.T
 	t.Helper()
-	program := testbed.Program(t, "code-server")
 	testbed.Program(t, "chromium")
+	program := stock(bed)
+	command := func(args ...string) *exec.Cmd {
+		return bed.Command(bed.Root, program[0], append(program[1:], args...)...)
+	}
 	s := &Server{bed: bed, sockets: bed.Dir("drivers")}
 	all := map[string]any{
 		"workbench.startupEditor": "none", "telemetry.telemetryLevel": "off", "update.mode": "none",
 		"extensions.autoCheckUpdates": false, "extensions.autoUpdate": false, "remote.autoForwardPorts": false,
 		"typescript.disableAutomaticTypeAcquisition": true, "npm.fetchOnlinePackageInfo": false, "json.schemaDownload.enable": false,
 		"files.autoSave": "off", "editor.cursorBlinking": "solid", "editor.minimap.enabled": false,
-		"workbench.secondarySideBar.defaultVisibility": "hidden",
+		"workbench.secondarySideBar.defaultVisibility": "hidden", "window.confirmBeforeClose": "never",
+		// Without a GPU, every animation costs a good part of a core.
+		"workbench.reduceMotion": "on",
 	}
 	maps.Copy(all, settings)
 	encoded, err := json.Marshal(all)
@@ -52,9 +59,9 @@ func Start(bed *testbed.Bed, settings map[string]any) *Server {
 	bed.Setenv("EXTENSIONS_GALLERY", "{}")
 	extension := filepath.Join(bed.Root, "bridge.vsix")
 	bed.Bridge(bed.Root, "install", "--vsix", extension).Exits(0)
-	bed.Run(bed.Command(bed.Root, program, "--install-extension", extension, "--install-extension", packDriver(bed))).Exits(0)
+	bed.Run(command("--install-extension", extension, "--install-extension", packDriver(bed))).Exits(0)
 
-	cmd := bed.Command(bed.Root, program, "--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check",
+	cmd := command("--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check",
 		"--disable-workspace-trust", "--disable-getting-started-override", "--disable-proxy", "--ignore-last-opened")
 	cmd.Env, cmd.SysProcAttr = bed.Env("DRIVER_SOCKETS="+s.sockets), &syscall.SysProcAttr{Setpgid: true}
 	process := bed.Start(cmd)
@@ -97,7 +104,7 @@ func (s *Server) browser() (page context.Context, stop func()) {
 	testbed.Must(t, err)
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(testbed.Program(t, "chromium")), chromedp.UserDataDir(profile), chromedp.NoInheritEnv, chromedp.Env(s.bed.Env()...),
-		chromedp.WindowSize(1280, 800), chromedp.DisableGPU, chromedp.Flag("disable-component-update", true),
+		chromedp.WindowSize(1280, 800), chromedp.DisableGPU, chromedp.Flag("force-prefers-reduced-motion", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	allocator, kill := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(kill)

@@ -24,6 +24,7 @@ import (
 // Window is one VS Code window. Its methods take the test to fail, so that subtests can share it.
 type Window struct {
 	server *Server
+	url    string
 	page   context.Context
 	stop   func()
 	// host is the pid of the window's extension host, which names its driver's socket.
@@ -33,9 +34,9 @@ type Window struct {
 // Open opens a window on a folder, and waits for the extension's status bar item.
 func (s *Server) Open(t testing.TB, folder string) *Window {
 	t.Helper()
-	w := &Window{server: s}
+	w := &Window{server: s, url: s.url + "/?folder=" + strings.ReplaceAll(url.QueryEscape(folder), "+", "%20")}
 	w.page, w.stop = s.browser()
-	w.load(t, chromedp.Navigate(s.url+"/?folder="+strings.ReplaceAll(url.QueryEscape(folder), "+", "%20")))
+	w.load(t, chromedp.Navigate(w.url))
 	return w
 }
 
@@ -57,6 +58,12 @@ func (w *Window) load(t testing.TB, navigate chromedp.Action[chromedp.Void]) {
 func (w *Window) Reload(t testing.TB) {
 	t.Helper()
 	w.load(t, chromedp.Reload())
+}
+
+// AllowProposals reloads the window as if VS Code had been started with --enable-proposed-api.
+func (w *Window) AllowProposals(t testing.TB) {
+	t.Helper()
+	w.load(t, chromedp.Navigate(w.url+"&payload="+url.QueryEscape(`[["enableProposedApi",""]]`)))
 }
 
 // HostPID is the process of the window's extension host.
@@ -107,15 +114,20 @@ func (w *Window) Type(t testing.TB, keys string) {
 	Do(t, w, chromedp.KeyEvent(keys))
 }
 
-// Click clicks the first element that a CSS selector finds with the text in it, once there is one.
+// Click clicks the first element that a CSS selector finds with the text in it,
+// once there is one that stays under the mouse with nothing on top of it.
 func (w *Window) Click(t testing.TB, selector, text string) {
 	t.Helper()
+	find := fmt.Sprintf(`[...document.querySelectorAll(%q)].filter((e) => e.checkVisibility() && e.innerText.includes(%q)).slice(0, 1)`, selector, text)
 	var centre []float64
 	testbed.Eventually(t, fmt.Sprintf("%s with %q", selector, text), func() bool {
-		centre = Do(t, w, chromedp.Evaluate[[]float64](fmt.Sprintf(`[...document.querySelectorAll(%q)]
-			.filter((e) => e.checkVisibility() && e.innerText.includes(%q)).slice(0, 1)
-			.map((e) => e.getBoundingClientRect()).flatMap((box) => [box.x + box.width / 2, box.y + box.height / 2])`, selector, text)))
-		return len(centre) == 2
+		centre = Do(t, w, chromedp.Evaluate[[]float64](find+`.map((e) => e.getBoundingClientRect()).flatMap((box) => [box.x + box.width / 2, box.y + box.height / 2])`))
+		if len(centre) == 0 {
+			return false
+		}
+		// A menu ignores the mouse until that has moved.
+		Do(t, w, chromedp.MouseEvent("mouseMoved", centre[0], centre[1]))
+		return Do(t, w, chromedp.Evaluate[bool](fmt.Sprintf(`%s.some((e) => e.contains(document.elementFromPoint(%f, %f)))`, find, centre[0], centre[1])))
 	})
 	Do(t, w, chromedp.MouseClickXY(centre[0], centre[1]))
 }
