@@ -28,15 +28,15 @@ func (r *rig) conversation(t *testing.T) {
 	r.newChat(t)
 	r.Eval(t, `vscode.commands.executeCommand('workbench.action.chat.open', {query: '@claude why does this fail?', isPartialQuery: true, attachFiles: args.map((f) => vscode.Uri.file(f))})`,
 		filepath.Join(r.folder, "notes.txt"), filepath.Join(r.folder, ".env"))
-	r.WaitForText(t, ".interactive-input-part", "why does this fail?")
-	r.WaitForText(t, ".interactive-input-part", ".env")
+	r.WaitForText(t, input, "why does this fail?")
+	r.WaitForText(t, input, ".env")
 	r.Type(t, kb.Enter)
 
 	first := r.asked(t, "why does this fail?")
 	testbed.Contains(t, first.NewText, "state of the user's editor", "Active: calc.js", "calc.js:\ncalc.js, line 2 of", "return a - b;", "notes.txt:\n", "five")
 	testbed.Lacks(t, first.NewText, "const zero")
 	testbed.Lacks(t, first.Text, "hunter2")
-	if !slices.Contains(first.Tools, "Bash") || strings.Contains(string(first.Body), "mcp__plugin_bridge") {
+	if !slices.Contains(first.Tools, "Bash") || slices.Contains(first.Tools, "ScheduleWakeup") || strings.Contains(string(first.Body), "mcp__plugin_bridge") {
 		t.Errorf("the tools are %v", first.Tools)
 	}
 	r.WaitForText(t, replies, "It subtracts.") // While the turn still runs.
@@ -177,7 +177,7 @@ func (r *rig) resuming(t *testing.T) {
 	r.choose(t, "Sonnet")
 	r.choose(t, "Plan")
 	testbed.Eventually(t, "a new chat", func() bool {
-		return r.Text(t, replies) == "" && strings.Contains(r.Text(t, ".interactive-input-part"), "@claude")
+		return r.Text(t, replies) == "" && strings.Contains(r.Text(t, input), "@claude")
 	})
 	r.Type(t, "which word?"+kb.Enter)
 	resumed := r.asked(t, "which word?")
@@ -190,7 +190,27 @@ func (r *rig) resuming(t *testing.T) {
 	testbed.Contains(t, r.lastRequest().ResultText(), "this is plan mode")
 }
 
-func (r *rig) plainChat(t *testing.T) {
+func (r *rig) typedFile(t *testing.T) {
+	r.bed.Write("app/a/b/deep.txt", "far down\n")
+	r.plays(modelapi.Say("Five words."))
+	r.newChat(t)
+	r.Type(t, "@claude count #notes")
+	r.WaitForText(t, suggestions, "notes.txt")
+	r.Type(t, kb.Tab)
+	r.WaitForText(t, input, "#file:notes.txt")
+	r.Type(t, "and #file:deep.txt, but not #file:none.txt please")
+	r.run(t, "workbench.action.chat.submit") // Enter might take a suggestion.
+	r.answered(t, "Five words.")
+	r.Screenshot(t, "typed file")
+	asked := r.lastRequest().NewText
+	testbed.Contains(t, asked, " five", "far down")
+	if count := strings.Count(asked, "The user attached "+filepath.Join(r.folder, "notes.txt")); count != 1 {
+		t.Errorf("the picked file is attached %d times", count)
+	}
+	testbed.Contains(t, r.Text(t, replies), "none.txt was not attached")
+}
+
+func (r *rig) modelEntry(t *testing.T) {
 	r.plays(modelapi.Say("Plainly, four."))
 	reply := r.Eval(t, `
 		const [model] = await vscode.lm.selectChatModels({vendor: 'bridge'});
@@ -206,7 +226,9 @@ func (r *rig) plainChat(t *testing.T) {
 	if len(asked.Tools) > 0 {
 		t.Errorf("plain chat has the tools %v", asked.Tools)
 	}
+}
 
+func (r *rig) plainChat(t *testing.T) {
 	r.plays(modelapi.Say("Plainly, six."))
 	r.newChat(t)
 	r.send(t, "And three times?")

@@ -19,12 +19,14 @@ import (
 type args = testbed.Args
 
 const (
-	dialog   = ".monaco-dialog-box"
-	replies  = ".interactive-response"
-	toasts   = ".notification-toast"
-	picker   = ".quick-input-widget"
-	output   = ".output-view .view-lines"
-	calcText = "export function add(a, b) {\n  return a - b;\n}\nexport const zero = 0;\n"
+	dialog      = ".monaco-dialog-box"
+	replies     = ".interactive-response"
+	input       = ".interactive-input-part"
+	suggestions = ".suggest-widget.visible .monaco-list-row.focused"
+	toasts      = ".notification-toast"
+	picker      = ".quick-input-widget"
+	output      = ".output-view .view-lines"
+	calcText    = "export function add(a, b) {\n  return a - b;\n}\nexport const zero = 0;\n"
 )
 
 // rig is the one window that all cases share, on the folder app.
@@ -51,7 +53,7 @@ func newRig(t *testing.T) *rig {
 	r.bed.Write("app/.env", "KEY=hunter2\n")
 	// As a user would have it: the plugin installed, and bridge found through that.
 	r.bed.Bridge(r.bed.Root, "install").Exits(0)
-	r.Window = vscodebed.Start(r.bed, nil).Open(t, r.folder)
+	r.Window = vscodebed.Start(r.bed, map[string]any{"typescript.tsserver.useSyntaxServer": "never"}).Open(t, r.folder)
 	return r
 }
 
@@ -66,12 +68,17 @@ func TestInVSCode(t *testing.T) {
 		{"a conversation", r.conversation},
 		{"cancelling", r.cancelling},
 		{"failures", r.failures},
-		{"resuming", r.resuming},
-		{"plain chat", r.plainChat},
+		{"a typed #file", r.typedFile},
+		{"the model entry", r.modelEntry},
 		{"triggers", r.triggers},
 		{"peers", r.peers},
 		{"audit log and doctor", r.auditAndDoctor},
 		{"debug browser", r.debugBrowser},
+		{"proposed APIs", r.allowingProposals},
+		{"plain chat", r.plainChat},
+		{"a new session from the picker", r.newSession},
+		{"a listed session", r.listedSession},
+		{"resuming", r.resuming},
 		{"closing the window", r.closing},
 	} {
 		t.Run(c.name, func(t *testing.T) {

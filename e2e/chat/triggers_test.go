@@ -5,11 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"session-bridge/internal/testbed"
 	"session-bridge/internal/testbed/modelapi"
-	"session-bridge/internal/testbed/vscodebed"
 )
 
 // failInTerminal runs a command line as the user, and waits for its end.
@@ -55,8 +52,7 @@ func (r *rig) triggers(t *testing.T) {
 			t.Fatalf("%d requests before the click, and the offers: %s", len(r.api.Requests())-sent, offers)
 		}
 		r.Screenshot(t, "trigger")
-		// The mouse would miss a notification that is still sliding in.
-		vscodebed.Do(t, r.Window, chromedp.Evaluate[bool](`!document.querySelector('`+toasts+` .monaco-button').click()`))
+		r.Click(t, toasts+" .monaco-button", "Ask Claude")
 		r.answered(t, reply)
 		testbed.Contains(t, r.lastRequest().NewText, strings.ReplaceAll(c.offer, "] (", "]("))
 	}

@@ -33,10 +33,7 @@ func (a *App) readForChat(ctx context.Context, name string, arguments any) (stri
 	if err != nil {
 		return "", err
 	}
-	output, err := a.Runner().Run(ctx, tool.Request{
-		Tool: name, Arguments: encoded, Via: "chat",
-		Approve: func(context.Context, *tool.Tool, json.RawMessage) error { return nil },
-	})
+	output, err := a.Runner().Run(ctx, tool.Request{Tool: name, Arguments: encoded, Via: "chat", Approve: tool.Approved})
 	if err != nil {
 		return "", err
 	}
@@ -45,6 +42,11 @@ func (a *App) readForChat(ctx context.Context, name string, arguments any) (stri
 
 // Conversations lists those that Claude Code has had in the folder.
 func (a *App) Conversations() []chat.Saved { return chat.List(a.claudeConfig(), a.Folder) }
+
+// ChatHistory gives the latest exchanges of one of those conversations.
+func (a *App) ChatHistory(id string) []chat.Exchange {
+	return chat.History(a.claudeConfig(), a.Folder, id)
+}
 
 // DebugBrowser returns the program that browser_launch would run, and the flags that it needs on this machine.
 func (a *App) DebugBrowser() (program string, flags []string, err error) {

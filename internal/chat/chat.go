@@ -54,7 +54,10 @@ const (
 	Done   EventType = "done"
 )
 
-// EditedKey names the changed files in the _meta of an edit tool's result, which no model sees.
+// Editing is a tool's result whose files the panel lists.
+type Editing interface{ ChangedFiles() []string }
+
+// EditedKey names those files in the _meta of the result, which no model sees.
 const EditedKey = "bridge/edited"
 
 // Options describe a conversation.
@@ -66,6 +69,8 @@ type Options struct {
 	// Resume is the id of a conversation to go on with, as a copy if Fork is set.
 	Resume string
 	Fork   bool
+	// Begin is the id for a new conversation, if the panel must know it beforehand.
+	Begin string
 	// Model may be empty. Mode is one of Modes.
 	Model, Mode string
 	// Plain offers no tools, and keeps no transcript.

@@ -39,8 +39,8 @@ func (o Options) command(ctx context.Context) *exec.Cmd {
 		args = append(args, o.agentArguments()...)
 	}
 	cmd := exec.CommandContext(ctx, o.Claude, args...)
-	// A background task would start a turn that no message of the panel could show.
-	cmd.Env = slices.Concat(o.Environ, []string{"BRIDGE_NO_MESH=1", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", "PWD=" + o.Folder})
+	// A background task or a scheduled prompt would start a turn that no message of the panel could show.
+	cmd.Env = slices.Concat(o.Environ, []string{"BRIDGE_NO_MESH=1", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", "CLAUDE_CODE_DISABLE_CRON=1", "PWD=" + o.Folder})
 	cmd.Dir, cmd.WaitDelay = o.Folder, exitGrace
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	return cmd
@@ -59,11 +59,14 @@ func (o Options) agentArguments() []string {
 	}
 	args := []string{
 		"--mcp-config", encode(object{"mcpServers": object{"bridge": server}}), "--settings", encode(settings),
-		"--allowedTools", "mcp__bridge", "--disallowedTools", "AskUserQuestion",
+		"--allowedTools", "mcp__bridge", "--disallowedTools", "AskUserQuestion,ScheduleWakeup",
 		"--permission-mode", o.Mode, "--permission-prompt-tool", "stdio", "--append-system-prompt", briefing,
 	}
 	if o.Resume != "" {
 		args = append(args, "--resume="+o.Resume)
+	}
+	if o.Begin != "" {
+		args = append(args, "--session-id="+o.Begin)
 	}
 	if o.Fork {
 		args = append(args, "--fork-session")

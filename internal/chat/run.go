@@ -71,6 +71,8 @@ type conversation struct {
 	client  *json.Encoder
 	// turn is nil between turns.
 	turn *turn
+	// answered is set once the client has ended a turn, and so has started well.
+	answered bool
 }
 
 type turn struct {
@@ -115,6 +117,8 @@ func (c *conversation) follow(m *message) {
 		c.send(object{"type": "control_response", "response": object{"subtype": "error", "request_id": m.RequestID, "error": "the chat panel can't show this"}})
 	case m.Type == "control_request":
 		go c.decide(c.turn.ctx, m)
+	case m.Type == "result" && c.turn == nil && c.answered:
+		// The client took a turn of its own. The panel would take this for the end of its next one.
 	case m.Type == "result":
 		done := Event{Type: Done, Error: m.failure()}
 		if c.turn != nil {
@@ -123,7 +127,7 @@ func (c *conversation) follow(m *message) {
 			}
 			c.turn.cancel()
 		}
-		c.turn = nil
+		c.turn, c.answered = nil, true
 		c.emit(done)
 	case c.turn != nil:
 		// An interrupt that came before the turn had begun found nothing to stop.

@@ -1,10 +1,6 @@
 package chat
 
 import (
-	"cmp"
-	"encoding/json"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,13 +10,10 @@ import (
 	"github.com/google/uuid"
 
 	"session-bridge/internal/statedir"
-	"session-bridge/internal/text"
 )
 
 const (
 	maxSaved = 50
-	// sampleSize is how much of each end of a transcript is read. Titles are appended.
-	sampleSize = 512 << 10
 	// longestFolderName is where the client cuts the name of a project's folder, and adds a hash.
 	longestFolderName = 200
 )
@@ -36,14 +29,9 @@ type Saved struct {
 // first. The client has no command for this, so it reads the transcripts.
 func List(configDir, folder string) []Saved {
 	var all []Saved
-	paths := map[string]string{}
-	for _, project := range projectFolders(configDir, folder) {
-		for _, name := range statedir.Names(project) {
-			if id, ok := strings.CutSuffix(name, ".jsonl"); ok && uuid.Validate(id) == nil {
-				paths[id] = filepath.Join(project, name)
-				all = append(all, Saved{ID: id, Updated: statedir.ModTime(paths[id])})
-			}
-		}
+	paths := transcripts(configDir, folder)
+	for id, path := range paths {
+		all = append(all, Saved{ID: id, Updated: statedir.ModTime(path)})
 	}
 	slices.SortFunc(all, func(a, b Saved) int { return b.Updated.Compare(a.Updated) })
 	listed := []Saved{}
@@ -55,6 +43,19 @@ func List(configDir, folder string) []Saved {
 		}
 	}
 	return listed
+}
+
+// transcripts gives the path of each of a folder's conversations, by its id.
+func transcripts(configDir, folder string) map[string]string {
+	paths := map[string]string{}
+	for _, project := range projectFolders(configDir, folder) {
+		for _, name := range statedir.Names(project) {
+			if id, ok := strings.CutSuffix(name, ".jsonl"); ok && uuid.Validate(id) == nil {
+				paths[id] = filepath.Join(project, name)
+			}
+		}
+	}
+	return paths
 }
 
 // projectFolders may include that of another folder whose name differs only in punctuation.
@@ -76,46 +77,4 @@ func projectFolders(configDir, folder string) (found []string) {
 		}
 	}
 	return found
-}
-
-// entry is a line of a transcript.
-type entry struct {
-	Type, Cwd, CustomTitle, AITitle string
-	IsMeta                          bool
-	Message                         struct{ Content json.RawMessage }
-}
-
-// titleOf returns "" for a conversation without a prompt, or one that began in another folder.
-func titleOf(path, folder string) string {
-	file, err := statedir.Open(path, os.O_RDONLY)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	size, _ := file.Seek(0, io.SeekEnd)
-	var began, chosen, generated, prompt string
-	for _, offset := range []int64{0, max(sampleSize, size-sampleSize)} {
-		for e := range jsonLines[entry](io.NewSectionReader(file, offset, sampleSize)) {
-			began, chosen, generated = cmp.Or(began, e.Cwd), cmp.Or(e.CustomTitle, chosen), cmp.Or(e.AITitle, generated)
-			if prompt == "" && e.Type == "user" && !e.IsMeta {
-				prompt = e.prompt()
-			}
-		}
-	}
-	if began != folder {
-		return ""
-	}
-	return text.Excerpt(strings.Join(strings.Fields(cmp.Or(chosen, generated, prompt)), " "), 100)
-}
-
-// prompt is what the user typed, or "" for a tool's result or the client's own markup.
-func (e *entry) prompt() (typed string) {
-	var blocks []struct{ Text string }
-	if json.Unmarshal(e.Message.Content, &typed) != nil && json.Unmarshal(e.Message.Content, &blocks) == nil && len(blocks) > 0 {
-		typed = blocks[len(blocks)-1].Text
-	}
-	if strings.HasPrefix(typed, "<") {
-		return ""
-	}
-	return typed
 }

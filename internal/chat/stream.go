@@ -38,7 +38,7 @@ type message struct {
 	} `json:"tool_use_result"`
 	IsAPIError bool `json:"is_api_error_message"`
 
-	// control_request and control_cancel_request
+	// control_request
 	RequestID string `json:"request_id"`
 	Request   struct {
 		Subtype string

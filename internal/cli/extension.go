@@ -16,23 +16,25 @@ import (
 func (s *shell) extensionCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "extension", Hidden: true, Short: "Serve the VS Code extension", Example: "  bridge extension conversations"}
 	cmd.AddCommand(s.chatCommand(), s.windowAuditCommand(),
-		s.extensionQuery("conversations", "List the folder's conversations", func(a *app.App) (any, error) { return a.Conversations(), nil }),
-		s.extensionQuery("browser", "Say how to run a browser", func(a *app.App) (any, error) {
+		s.extensionQuery("conversations", "List the folder's conversations", func(a *app.App, _ []string) (any, error) { return a.Conversations(), nil }),
+		s.extensionQuery("history ID", "Give a conversation's latest exchanges", func(a *app.App, args []string) (any, error) { return a.ChatHistory(args[0]), nil }),
+		s.extensionQuery("browser", "Say how to run a browser", func(a *app.App, _ []string) (any, error) {
 			program, flags, err := a.DebugBrowser()
 			return map[string]any{"program": program, "flags": flags}, err
 		}))
 	return cmd
 }
 
-func (s *shell) extensionQuery(name, short string, answer func(*app.App) (any, error)) *cobra.Command {
+// extensionQuery is a command that prints JSON. It takes the arguments that use names.
+func (s *shell) extensionQuery(use, short string, answer func(*app.App, []string) (any, error)) *cobra.Command {
 	return &cobra.Command{
-		Use: name, Short: short, Example: "  bridge extension " + name, Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
+		Use: use, Short: short, Example: "  bridge extension " + use, Args: cobra.ExactArgs(strings.Count(use, " ")),
+		RunE: func(_ *cobra.Command, args []string) error {
 			a, err := s.open()
 			if err != nil {
 				return err
 			}
-			value, err := answer(a)
+			value, err := answer(a, args)
 			if err != nil {
 				return err
 			}
@@ -60,6 +62,7 @@ func (s *shell) chatCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&choice.Resume, "resume", "", "go on with the conversation `ID`")
+	cmd.Flags().StringVar(&choice.Begin, "begin", "", "start a conversation with this `ID`")
 	cmd.Flags().StringVar(&choice.Model, "model", "", "the `MODEL`, if not Claude Code's own choice")
 	cmd.Flags().StringVar(&choice.Mode, "mode", "default", "the permission `MODE`")
 	cmd.Flags().BoolVar(&choice.Plain, "plain", false, "offer no tools, and keep no transcript")

@@ -139,12 +139,8 @@ func success(t *tool.Tool, output *tool.Output) *mcp.CallToolResult {
 	if t.Structured {
 		result.StructuredContent = output.Result
 	}
-	var edit struct {
-		Files   []string
-		Applied bool
-	}
-	if t.Family == "edit" && output.Decode(&edit) == nil && edit.Applied {
-		result.Meta = &mcp.Meta{AdditionalFields: map[string]any{chat.EditedKey: edit.Files}}
+	if editing, ok := output.Result.(chat.Editing); ok && len(editing.ChangedFiles()) > 0 {
+		result.Meta = &mcp.Meta{AdditionalFields: map[string]any{chat.EditedKey: editing.ChangedFiles()}}
 	}
 	return result
 }

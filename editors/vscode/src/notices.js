@@ -11,6 +11,22 @@ function withoutLinks(text) {
 }
 
 /**
+ * @param {string} text somebody else's
+ * @returns {string} the text for a quick pick, where $(name) would otherwise become an icon
+ */
+function withoutIcons(text) {
+  return text.replace(/\$\([\w~-]+\)/g, '\\$&');
+}
+
+/**
+ * @param {string} text
+ * @returns {string} Markdown that shows it as it is
+ */
+function withoutMarkup(text) {
+  return text.replace(/[\\`*_{}[\]()#+!~<>&|$]/g, '\\$&');
+}
+
+/**
  * Registers a command whose failure is shown as it is worded.
  * @param {string} id
  * @param {() => unknown} action
@@ -25,4 +41,4 @@ function command(id, action) {
   });
 }
 
-module.exports = { command, withoutLinks };
+module.exports = { command, withoutIcons, withoutLinks, withoutMarkup };

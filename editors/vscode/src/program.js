@@ -25,6 +25,15 @@ function currentFolder() {
 }
 
 /**
+ * A window that was opened from a session's shell is not that session. And the extension
+ * host sets ELECTRON_RUN_AS_NODE, with which no Electron program would start.
+ * @returns {NodeJS.ProcessEnv} the environment for a child process
+ */
+function environment() {
+  return { ...process.env, CLAUDE_PID: undefined, BRIDGE_SESSION_ID: undefined, ELECTRON_RUN_AS_NODE: undefined };
+}
+
+/**
  * @typedef {object} Running
  * @property {import('node:child_process').ChildProcessWithoutNullStreams} child
  * @property {Promise<string>} ended never rejects, and gives what went wrong, or '' after exit 0
@@ -37,8 +46,7 @@ function currentFolder() {
  */
 function start(args, folder = currentFolder()) {
   const name = program();
-  // A window that was opened from a session's shell is not that session.
-  const child = spawn(name, args, { cwd: folder, env: { ...process.env, CLAUDE_PID: undefined, BRIDGE_SESSION_ID: undefined } });
+  const child = spawn(name, args, { cwd: folder, env: environment() });
   let said = '';
   child.stdin.on('error', () => {}); // `ended` says why it stopped reading.
   child.stdout.setEncoding('utf8');
@@ -53,11 +61,11 @@ function start(args, folder = currentFolder()) {
 /**
  * Runs a command to its end.
  * @param {string[]} args
- * @param {{input?: string, token?: vscode.CancellationToken}} [options]
+ * @param {{folder?: string, input?: string, token?: vscode.CancellationToken}} [options]
  * @returns {Promise<{output: string, failure: string}>}
  */
-async function run(args, { input, token } = {}) {
-  const { child, ended } = start(args);
+async function run(args, { folder, input, token } = {}) {
+  const { child, ended } = start(args, folder);
   const cancelling = token?.onCancellationRequested(() => child.kill());
   let output = '';
   child.stdout.on('data', (piece) => (output += piece));
@@ -68,15 +76,16 @@ async function run(args, { input, token } = {}) {
 }
 
 /**
- * @param {...string} args of a command that must succeed
+ * @param {string[]} args of a command that must succeed
+ * @param {string} [folder]
  * @returns {Promise<any>} its JSON
  */
-async function query(...args) {
-  const { output, failure } = await run([...args, '--json']);
+async function query(args, folder) {
+  const { output, failure } = await run([...args, '--json'], { folder });
   if (failure) {
     throw new Error(failure);
   }
   return JSON.parse(output);
 }
 
-module.exports = { currentFolder, query, run, start };
+module.exports = { currentFolder, environment, query, run, start };

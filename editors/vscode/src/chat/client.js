@@ -4,14 +4,7 @@ const readline = require('node:readline');
 const { start } = require('../program');
 
 /**
- * @typedef {object} Choice what a conversation runs with
- * @property {string} folder
- * @property {string} model '' for Claude Code's own choice
- * @property {string} mode the permission mode
- * @property {string} [id] Claude Code's id for it, once it has begun
- * @property {string} [title] of a conversation that the user has just picked
- * @property {boolean} [plain] no tools, and no transcript
- *
+ * @typedef {import('./choices').Choice} Choice
  * @typedef {{file: string, startLine?: number, endLine?: number} | {name: string, text: string}} Attachment
  * @typedef {{type: string, text: string, error?: {code: string, message: string, hint: string}}} ChatEvent see internal/chat
  */
@@ -31,9 +24,9 @@ class Client {
 
   /** @param {Choice} choice */
   constructor(choice) {
-    const { folder, model, mode, id = '', plain = false } = choice;
+    const { folder, model, mode, id = '', fresh = false, plain = false } = choice;
     this.choice = { ...choice };
-    this.#running = start(['extension', 'chat', `--model=${model}`, `--mode=${mode}`, `--resume=${id}`, `--plain=${plain}`], folder);
+    this.#running = start(['extension', 'chat', `--model=${model}`, `--mode=${mode}`, `--${fresh ? 'begin' : 'resume'}=${id}`, `--plain=${plain}`], folder);
     const lines = readline.createInterface({ input: this.#running.child.stdout });
     this.#events = lines[Symbol.asyncIterator]();
     void this.#running.ended.then(() => {
@@ -75,11 +68,11 @@ class Client {
             await this.close(); // A new process picks up a new sign-in.
           }
           return event.error ? `${event.error.message}\n\n${event.error.hint}` : '';
-        } else if (event.type === 'started') {
-          this.choice.id = event.text;
-        } else {
-          show(event);
         }
+        if (event.type === 'started') {
+          this.choice.id = event.text;
+        }
+        show(event);
       }
       return (await this.#running.ended) || (token.isCancellationRequested ? '' : 'The conversation was stopped. Send the message again.');
     } finally {

@@ -4,8 +4,8 @@
 // participant until there is a model, and without Copilot there is none.
 
 const vscode = require('vscode');
+const { defaultChoice } = require('./choices');
 const { Client } = require('./client');
-const { defaultChoice } = require('./participant');
 
 const MODEL = {
   id: 'claude',

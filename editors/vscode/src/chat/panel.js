@@ -6,7 +6,8 @@
 const vscode = require('vscode');
 const { announceModel } = require('./model');
 
-const NUDGE_EVERY_MS = 2000;
+/** Less than it takes to type a message. */
+const NUDGE_EVERY_MS = 500;
 const USED = 'chatUsed';
 
 /**
@@ -17,7 +18,8 @@ const USED = 'chatUsed';
 async function openChat(query, { draft }) {
   await vscode.commands.executeCommand('workbench.action.chat.open');
   if (draft) {
-    await vscode.commands.executeCommand('workbench.action.chat.newChat');
+    // newChat would stay in the session picker's type of session, and older versions have no other.
+    await vscode.commands.executeCommand('workbench.action.chat.newLocalChat').then(undefined, () => vscode.commands.executeCommand('workbench.action.chat.newChat'));
   }
   await announceModel();
   await vscode.commands.executeCommand('workbench.action.chat.open', { query, isPartialQuery: draft });

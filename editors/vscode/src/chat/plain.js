@@ -29,12 +29,9 @@ async function answer({ prompt, model }, { history }, stream, token) {
   }
 }
 
-/**
- * @param {vscode.Extension<unknown>} extension ours, from whose manifest VS Code removes the proposals that it does not allow
- * @returns {vscode.Disposable[]}
- */
-function registerPlainChat({ packageJSON }) {
-  if (!packageJSON.enabledApiProposals?.includes('defaultChatParticipant') || vscode.extensions.getExtension('github.copilot-chat')) {
+/** @returns {vscode.Disposable[]} */
+function registerPlainChat() {
+  if (vscode.extensions.getExtension('github.copilot-chat')) {
     return [];
   }
   return [Object.assign(vscode.chat.createChatParticipant('bridge.plain', answer), { iconPath: new vscode.ThemeIcon('sparkle') })];

@@ -12,7 +12,7 @@ class Pool {
   #clients = new Map();
 
   /**
-   * @param {import('./client').Choice} choice
+   * @param {import('./choices').Choice} choice
    * @returns {Promise<Client>} to be given back with rest
    */
   async take(choice) {

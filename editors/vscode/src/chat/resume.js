@@ -1,31 +1,18 @@
 'use strict';
 
 const vscode = require('vscode');
+const { withoutIcons } = require('../notices');
 const { query } = require('../program');
+const { MODELS, MODES, defaultChoice, usualFirst } = require('./choices');
 const { openChat } = require('./panel');
-const { defaultChoice } = require('./participant');
-
-const MODELS = [
-  { label: 'Default', description: "Claude Code's own choice", value: '' },
-  { label: 'Opus', value: 'opus' },
-  { label: 'Sonnet', value: 'sonnet' },
-  { label: 'Haiku', value: 'haiku' },
-];
-
-const MODES = [
-  { label: 'Ask', description: 'before every edit and command', value: 'default' },
-  { label: 'Accept edits', description: "Claude Code's own edits need no approval", value: 'acceptEdits' },
-  { label: 'Plan', description: 'look and propose, but change nothing', value: 'plan' },
-];
 
 /**
  * @param {string} title
- * @param {(vscode.QuickPickItem & {value: string})[]} items
+ * @param {import('./choices').Option[]} options
  * @param {string} usual the value to offer first
  */
-async function pick(title, items, usual) {
-  const first = items.find(({ value }) => value === usual) ?? { label: usual, value: usual };
-  return (await vscode.window.showQuickPick([first, ...items.filter((item) => item !== first)], { title }))?.value;
+async function pick(title, options, usual) {
+  return (await vscode.window.showQuickPick(usualFirst(options, usual), { title }))?.value;
 }
 
 /**
@@ -35,13 +22,13 @@ async function pick(title, items, usual) {
 async function resume(participant) {
   const usual = defaultChoice();
   /** @type {{id: string, title: string, updated: string}[]} */
-  const saved = await query('extension', 'conversations');
-  const conversations = saved.map(({ id, title, updated }) => ({ label: title, description: new Date(updated).toLocaleString(), id }));
-  const conversation = await vscode.window.showQuickPick([...conversations, { label: '$(add) New conversation', id: undefined }], { title: 'Conversation' });
+  const saved = await query(['extension', 'conversations']);
+  const conversations = saved.map(({ id, title, updated }) => ({ label: withoutIcons(title), description: new Date(updated).toLocaleString(), id, title }));
+  const conversation = await vscode.window.showQuickPick([...conversations, { label: '$(add) New conversation', id: undefined, title: undefined }], { title: 'Conversation' });
   const model = conversation && (await pick('Model', MODELS, usual.model));
   const mode = model === undefined ? undefined : await pick('Permission mode', MODES, usual.mode);
   if (conversation && model !== undefined && mode) {
-    participant.picked = { folder: usual.folder, id: conversation.id, title: conversation.id && conversation.label, model, mode };
+    participant.picked = { choice: { folder: usual.folder, id: conversation.id, model, mode }, title: conversation.title };
     await openChat('@claude ', { draft: true });
   }
 }

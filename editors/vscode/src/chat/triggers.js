@@ -45,7 +45,7 @@ function watchCommands() {
   const watching = vscode.window.onDidEndTerminalShellExecution(({ terminal, execution, exitCode }) => {
     const line = execution.commandLine.value;
     // A task has a trigger of its own, and a tool's caller sees its failure.
-    const usersOwn = !/^(Claude|Bridge|$)/.test(terminal.name) && ![...tasks].some((task) => terminal.name === task || terminal.name.endsWith(` ${task}`));
+    const usersOwn = !/^(Claude|$)/.test(terminal.name) && ![...tasks].some((task) => terminal.name === task || terminal.name.endsWith(` ${task}`));
     if (enabled('failedCommand') && exitCode && !INTERRUPTED.includes(exitCode) && line && usersOwn) {
       void offer(`The command ${quoted(line)} failed with exit code ${exitCode}.`, 'Read its output with terminal_history, and tell me why.');
     }

@@ -24,7 +24,7 @@ function withScheme(typed) {
  * @param {vscode.Memento} memory
  */
 async function launchBrowser(memory) {
-  const { program, flags } = await query('extension', 'browser');
+  const { program, flags } = await query(['extension', 'browser']);
   const typed = await vscode.window.showInputBox({
     title: 'The page to open',
     value: memory.get('browserUrl', 'http://localhost:5173'),

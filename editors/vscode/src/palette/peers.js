@@ -2,7 +2,7 @@
 
 const path = require('node:path');
 const vscode = require('vscode');
-const { withoutLinks } = require('../notices');
+const { withoutIcons, withoutLinks } = require('../notices');
 const { query, run } = require('../program');
 
 /**
@@ -18,14 +18,14 @@ const { query, run } = require('../program');
 /** @param {string} title */
 async function pickPeer(title) {
   /** @type {Peer[]} */
-  const peers = await query('peers');
+  const peers = await query(['peers']);
   if (peers.length === 0) {
     throw new Error('No session is on the bridge. Type /bridge start in Claude Code.');
   }
   const items = peers.map((peer) => ({
     label: peer.name,
-    description: [peer.state, peer.branch, peer.projectPath].filter(Boolean).join(' · '),
-    detail: peer.summary || undefined,
+    description: withoutIcons([peer.state, peer.branch, peer.projectPath].filter(Boolean).join(' · ')),
+    detail: withoutIcons(peer.summary ?? '') || undefined,
     peer,
   }));
   return (await vscode.window.showQuickPick(items, { title, matchOnDescription: true, matchOnDetail: true }))?.peer;
@@ -66,7 +66,7 @@ async function showPeers(answers) {
 /** @param {vscode.OutputChannel} answers */
 async function askAboutSelection(answers) {
   // Through bridge, which withholds the text of secret files.
-  const { workspace, activeFile, selection, notes = [] } = await query('call', 'editor_context');
+  const { workspace, activeFile, selection, notes = [] } = await query(['call', 'editor_context']);
   if (!selection?.text) {
     throw new Error(notes[0] ?? 'Select some text in a file of the workspace first.');
   }
