@@ -77,12 +77,3 @@ func apiDocs(r rig) {
 	r.ok("vscode_api_docs", args{"query": "onDidWriteTerminalData"}, "window.onDidWriteTerminalData │ event [live]")
 	r.ok("vscode_api_docs", args{"query": "zzzz"}, "Nothing matches")
 }
-
-func reload(r rig) {
-	id := r.id(r.ok("terminal_run", args{"command": "true"}))
-	r.window.Reload(r)
-	r.eventually("bridge_events", args{"source": "terminal"}, "window.closed")
-	r.fails("terminal_history", args{"id": id}, "not_found", "reloads")
-	id = r.id(r.ok("terminal_run", args{"command": "true"}, "code 0"))
-	r.eventually("bridge_events", args{"source": "terminal"}, id)
-}

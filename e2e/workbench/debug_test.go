@@ -18,7 +18,7 @@ func debugNode(r rig) {
 
 	item, _ := strconv.Atoi(r.find(stop, `item = .* \[ref (\d+)\]`))
 	r.ok("debug_variables", args{"reference": item}, "cents = 400", "name = 'jam'", "label = (a getter")
-	r.ok("debug_variables", args{"frame": 1}, "items = ")
+	r.ok("debug_variables", args{"frame": 1}, "items = ", "total = ƒ total(items) { … [ref")
 	testbed.Lacks(r, r.ok("bridge_events", args{"source": "debug"}, "debug.stopped"), "getter ran")
 	r.ok("debug_evaluate", args{"expression": "sum + item.cents"}, "900")
 	many, _ := strconv.Atoi(r.find(r.ok("debug_evaluate", args{"expression": "Object.fromEntries(Array.from({length: 70}, (_, i) => ['k' + (100 + i), i]))"}), `reference=(\d+)`))
@@ -60,6 +60,17 @@ func debugRunning(r rig) {
 	r.ok("debug_breakpoints", at("forever.js", 3))
 	r.ok("debug_state", args{"waitSeconds": 60}, "Stopped: breakpoint", "forever.js:3")
 	testbed.Lacks(r, r.ok("debug_control", args{"action": "stop"}, "ended"), "Sessions")
+}
+
+func debugException(r rig) {
+	r.bed.Write(r.path("throws.js"), "for (let i = 1; i < 9; i++) {\n  Math.abs(i);\n}\nconst till = 'closed';\nthrow new RangeError('no change\\nin the till');\n")
+	r.ok("debug_breakpoints", args{"add": []args{{"file": "throws.js", "line": 2, "hitCondition": "== 3"}}}, "throws.js:2 at hit == 3")
+	r.ok("debug_start", args{"config": args{"type": "node", "program": "throws.js"}}, "Stopped: breakpoint", "i = 3")
+	// What the box Uncaught Exceptions sends.
+	r.user(`while (!vscode.debug.activeStackItem) await new Promise((resolve) => setTimeout(resolve, 20));
+		await vscode.debug.activeStackItem.session.customRequest('setExceptionBreakpoints', {filters: ['uncaught']})`)
+	r.ok("debug_control", args{"action": "continue", "timeoutSeconds": 60}, "Stopped: exception", "RangeError: no change", "throws.js:5", "till = 'closed'")
+	r.ok("debug_control", args{"action": "continue", "timeoutSeconds": 60}, "ended", "RangeError")
 }
 
 func debugMistakes(r rig) {

@@ -35,6 +35,7 @@ func TestVSCode(t *testing.T) {
 		run  func(rig)
 	}{
 		{"terminal commands", terminalCommands},
+		{"terminal reuse", terminalReuse},
 		{"terminal server", terminalServer},
 		{"terminal never ends", neverEnds},
 		{"terminal of the user", usersTerminal},
@@ -45,6 +46,7 @@ func TestVSCode(t *testing.T) {
 		{"debug node", debugNode},
 		{"debug npm test", debugInTerminal},
 		{"debug running program", debugRunning},
+		{"debug hit count and exception", debugException},
 		{"debug mistakes", debugMistakes},
 		{"page breakpoint first", breakpointThenBrowser},
 		{"page browser first", browserThenBreakpoint},
@@ -55,7 +57,9 @@ func TestVSCode(t *testing.T) {
 		{"api docs", apiDocs},
 		{"peers", peersRead},
 		{"terminal prints 100 MB", flood},
-		{"reload", reload},
+		{"overloaded machine", overloaded},
+		{"reload with proposed APIs", reload},
+		{"tests with proposed APIs", testObserver},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := rig{T: t, bed: bed, root: root, window: window}.session()

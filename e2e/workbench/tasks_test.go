@@ -46,13 +46,16 @@ func (r rig) installTestExtension() {
 	}
 }
 
+func cartStates(more ...string) []string {
+	return append(more, "1 failed, 1 passed, 1 skipped", "failed cart.js > discount │ checks/cart.js:5", "passed cart.js > empty", "skipped cart.js > skipTax")
+}
+
 func testExplorer(r rig) {
 	r.fails("test_results", nil, "not_found", "test_run")
 	r.fails("test_run", nil, "not_found", "terminal_run")
 	r.installTestExtension()
-	states := []string{"1 failed, 1 passed, 1 skipped", "failed cart.js > discount │ checks/cart.js:5", "passed cart.js > empty", "skipped cart.js > skipTax"}
-	r.ok("test_run", args{"file": "checks/cart.js"}, append(states, "ten should cost 900")...)
-	r.ok("test_results", nil, states...)
+	testbed.Lacks(r, r.ok("test_run", args{"file": "checks/cart.js"}, cartStates("no failure messages")...), "ten should cost")
+	r.ok("test_results", nil, cartStates()...)
 	r.fails("test_run", args{"file": "checks/none.js"}, "not_found")
 
 	r.bed.Write(r.path("closed"), "")
@@ -60,10 +63,14 @@ func testExplorer(r rig) {
 	r.fails("test_run", nil, "already_running")
 	testbed.Must(r, os.Remove(r.path("closed")))
 	r.ok("test_results", args{"waitSeconds": 60}, "1 failed, 2 passed", "passed gate.js > waits")
+}
 
-	// code-server grants every proposed API. Desktop VS Code throws, as this getter does.
-	r.ok("vscode_eval", args{"code": `Object.defineProperty(vscode.tests, 'testResults', {get() { throw new Error('CANNOT use API proposal') }}); return 1`})
-	testbed.Lacks(r, r.ok("test_run", args{"file": "checks/cart.js"}, append(states, "no failure messages")...), "ten should cost")
+// testObserver needs the proposed APIs.
+func testObserver(r rig) {
+	r.installTestExtension()
+	r.ok("test_run", args{"file": "checks/cart.js"}, cartStates("ten should cost 900")...)
+	r.user(`await vscode.commands.executeCommand('testing.runAll')`)
+	r.eventually("test_results", nil, "passed gate.js > waits")
 }
 
 func unsavedWork(r rig) {

@@ -27,10 +27,7 @@ func terminalCommands(r rig) {
 	if count := r.user(`return vscode.window.terminals.length`); count != "1" {
 		r.Errorf("commands in turn opened %s terminals", count)
 	}
-	r.ok("terminal_run", args{"command": "cd web"}, "code 0")
-	r.ok("terminal_run", args{"command": "pwd"}, r.root+"\n")
-	r.ok("terminal_run", args{"command": "pwd", "cwd": "web"}, r.path("web")+"\n")
-	r.ok("terminal_run", args{"command": "exit 7"}, "code 7")
+	r.ok("terminal_run", args{"command": "printf " + strings.Repeat("x", 6000) + " | wc -c"}, "```\n6000\n```")
 
 	long := r.ok("terminal_run", args{"command": "seq 1 20000"}, "\n19999\n20000\n", "after=0")
 	testbed.Lacks(r, long, "\n100\n")
@@ -57,6 +54,17 @@ func terminalCommands(r rig) {
 	}
 }
 
+func terminalReuse(r rig) {
+	job := r.find(r.ok("terminal_run", args{"command": "sleep 1000 & echo job $!"}), `job (\d+)`)
+	// The shell's report of where it is may come late. Here it never does.
+	r.ok("terminal_run", args{"command": `down() { cd web; }; __vsc_update_cwd() { :; }`}, "code 0")
+	r.ok("terminal_run", args{"command": "down"}, "code 0")
+	r.ok("terminal_run", args{"command": "pwd"}, r.root+"\n")
+	// The first command of its shell.
+	r.ok("terminal_run", args{"command": "pwd; exit 7", "cwd": "web"}, "code 7", r.path("web")+"\n")
+	r.ok("terminal_run", args{"command": "kill " + job}, "code 0")
+}
+
 func terminalServer(r rig) {
 	other := r.session()
 	other.ok("terminal_run", args{"command": "true"})
@@ -72,15 +80,17 @@ func terminalServer(r rig) {
 	r.ok("terminal_run", args{"command": "true needle", "until": "needle"}, "code 0", "has not matched")
 }
 
+func (r rig) gone(pid string) {
+	r.Helper()
+	number, _ := strconv.Atoi(pid)
+	testbed.Eventually(r, "process "+pid+" to end", func() bool { return syscall.Kill(number, 0) != nil })
+}
+
 func neverEnds(r rig) {
-	gone := func(pid string) {
-		number, _ := strconv.Atoi(pid)
-		testbed.Eventually(r, "process "+pid+" to end", func() bool { return syscall.Kill(number, 0) != nil })
-	}
 	stubborn := r.ok("terminal_run", args{"command": `bash -c 'trap "" INT HUP TERM; echo pid $$; while :; do sleep 1; done'`, "timeoutSeconds": 1}, "still running", "terminal_stop")
 	pid := r.find(r.ok("terminal_history", args{"id": r.id(stubborn), "until": `pid \d`, "waitSeconds": 50}), `pid (\d+)`)
 	r.ok("terminal_stop", args{"id": r.id(stubborn)}, "was stopped")
-	gone(pid)
+	r.gone(pid)
 
 	id := r.id(r.ok("terminal_run", args{"command": "sleep 1000", "wait": false}, "still running"))
 	r.ok("terminal_stop", args{"id": id}, "was stopped")
@@ -88,20 +98,24 @@ func neverEnds(r rig) {
 	cancelled := r.mcp.Begin("terminal_run", args{"command": `bash -c 'echo abandoned $$.; exec sleep 1000'`})
 	testbed.Eventually(r, "the command", func() bool { return strings.Contains(r.mcp.OK("terminal_history", nil), "\nabandoned ") })
 	cancelled.Cancel()
-	gone(r.find(r.mcp.OK("terminal_history", nil), `abandoned (\d+)`))
+	r.gone(r.find(r.mcp.OK("terminal_history", nil), `abandoned (\d+)`))
 }
 
 func flood(r rig) {
 	const command = `node -e "const mb = ('x'.repeat(99) + '\n').repeat(1e4); for (let i = 0; i < 100; i++) process.stdout.write(mb); console.log('the', 'end')"`
-	said := r.ok("terminal_run", args{"command": command, "timeoutSeconds": 3}, "xxxx\n", "This is the end of")
+	id := r.id(r.ok("terminal_run", args{"command": command, "timeoutSeconds": 1}, "still running"))
+	said := r.eventually("terminal_history", args{"id": id, "waitSeconds": 1}, "This is the end of")
+	testbed.Contains(r, said, "still running", "xxxx\n")
 	if len(said) > 17000 {
 		r.Errorf("the result has %d bytes", len(said))
 	}
-	r.ok("terminal_stop", args{"id": r.id(said)})
+	r.ok("terminal_stop", args{"id": id})
 	r.ok("terminal_run", args{"command": "echo after"}, "```\nafter\n```")
 
 	// Pipes don't wait for the window to draw, so here all of it passes.
-	defer r.withoutIntegration()()
+	r.user(`vscode.window.terminals.forEach((terminal) => terminal.dispose())`)
+	r.setIntegration(false)
+	defer r.setIntegration(true)
 	said = r.ok("terminal_run", args{"command": command}, "code 0", "xxxx\nthe end\n", "100000008 characters")
 	if len(said) > 17000 {
 		r.Errorf("the result has %d bytes", len(said))
@@ -109,17 +123,16 @@ func flood(r rig) {
 	r.ok("terminal_history", args{"id": r.id(said), "after": 0}, "no longer kept")
 }
 
-func (r rig) withoutIntegration() (restore func()) {
-	const set = `vscode.window.terminals.forEach((terminal) => terminal.dispose());
-		await vscode.workspace.getConfiguration('terminal.integrated.shellIntegration').update('enabled', args[0], true)`
-	r.user(set, false)
-	return func() { r.user(set, true) }
+func (r rig) setIntegration(enabled bool) {
+	r.user(`await vscode.workspace.getConfiguration('terminal.integrated.shellIntegration').update('enabled', args[0], true)`, enabled)
 }
 
 func withoutIntegration(r rig) {
-	defer r.withoutIntegration()()
+	r.setIntegration(false)
+	defer r.setIntegration(true)
 	r.ok("terminal_run", args{"command": "node main.js"}, "code 3", "total 1700", "without a tty")
 	r.window.WaitForText(r, ".xterm-rows", "total 1700")
+	r.ok("terminal_run", args{"command": "echo as node: ${ELECTRON_RUN_AS_NODE-no}"}, "as node: no")
 	r.ok("terminal_stop", args{"id": r.id(r.ok("terminal_run", args{"command": "echo up; sleep 1000", "until": "up"}))}, "was stopped")
 }
 
@@ -146,4 +159,11 @@ func usersTerminal(r rig) {
 	id := r.id(r.eventually("terminal_history", args{"after": after + 2}, "still running"))
 	r.fails("terminal_stop", args{"id": id}, "denied", "the user started")
 	r.ok("bridge_events", args{"source": "terminal"}, "No events")
+
+	// The quickest command: its start, output and end reach the window in one piece.
+	r.bed.Write(r.path("instant"), "\x1b]633;D;0\a\x1b]633;A\a$ \x1b]633;B\a\x1b]633;E;instant\a\x1b]633;C\aunseen\x1b]633;D;9\a")
+	enters("\x03")
+	r.eventually("terminal_history", args{"id": id}, "code 130")
+	enters("cat instant")
+	r.eventually("terminal_history", args{"after": after + 3}, "Output was not captured")
 }

@@ -24,7 +24,7 @@ func (w *Window) Commands(ctx context.Context, query string) ([]Command, error) 
 	all, err := ask[[]Command](ctx, w.code, "api/commands", nil)
 	slices.SortFunc(all, func(a, b Command) int { return cmp.Compare(a.ID, b.ID) })
 	words := strings.Fields(strings.ToLower(query))
-	return preferred(all, func(c Command) bool { return holdsAll(c.ID+" "+c.Title, words) }), err
+	return filter(all, func(c Command) bool { return holdsAll(c.ID+" "+c.Title, words) }), err
 }
 
 func holdsAll(s string, lowerWords []string) bool {
@@ -90,7 +90,7 @@ func (w *Window) Subscribe(ctx context.Context, event string, remove bool) ([]st
 		}
 	}
 	if !slices.Contains(known, event) {
-		near := append(preferred(known, func(name string) bool { return strings.HasSuffix(name, "."+event) }), text.Near(event, known)...)
+		near := append(filter(known, func(name string) bool { return strings.HasSuffix(name, "."+event) }), text.Near(event, known)...)
 		return nil, fault.New(fault.NotFound, "the API has no event %q", text.Excerpt(event, 100)).
 			WithHint("Name it with its namespace, as in %s. vscode_api_docs finds others.", append(near, "workspace.onDidSaveTextDocument")[0])
 	}

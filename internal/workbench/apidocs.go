@@ -91,11 +91,11 @@ func lookUp(all []typings.Entry, query string) (found []typings.Entry, named boo
 		func(e typings.Entry) bool { return e.Name == query },
 		func(e typings.Entry) bool { return strings.EqualFold(e.Name, query) },
 	} {
-		if found = preferred(all, is); len(found) > 0 {
+		if found = filter(all, is); len(found) > 0 {
 			return found, true
 		}
 	}
-	byName := preferred(all, func(e typings.Entry) bool { return holdsAll(e.Name, words) })
+	byName := filter(all, func(e typings.Entry) bool { return holdsAll(e.Name, words) })
 	slices.SortStableFunc(byName, func(a, b typings.Entry) int { return cmp.Compare(len(a.Name), len(b.Name)) })
-	return append(byName, preferred(all, func(e typings.Entry) bool { return !holdsAll(e.Name, words) && holdsAll(e.Name+" "+e.Doc, words) })...), false
+	return append(byName, filter(all, func(e typings.Entry) bool { return !holdsAll(e.Name, words) && holdsAll(e.Name+" "+e.Doc, words) })...), false
 }

@@ -82,5 +82,5 @@ func (w *Window) breakable(b Breakpoint) (string, error) {
 // breakpoints lists those in the workspace, once the awaited ones are bound.
 func (w *Window) breakpoints(ctx context.Context, awaited []Breakpoint) ([]Breakpoint, error) {
 	all, err := ask[[]Breakpoint](ctx, w.code, "breakpoints/list", object{"awaited": awaited, "waitMs": bindPatience.Milliseconds()})
-	return preferred(all, func(b Breakpoint) bool { return b.File != "" && w.space.Allows(b.File) }), err
+	return filter(all, func(b Breakpoint) bool { return b.File != "" && w.space.Allows(b.File) }), err
 }

@@ -73,7 +73,7 @@ func (w *Window) stack(ctx context.Context, s session, depth int) ([]stackFrame,
 
 func (w *Window) inspect(ctx context.Context, s session) (*Stop, error) {
 	frames, err := w.stack(ctx, s, stackDepth)
-	stop := &Stop{Session: s.short(), Reason: s.Stop.Reason, Detail: text.Head(s.Stop.Text, 1000)}
+	stop := &Stop{Session: s.short(), Reason: s.Stop.Reason, Detail: text.Head(s.Stop.Text, 1000), Stack: []Frame{}, Scopes: []Scope{}}
 	if err != nil || len(frames) == 0 {
 		return stop, hinted(err, "The program may have moved on. Call debug_state.")
 	}
@@ -151,16 +151,13 @@ func (w *Window) members(ctx context.Context, s session, reference, offset int) 
 		if v.PresentationHint.Lazy {
 			v.Value, v.VariablesReference = "(a getter: debug_evaluate runs it)", 0
 		}
-		scope.Variables = append(scope.Variables, Variable{Name: cut(v.Name, valueExcerpt), Value: cut(v.Value, valueExcerpt), Type: cut(v.Type, valueExcerpt), Reference: v.VariablesReference})
+		// js-debug gives a function's whole source.
+		if signature, _, long := strings.Cut(v.Value, "\n"); long && strings.HasPrefix(signature, "ƒ ") {
+			v.Value = signature + " …"
+		}
+		scope.Variables = append(scope.Variables, Variable{Name: text.Clip(v.Name, valueExcerpt), Value: text.Clip(v.Value, valueExcerpt), Type: text.Clip(v.Type, valueExcerpt), Reference: v.VariablesReference})
 	}
 	return scope, err
-}
-
-func cut(s string, limit int) string {
-	if len(s) > limit {
-		return text.Head(s, limit) + "…"
-	}
-	return s
 }
 
 // frameID is the adapter's id for a place in the stack, counted from 0 at the top.
@@ -211,6 +208,6 @@ func (w *Window) Evaluate(ctx context.Context, name, expression string, frame in
 		Result, Type       string
 		VariablesReference int
 	}](ctx, w, s, "evaluate", args)
-	return Variable{Value: cut(value.Result, valueLimit), Type: cut(value.Type, valueExcerpt), Reference: value.VariablesReference},
+	return Variable{Value: text.Clip(value.Result, valueLimit), Type: text.Clip(value.Type, valueExcerpt), Reference: value.VariablesReference},
 		hinted(err, "debug_variables shows what is in scope.")
 }

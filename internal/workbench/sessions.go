@@ -43,7 +43,7 @@ func (s session) short() string { return text.Head(s.ID, 8) }
 type sessions []session
 
 func (all sessions) under(root string) sessions {
-	return preferred(all, func(s session) bool { return s.Root == root })
+	return filter(all, func(s session) bool { return s.Root == root })
 }
 
 // latestStop returns the session that stopped last, if that was after the time.
@@ -65,14 +65,14 @@ func (all sessions) over() bool {
 
 // choose returns the live session with that id or name. With "" it is the one that stopped last, else the newest.
 func (all sessions) choose(name string) (session, error) {
-	live := sessions(preferred(all, session.live))
+	live := sessions(filter(all, session.live))
 	if name != "" {
-		named := preferred(live, func(s session) bool { return s.short() == name || s.Name == name })
+		named := filter(live, func(s session) bool { return s.short() == name || s.Name == name })
 		if len(named) == 0 {
 			return session{}, fault.New(fault.NotFound, "no debug session %q runs", text.Excerpt(name, 100)).WithHint("debug_state lists those that do.")
 		}
 		if live = named; named[0].isRoot() {
-			live = preferred(all.under(named[0].ID), session.live)
+			live = filter(all.under(named[0].ID), session.live)
 		}
 	}
 	if len(live) == 0 {

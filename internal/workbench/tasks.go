@@ -40,12 +40,12 @@ func (w *Window) FindTask(ctx context.Context, name string) (Task, error) {
 		if all, err = w.tasks(ctx, everyProvider); err != nil {
 			return Task{}, err
 		}
-		found := preferred(all, func(t Task) bool { return t.Name == name || strings.HasSuffix(t.Name, ": "+name) })
+		found := filter(all, func(t Task) bool { return t.Name == name || strings.HasSuffix(t.Name, ": "+name) })
 		if len(found) == 0 {
 			continue
 		}
 		for _, better := range []func(Task) bool{func(t Task) bool { return t.Name == name }, func(t Task) bool { return t.Folder == w.space.Root }} {
-			if some := preferred(found, better); len(some) > 0 {
+			if some := filter(found, better); len(some) > 0 {
 				found = some
 			}
 		}
@@ -63,18 +63,9 @@ func (w *Window) RunTask(ctx context.Context, task Task, wait Wait) (Outcome, er
 	return w.start(ctx, "tasks/run", object{"name": task.Name, "folder": task.Folder}, wait)
 }
 
-func preferred[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
-}
-
 func taskNames(tasks []Task) (names []string) {
 	for _, task := range tasks {
 		names = append(names, task.Name)
 	}
 	return names
-}
-
-// listed joins names for a hint.
-func listed(names []string) string {
-	return cmp.Or(text.ForModel(text.Excerpt(strings.Join(names, ", "), 1500)), "(none)")
 }

@@ -24,9 +24,8 @@ func (t Test) Failed() bool { return t.State == "failed" || t.State == "errored"
 
 // TestRun is a run in the Test Explorer.
 type TestRun struct {
-	Running bool `json:"running"`
-	// CompletedAt is in Unix milliseconds.
-	CompletedAt int64 `json:"completedAt,omitempty"`
+	Running     bool      `json:"running"`
+	CompletedAt time.Time `json:"completedAt,omitzero"`
 	// Tests has the failed ones first.
 	Tests []Test `json:"tests"`
 	// HasMessages is false where VS Code gives only states.
@@ -53,10 +52,10 @@ func (w *Window) TestResults(ctx context.Context, wait time.Duration) (TestRun, 
 
 func (w *Window) testRun(ctx context.Context, method string, params object, none error) (TestRun, error) {
 	run, err := ask[*TestRun](ctx, w.code, method, params)
-	if run == nil {
+	if err != nil || run == nil {
 		return TestRun{}, cmp.Or(hinted(err, useTerminal), none)
 	}
-	run.Tests = slices.Concat(preferred(run.Tests, Test.Failed), preferred(run.Tests, func(t Test) bool { return !t.Failed() }))
+	run.Tests = slices.Concat(filter(run.Tests, Test.Failed), filter(run.Tests, func(t Test) bool { return !t.Failed() }))
 	if run.Tests == nil {
 		run.Tests = []Test{}
 	}

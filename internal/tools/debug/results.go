@@ -20,12 +20,8 @@ func (list breakpointList) Text() string {
 		r.Line("No breakpoints.")
 	}
 	for _, b := range list.Breakpoints.Breakpoints {
-		line := fmt.Sprintf("%s:%d", r.Rel(b.File), b.Line)
-		for _, part := range [][2]string{{" if ", b.Condition}, {" at hit ", b.HitCondition}, {" logs ", b.LogMessage}} {
-			if part[1] != "" {
-				line += part[0] + part[1]
-			}
-		}
+		line := fmt.Sprintf("%s:%d", r.Rel(b.File), b.Line) + window.Mark(b.Condition != "", " if "+b.Condition) +
+			window.Mark(b.HitCondition != "", " at hit "+b.HitCondition) + window.Mark(b.LogMessage != "", " logs "+b.LogMessage)
 		switch {
 		case !b.Enabled:
 			line += " [disabled]"
@@ -69,7 +65,7 @@ func (s state) Text() string {
 		r.Line("Sessions:")
 	}
 	for _, each := range s.Sessions {
-		r.Line("  %s%s %s (%s)%s", map[bool]string{true: "  "}[each.Child], each.ID, each.Name, each.Type, map[bool]string{true: " [stopped]"}[each.Stopped])
+		r.Line("  %s%s %s (%s)%s", window.Mark(each.Child, "  "), each.ID, each.Name, each.Type, window.Mark(each.Stopped, " [stopped]"))
 	}
 	return r.String()
 }

@@ -36,19 +36,8 @@ func (list tasks) Text() string {
 		r.Line("No tasks in tasks.json, package.json or tsconfig.json.")
 	}
 	for _, task := range list.Tasks {
-		marks := ""
-		for _, mark := range []struct {
-			applies bool
-			name    string
-		}{{task.Group != "", task.Group}, {task.Background, "background"}, {task.Running, "running"}, {task.Folder != "" && task.Folder != list.Workspace, task.Folder}} {
-			if mark.applies {
-				marks += " [" + mark.name + "]"
-			}
-		}
-		if task.Detail != "" {
-			marks += " │ " + task.Detail
-		}
-		r.Line("%s%s", task.Name, marks)
+		r.Line("%s", task.Name+window.Mark(task.Group != "", " ["+task.Group+"]")+window.Mark(task.Background, " [background]")+window.Mark(task.Running, " [running]")+
+			window.Mark(task.Folder != "" && task.Folder != list.Workspace, " ["+task.Folder+"]")+window.Mark(task.Detail != "", " │ "+task.Detail))
 	}
 	return r.String()
 }

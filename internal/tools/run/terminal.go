@@ -71,8 +71,10 @@ type outcome struct {
 func (o outcome) Text() string {
 	r := o.Report()
 	r.Line("%s %s.", o.ID, status(o.Run))
-	if o.sought {
-		r.Line("%s", map[bool]string{true: "The output matched until.", false: "The output has not matched until."}[o.Matched])
+	if o.Matched {
+		r.Line("The output matched until.")
+	} else if o.sought {
+		r.Line("The output has not matched until.")
 	}
 	if skipped := o.From; o.after == nil && skipped > 0 {
 		r.Line("This is the end of %d characters. terminal_history with id and after=0 reads all that is kept.", o.Length)
@@ -107,7 +109,9 @@ func output(r *editortools.Report, run workbench.Run) {
 	}
 	switch {
 	case run.Captured == "none" && !run.Running:
-		r.Line("Output was not captured: VS Code reported none, as happens with a very quick command.")
+		r.Line("Output was not captured: VS Code reported none, as happens with a very quick command. The user can still see it.")
+	case run.Output == "" && run.Running:
+		r.Line("No output yet.")
 	case run.Output == "":
 		r.Line("No output.")
 	case run.Captured == "partial":
@@ -132,7 +136,7 @@ func (h runs) Text() string {
 	}
 	for _, run := range h.Runs {
 		r.Line("%s %s %s by %s: %s", run.ID, run.StartedAt.Local().Format(time.TimeOnly), run.Kind, run.By, text.Excerpt(run.Command, 300))
-		r.Line("It %s.%s", status(run), map[bool]string{true: " Its last lines (id gives more):"}[run.From > 0])
+		r.Line("It %s.%s", status(run), window.Mark(run.From > 0, " Its last lines (id gives more):"))
 		output(r, run)
 	}
 	r.Line("For newer ones pass after=%d.", h.Cursor)

@@ -74,7 +74,7 @@ func (run testRun) Text() string {
 	if len(counts) == 0 {
 		counts = []string{"no test reported a state"}
 	}
-	r.Line("The run ended at %s: %s.", time.UnixMilli(run.CompletedAt).Format(time.DateTime), strings.Join(counts, ", "))
+	r.Line("The run ended at %s: %s.", run.CompletedAt.Local().Format(time.DateTime), strings.Join(counts, ", "))
 	if !run.HasMessages && slices.ContainsFunc(run.Tests, workbench.Test.Failed) {
 		r.Line("This VS Code gives states but no failure messages. For those, run the test command with terminal_run.")
 	}

@@ -19,7 +19,7 @@ func (c commands) Text() string {
 	r := c.Report()
 	r.Line("%s:", text.Count(c.Total, "command"))
 	for _, command := range c.Commands {
-		r.Line("%s", strings.TrimSuffix(command.ID+" │ "+command.Title, " │ "))
+		r.Line("%s%s", command.ID, window.Mark(command.Title != "", " │ "+command.Title))
 	}
 	if c.NextOffset > 0 {
 		r.Line("Cut here. A query narrows the list, and offset=%d gives more.", c.NextOffset)
@@ -43,7 +43,7 @@ func (d docs) Text() string {
 		r.Line("Nothing matches. Try fewer words, or a namespace such as window.")
 	}
 	for _, entry := range append(d.Entries, d.Members...) {
-		r.Line("%s │ %s%s", entry.Name, text.Excerpt(entry.Declaration, 600), map[bool]string{true: " [live]"}[entry.Live && d.Typings != ""])
+		r.Line("%s │ %s%s", entry.Name, text.Excerpt(entry.Declaration, 600), window.Mark(entry.Live && d.Typings != "", " [live]"))
 		if entry.Doc != "" {
 			r.Block(text.Head(entry.Doc, 3000))
 		}

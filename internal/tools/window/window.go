@@ -58,3 +58,11 @@ func (a Answer) Report() *editortools.Report {
 	r.Files("Unsaved changes, which programs don't see, are in", a.Unsaved)
 	return r
 }
+
+// Mark is a part of a line that appears only where it applies.
+func Mark(applies bool, mark string) string {
+	if applies {
+		return mark
+	}
+	return ""
+}

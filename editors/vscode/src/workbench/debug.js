@@ -56,7 +56,7 @@ function register({ server, subscriptions, feed }) {
     const launch = vscode.workspace.getConfiguration('launch', folderAt(folder));
     const named = /** @type {{name: string}[]} */ ([...launch.get('configurations', []), ...launch.get('compounds', [])]);
     const debuggers = vscode.extensions.all.flatMap(({ packageJSON }) => packageJSON.contributes?.debuggers ?? []);
-    return { names: named.map(({ name }) => name), types: debuggers.map(({ type }) => type) };
+    return { names: named.map(({ name }) => name), types: debuggers.map(({ type }) => type).filter((type) => type !== '*') };
   });
 
   server.handle('debug/start', async ({ folder, config, waitMs, quiet }, { signal }) => {

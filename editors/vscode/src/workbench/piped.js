@@ -2,8 +2,10 @@
 
 const { spawn } = require('node:child_process');
 const vscode = require('vscode');
+const { environment } = require('../program');
 const { until } = require('../wait');
-const { GRACE_MS, signalGroup } = require('./shell');
+const { killWithUs, signalGroup } = require('./processes');
+const { GRACE_MS } = require('./shell');
 
 /** How much is drawn. Nothing slows a pipe's writer to the window's pace. */
 const SHOWN = 1024 * 1024;
@@ -17,7 +19,10 @@ const SHOWN = 1024 * 1024;
  */
 function runPiped(run, name) {
   const screen = new vscode.EventEmitter();
-  const child = spawn(vscode.env.shell || '/bin/sh', ['-c', run.command], { cwd: run.cwd, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(vscode.env.shell || '/bin/sh', ['-c', run.command], { cwd: run.cwd, env: environment(), detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  if (child.pid) {
+    child.on('exit', killWithUs(child.pid));
+  }
   /** @param {string} text */
   const draw = (text) => screen.fire(text.replace(/\r?\n/g, '\r\n'));
   for (const stream of [child.stdout, child.stderr]) {

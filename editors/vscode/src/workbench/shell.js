@@ -2,9 +2,8 @@
 
 // Typing into an interactive shell, and getting it back from a command.
 
-const { execFile } = require('node:child_process');
-const { promisify } = require('node:util');
 const { until } = require('../wait');
+const { foregroundOf, signalGroup } = require('./processes');
 
 /** How long a command has to end after each request to. */
 const GRACE_MS = 3000;
@@ -33,20 +32,6 @@ function commandLine(command, shell) {
 }
 
 /**
- * @param {number | undefined} group
- * @param {NodeJS.Signals} signal
- */
-function signalGroup(group, signal) {
-  try {
-    if (group && group > 1) {
-      process.kill(-group, signal);
-    }
-  } catch {
-    // It has ended meanwhile.
-  }
-}
-
-/**
  * Presses Ctrl+C. If the run goes on, kills the terminal's foreground job and closes the terminal.
  * @param {import('./run').Run} run
  * @param {import('vscode').Terminal} terminal
@@ -54,13 +39,13 @@ function signalGroup(group, signal) {
 async function interrupt(run, terminal) {
   terminal.sendText('\x03', false);
   if (!(await until(() => !run.running, GRACE_MS))) {
-    const asked = await promisify(execFile)('ps', ['-o', 'tpgid=', '-p', String(await terminal.processId)]).catch(() => undefined);
+    const job = await foregroundOf((await terminal.processId) ?? 0);
     if (run.running) {
-      signalGroup(Number(asked?.stdout), 'SIGKILL');
+      signalGroup(job, 'SIGKILL');
       terminal.dispose();
       run.end(undefined);
     }
   }
 }
 
-module.exports = { GRACE_MS, commandLine, interrupt, signalGroup };
+module.exports = { GRACE_MS, commandLine, interrupt };

@@ -10,7 +10,7 @@ const { until } = require('../wait');
 
 /**
  * @typedef {{name: string, file?: string, line?: number, state: string, durationMs?: number, message?: string}} Test
- * @typedef {{completedAt: number, tests: Test[], hasMessages: boolean}} Results
+ * @typedef {{completedAt: Date, tests: Test[], hasMessages: boolean}} Results
  */
 
 /** By VS Code's TestResultState. */
@@ -62,14 +62,14 @@ function fromCommand(run) {
   for (const [id, node] of nodes) {
     (nodes.get(id.split('\0').slice(0, -1).join('\0'))?.children ?? roots).push(node);
   }
-  return { completedAt: run.completedAt, tests: flatten(roots, []), hasMessages: false };
+  return { completedAt: new Date(run.completedAt ?? Date.now()), tests: flatten(roots, []), hasMessages: false };
 }
 
 /** @returns {Results | undefined} the latest run, whoever started it, where the user has enabled testObserver */
 function observed() {
   try {
     const [latest] = /** @type {any} */ (vscode.tests).testResults;
-    return latest && { completedAt: latest.completedAt, tests: flatten(latest.results, []), hasMessages: true };
+    return latest && { completedAt: new Date(latest.completedAt), tests: flatten(latest.results, []), hasMessages: true };
   } catch {
     return undefined;
   }
@@ -83,7 +83,8 @@ function register({ server }) {
 
   function report() {
     const seen = observed();
-    return running ? { running } : seen && seen.completedAt >= (last?.completedAt ?? 0) ? seen : last;
+    const latest = seen && (!last || seen.completedAt >= last.completedAt) ? seen : last;
+    return running ? { running } : latest;
   }
 
   server.handle('tests/run', async ({ path, waitMs }, { signal }) => {
