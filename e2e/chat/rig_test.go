@@ -53,7 +53,9 @@ func newRig(t *testing.T) *rig {
 	r.bed.Write("app/.env", "KEY=hunter2\n")
 	// As a user would have it: the plugin installed, and bridge found through that.
 	r.bed.Bridge(r.bed.Root, "install").Exits(0)
-	r.Window = vscodebed.Start(r.bed, map[string]any{"typescript.tsserver.useSyntaxServer": "never"}).Open(t, r.folder)
+	// No case needs a language server or git, which would keep a core busy.
+	quiet := map[string]any{"files.associations": args{"*.js": "plaintext", "*.md": "plaintext"}, "git.enabled": false, "npm.autoDetect": "off"}
+	r.Window = vscodebed.Start(r.bed, quiet).Open(t, r.folder)
 	return r
 }
 

@@ -29,7 +29,11 @@ func TestVSCode(t *testing.T) {
 	bed.Setenv("SHELL", testbed.Program(t, "bash"))
 	root := bed.Dir("my shop")
 	testbed.Must(t, os.CopyFS(root, os.DirFS("testdata/project")))
-	window := vscodebed.Start(bed, map[string]any{"terminal.integrated.gpuAcceleration": "off", "typescript.tsserver.useSyntaxServer": "never"}).Open(t, root)
+	window := vscodebed.Start(bed, map[string]any{
+		"terminal.integrated.gpuAcceleration": "off",
+		// No case needs a language server or git, which would keep a core busy. Java's grammar folds, and has no server.
+		"files.associations": args{"*.js": "java", "*.ts": "java"}, "git.enabled": false, "debug.allowBreakpointsEverywhere": true,
+	}).Open(t, root)
 	for _, c := range []struct {
 		name string
 		run  func(rig)

@@ -162,7 +162,7 @@ func usersTerminal(r rig) {
 
 	// The quickest command: its start, output and end reach the window in one piece.
 	r.bed.Write(r.path("instant"), "\x1b]633;D;0\a\x1b]633;A\a$ \x1b]633;B\a\x1b]633;E;instant\a\x1b]633;C\aunseen\x1b]633;D;9\a")
-	enters("\x03")
+	r.user(`vscode.window.terminals.find(({name}) => name === 'mine').sendText('\x03', false)`)
 	r.eventually("terminal_history", args{"id": id}, "code 130")
 	enters("cat instant")
 	r.eventually("terminal_history", args{"after": after + 3}, "Output was not captured")
