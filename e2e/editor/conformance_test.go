@@ -41,6 +41,7 @@ func conform(t *testing.T, kind string, p *project, u user) {
 		{"new file", newFile, false},
 		{"apply then revert", applyThenRevert, false},
 		{"E2 callers from the shell", callersFromTheShell, false},
+		{"callers outside the build", callersOutsideTheBuild, false},
 		{"context", userContext, true},
 		{"E1 unsaved text", unsavedText, true},
 		{"E9 edits of unsaved work", editsOfUnsavedWork, true},
@@ -66,7 +67,7 @@ func TestHeadlessGo(t *testing.T) {
 }
 
 func TestHeadlessTypeScript(t *testing.T) {
-	inTurn(t)
+	t.Parallel()
 	conform(t, "headless", newProject(newBed(t), typescript, "my shöp"), nil)
 }
 

@@ -7,7 +7,8 @@ import (
 	"testing"
 )
 
-// turns bounds the tests that run beside TestVSCode. That one takes longest, so it must not queue with them.
+// turns bounds the tests that run at once. Two take no turn, so as not to start late:
+// TestVSCode, which takes longest, and TestHeadlessTypeScript, which mostly waits for tsserver's watcher.
 var turns = make(chan struct{}, runtime.GOMAXPROCS(0))
 
 func TestMain(m *testing.M) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -214,4 +215,23 @@ func callersFromTheShell(t *testing.T, b backEnd) {
 	}
 	b.remove(files...)
 	testbed.Lacks(t, b.mcp.OK("code_references", place), "caller")
+}
+
+func callersOutsideTheBuild(t *testing.T, b backEnd) {
+	const elsewhere = "import { AddNumbers } from \"../src/calc\";\n\nexport function Check() { return AddNumbers(1, 1); }\n"
+	var files []string
+	if b.extension == "go" {
+		files = append(files, b.write("src/calc_test.go", fmt.Sprintf(b.caller, 0)))
+	} else {
+		b.write("web/tsconfig.json", b.read("tsconfig.json"))
+		files = append(files, b.write("test/check.ts", elsewhere), b.write("web/src/page.ts", strings.Replace(elsewhere, "..", "../..", 1)))
+	}
+	defer b.remove(append(files, "web")...)
+	place := args{"file": b.source("calc"), "symbol": "AddNumbers"}
+	testbed.Contains(t, b.mcp.OK("code_references", place), files...)
+	callers := b.mcp.OK("code_call_hierarchy", place)
+	for _, file := range files {
+		listed := regexp.MustCompile(file + `:3:\d+ function C\w+\n  call at ` + file + ":3:")
+		equal(t, "entries for "+file+" in "+callers, len(listed.FindAllString(callers, -1)), 1)
+	}
 }

@@ -28,6 +28,10 @@ type Point struct {
 
 func pointOf(p document.Position) Point { return Point{Line: p.Line + 1, Column: p.Character + 1} }
 
+func (p Point) position() document.Position {
+	return document.Position{Line: p.Line - 1, Character: p.Column - 1}
+}
+
 // Selection runs from Start up to, and without, End.
 type Selection struct {
 	Text  string `json:"text"`

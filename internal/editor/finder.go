@@ -53,6 +53,8 @@ type project struct {
 	// listing is the files that are not ignored, as of the mark listed.
 	listing []string
 	listed  tree.Mark
+	// outsiders are those of the last script that was asked about.
+	outsiders outsiders
 	// imports has, for each file that loads modules at run time, what it loads, as of the mark indexed.
 	imports map[string][]string
 	indexed tree.Mark

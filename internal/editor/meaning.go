@@ -35,7 +35,7 @@ func (e *Editor) declarations(ctx context.Context, in spot, container, name stri
 	var top, inner []int
 	for _, symbol := range symbols {
 		if symbol.bareName == name && (container == "" || symbol.Container == container) {
-			offset := in.text.Offset(document.Position{Line: symbol.Line - 1, Character: symbol.Column - 1}, document.CodePoints)
+			offset := in.text.Offset(symbol.position(), document.CodePoints)
 			if inner = append(inner, offset); symbol.Container == "" {
 				top = append(top, offset)
 			}
@@ -104,7 +104,7 @@ func (e *Editor) mainWordOf(ctx context.Context, line spot) (spot, error) {
 	}
 	for _, symbol := range symbols {
 		if symbol.Line == line.line() {
-			return line.at(line.text.Offset(document.Position{Line: symbol.Line - 1, Character: symbol.Column - 1}, document.CodePoints)), nil
+			return line.at(line.text.Offset(symbol.position(), document.CodePoints)), nil
 		}
 	}
 	var words []int

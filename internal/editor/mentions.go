@@ -35,6 +35,10 @@ func (e *Editor) mentioning(ctx context.Context, files []string, test func(conte
 	return found, err
 }
 
+func mentions(name string) func(content string) bool {
+	return func(content string) bool { return len(document.Occurrences(content, name)) > 0 }
+}
+
 // openMentions opens the files that mention the name at a spot, where a server would
 // not look into them otherwise. With thorough it also does so for other TypeScript projects.
 func (e *Editor) openMentions(ctx context.Context, at spot, thorough bool) error {
@@ -47,7 +51,7 @@ func (e *Editor) openMentions(ctx context.Context, at spot, thorough bool) error
 		return err
 	}
 	kin := slices.DeleteFunc(slices.Clone(sources), func(path string) bool { return family(path) != family(at.path) })
-	files, err := e.mentioning(ctx, kin, func(content string) bool { return len(document.Occurrences(content, name)) > 0 }, maxMentions+1)
+	files, err := e.mentioning(ctx, kin, mentions(name), maxMentions+1)
 	if len(files) > maxMentions && (!script || !e.configured(at.path)) {
 		e.noteGap("More than %d files mention %s, and the language server may not have seen the rest.", maxMentions, name)
 	}
@@ -78,5 +82,9 @@ func family(path string) string {
 
 // configured reports whether a script belongs to a project, without which tsserver knows only what open files import.
 func (e *Editor) configured(path string) bool {
-	return e.folderWith(filepath.Dir(path), "tsconfig.json", "jsconfig.json") != ""
+	return e.scriptProject(path) != ""
+}
+
+func (e *Editor) scriptProject(path string) string {
+	return e.folderWith(filepath.Dir(path), "tsconfig.json", "jsconfig.json")
 }

@@ -40,6 +40,9 @@ func (e *Editor) Related(ctx context.Context, relation Relation, place Place, of
 		if err == nil {
 			all, err = e.related(ctx, relation, at)
 		}
+		if err == nil && (relation == Implementations || (relation == References && !e.staysInItsFile(ctx, at, all))) {
+			all, err = e.withOutsiders(ctx, relation, at, all)
+		}
 		if err == nil && len(all) == 0 && e.withheld {
 			err = outOfReach(at, string(relation))
 		} else if err == nil && len(all) == 0 {
@@ -163,6 +166,9 @@ func (e *Editor) Calls(ctx context.Context, place Place, outgoing bool, offset i
 		}
 		if err == nil {
 			all, err = e.calls(ctx, at, outgoing)
+		}
+		if err == nil && !outgoing {
+			all, err = e.withOutsideCallers(ctx, at, all)
 		}
 		return err
 	})
