@@ -71,6 +71,7 @@ func TestVSCode(t *testing.T) {
 			c.run(r)
 		})
 	}
+	t.Run("killed extension host", func(t *testing.T) { killed(rig{T: t, bed: bed, root: root, window: window}.session()) })
 }
 
 // session starts another session in the project.

@@ -2,9 +2,11 @@ package workbench
 
 import (
 	"strconv"
+	"syscall"
 	"time"
 
 	"session-bridge/internal/editor/vscode"
+	"session-bridge/internal/testbed"
 )
 
 // overloaded moves the extension host's clock on while the window owes an answer.
@@ -28,13 +30,18 @@ func overloaded(r rig) {
 }
 
 func reload(r rig) {
-	r.setIntegration(false)
-	started := r.ok("terminal_run", args{"command": "sleep 1000 & echo pid $!.; wait", "until": `pid \d+\.`})
-	r.setIntegration(true)
+	id := r.id(r.ok("terminal_run", args{"command": "true"}))
 	r.window.AllowProposals(r)
-	r.gone(r.find(started, `pid (\d+)`))
 	r.eventually("bridge_events", args{"source": "terminal"}, "window.closed")
-	r.fails("terminal_history", args{"id": r.id(started)}, "not_found", "reloads")
-	id := r.id(r.ok("terminal_run", args{"command": "true"}, "code 0"))
+	r.fails("terminal_history", args{"id": id}, "not_found", "reloads")
+	id = r.id(r.ok("terminal_run", args{"command": "true"}, "code 0"))
 	r.eventually("bridge_events", args{"source": "terminal"}, id)
+}
+
+// killed leaves no window for a further case.
+func killed(r rig) {
+	r.setIntegration(false)
+	started := r.ok("terminal_run", args{"command": "sleep 1000 & echo pid $!.; wait", "until": `pid \d+\.`}, "without a tty")
+	testbed.Must(r, syscall.Kill(r.window.HostPID(), syscall.SIGKILL))
+	r.gone(r.find(started, `pid (\d+)`))
 }
