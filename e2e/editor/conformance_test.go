@@ -93,7 +93,7 @@ func TestVSCode(t *testing.T) {
 		"breadcrumbs.enabled": false, "editor.stickyScroll.enabled": false, "editor.semanticHighlighting.enabled": false,
 		"editor.links": false, "editor.colorDecorators": false, "editor.codeLens": false, "editor.folding": false, "editor.occurrencesHighlight": "off",
 	})
-	u := vscodeUser{server.Open(t, p.root)}
+	u := openWindow(t, server, p.root)
 	u.Eval(t, `await vscode.commands.executeCommand('workbench.action.closeSidebar')`)
 	conform(t, "vscode", p, u)
 	onlyVSCode(t, p, server, u)

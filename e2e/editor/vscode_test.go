@@ -167,7 +167,7 @@ func windowsComeAndGo(t *testing.T, p *project, server *vscodebed.Server, first 
 	link := filepath.Join(p.bed.Root, "link")
 	testbed.Must(t, os.Symlink(inner.root, link))
 	testbed.Contains(t, inner.mcp.OK("editor_context", nil), "headless")
-	second := vscodeUser{server.Open(t, link)}
+	second := openWindow(t, server, link)
 	// Plain text spares a reloaded or new window the start of its language servers.
 	first.selects(t, p.path(p.write("first.txt", "Total Shout\n")), "Total")
 	second.selects(t, filepath.Join(link, inner.source("calc")), "10")
@@ -192,7 +192,7 @@ func windowsComeAndGo(t *testing.T, p *project, server *vscodebed.Server, first 
 
 	// A crashed window's extension host still answers, and the third window will have been used last.
 	second.Crash()
-	third := vscodeUser{server.Open(t, p.root)}
+	third := openWindow(t, server, p.root)
 	third.selects(t, p.path(p.write("third.txt", "Report\n")), "Report")
 	// On a busy machine a live window can be as slow to answer as a crashed one.
 	shows := func(part string) {
