@@ -57,10 +57,13 @@ func TestE10ToolsFollowClaudeCodeIntoAWorktree(t *testing.T) {
 			return modelapi.Call("EnterWorktree", args{"name": "fix"})
 		case r.LastTool == "EnterWorktree":
 			return modelapi.Call(pluginTool+"edit_apply", args{"file": file, "oldText": "old", "newText": "new"})
+		case r.LastTool == pluginTool+"edit_apply":
+			return modelapi.Call(pluginTool+"browser_launch", args{"url": "file://" + p.root + "/" + file})
 		}
 		return modelapi.Say("Finished.")
 	})
-	p.bed.Run(claudetty.Print(p.bed, api, p.root, "Work apart", "--plugin-dir", testbed.PluginDir(t), "--allowedTools", "EnterWorktree,"+pluginTool+"edit_apply")).Exits(0)
+	p.bed.Run(claudetty.Print(p.bed, api, p.root, "Work apart", "--plugin-dir", testbed.PluginDir(t), "--allowedTools", "EnterWorktree,"+pluginTool+"edit_apply,"+pluginTool+"browser_launch")).Exits(0)
+	testbed.Contains(t, api.WaitFor("the refusal", func(r modelapi.Request) bool { return r.LastTool == pluginTool+"browser_launch" }).ResultText(), "denied", "workspace")
 	p.holds(file, "old\n")
 	p.holds(".claude/worktrees/fix/"+file, "new\n")
 }

@@ -110,7 +110,7 @@ func (a *App) Resident() bool { return a.Role == Server || a.Role == Listener }
 func (a *App) Runner() *tool.Runner { return a.runner() }
 
 func (a *App) newRunner() *tool.Runner {
-	runner := &tool.Runner{Settings: a.Config.Load, Audit: a.record, Resident: a.Resident(), CallPeer: a.callPeer}
+	runner := &tool.Runner{Settings: a.Config.Load, Audit: a.record, Resident: a.Resident(), Situate: a.situate, CallPeer: a.callPeer}
 	for _, area := range a.areas() {
 		if area.tools != nil {
 			runner.Tools = append(runner.Tools, area.tools()...)

@@ -39,7 +39,7 @@ func (a *App) Browser() *browser.Manager {
 	a.browser.once.Do(func() {
 		a.browser.manager = browser.NewManager(browser.Options{
 			State: a.Dir, Getenv: a.Getenv,
-			Workspace: sync.OnceValue(func() workspace.Workspace { return workspace.Around(a.Folder) }),
+			Workspace: func(ctx context.Context) workspace.Workspace { return workspace.Around(a.folderOf(ctx)) },
 			Program: func() (string, []string) {
 				settings := a.Settings().Browser
 				return settings.Program, settings.Flags

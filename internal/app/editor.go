@@ -30,9 +30,9 @@ func (a *App) editorArea() area {
 }
 
 func (a *App) editorTools() []*tool.Tool {
-	tools := append(editortools.Tools(a.editorForCall), edit.Tools(a.editorForCall)...)
+	tools := append(editortools.Tools(a.OpenEditor), edit.Tools(a.OpenEditor)...)
 	return append(tools, capabilities.Tool(capabilities.Sources{
-		Version: Version, Open: a.editorForCall,
+		Version: Version, Open: a.OpenEditor,
 		Tools: func() []*tool.Tool { return a.Runner().Tools },
 		Denied: func(t *tool.Tool) bool {
 			permission, _ := t.Permission(a.Settings())
@@ -52,12 +52,7 @@ func (a *App) Editors() *editor.Finder {
 
 // OpenEditor returns the session's Editor for one call. The caller closes it.
 func (a *App) OpenEditor(ctx context.Context) (*editor.Editor, error) {
-	return a.Editors().Open(ctx, a.Folder)
-}
-
-// editorForCall is OpenEditor, in the worktree that the call's maker has entered, if any.
-func (a *App) editorForCall(ctx context.Context, call *tool.Call) (*editor.Editor, error) {
-	return a.Editors().Open(ctx, a.Editors().FolderOfCall(call.ToolUseID(), a.Folder))
+	return a.Editors().Open(ctx, a.folderOf(ctx))
 }
 
 func (a *App) editorSettings() editor.Settings {

@@ -26,7 +26,7 @@ func (a *App) workbenchArea() area {
 func (a *App) Workbench() *workbench.Bench {
 	a.workbench.once.Do(func() {
 		a.workbench.bench = workbench.New(workbench.Options{
-			Editor: a.OpenEditor, Folder: a.Folder, Events: a.Events(),
+			Editor: a.OpenEditor, Folder: a.folderOf, Events: a.Events(),
 			Browser: func() (string, bool) { return a.Browser().Launched() },
 		})
 		a.OnClose(a.workbench.bench.Close)

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"context"
 	"net/url"
 	"strings"
 
@@ -14,13 +15,13 @@ import (
 
 func isFile(address string) bool { return strings.HasPrefix(address, "file:") }
 
-// mayShow applies the path rules to a URL that the browser has reported.
+// mayShow applies the path rules to a URL that the browser has reported, which belongs to no one call.
 func (b *Browser) mayShow(address string) bool {
 	if address = strings.TrimPrefix(address, "view-source:"); !isFile(address) {
 		return true
 	}
 	parsed, err := url.Parse(address)
-	return err == nil && b.options.Workspace().Allows(parsed.Path)
+	return err == nil && b.options.Workspace(context.Background()).Allows(parsed.Path)
 }
 
 func forbiddenFile(address string) error {

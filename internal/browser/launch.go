@@ -29,7 +29,7 @@ type Launch struct {
 // Launch starts a browser, unless one like it is open, and opens the URL.
 func (m *Manager) Launch(ctx context.Context, launch Launch) (opened Opened, err error) {
 	if launch.URL != "" {
-		if launch.URL, err = checkURL(launch.URL, m.options.Workspace()); err != nil {
+		if launch.URL, err = checkURL(launch.URL, m.options.Workspace(ctx)); err != nil {
 			return opened, err
 		}
 	}

@@ -23,7 +23,7 @@ type Options struct {
 	State  statedir.Dir
 	Getenv func(string) string
 	// Workspace decides which files a page may show, receive or be saved to.
-	Workspace func() workspace.Workspace
+	Workspace func(context.Context) workspace.Workspace
 	// Program returns the configured browser, if any, and its further flags.
 	Program func() (program string, flags []string)
 	// PageEvents gets console messages, navigations and dialogs; RawEvents gets what Subscribe selects.

@@ -32,7 +32,7 @@ type Navigation struct {
 // Navigate loads a page, or only changes tabs, and waits for it.
 func (b *Browser) Navigate(ctx context.Context, to Navigation) (outcome Outcome, err error) {
 	if to.URL != "" {
-		if to.URL, err = checkURL(to.URL, b.options.Workspace()); err != nil {
+		if to.URL, err = checkURL(to.URL, b.options.Workspace(ctx)); err != nil {
 			return outcome, err
 		}
 	}

@@ -61,7 +61,7 @@ func (b *Browser) Screenshot(ctx context.Context, shot Shot) (result Screenshot,
 		if side = fileSide; !strings.EqualFold(filepath.Ext(shot.File), ".png") {
 			return result, fault.New(fault.InvalidArgument, "%.200q does not end in .png", shot.File).WithHint("A screenshot is a PNG.")
 		}
-		if shot.File, err = b.options.Workspace().Resolve(shot.File); err != nil {
+		if shot.File, err = b.options.Workspace(ctx).Resolve(shot.File); err != nil {
 			return result, err
 		}
 	}

@@ -21,7 +21,7 @@ type uploader struct {
 
 // Upload gives workspace files to a file input, or to the chooser that a click on the target opens.
 func (b *Browser) Upload(ctx context.Context, target Target, files []string) (Outcome, error) {
-	paths, err := b.uploadable(files)
+	paths, err := b.uploadable(ctx, files)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -57,9 +57,9 @@ func (b *Browser) Upload(ctx context.Context, target Target, files []string) (Ou
 }
 
 // uploadable refuses folders too, since they may hold secrets.
-func (b *Browser) uploadable(files []string) (paths []string, err error) {
+func (b *Browser) uploadable(ctx context.Context, files []string) (paths []string, err error) {
 	for _, file := range files {
-		path, err := b.options.Workspace().Resolve(file)
+		path, err := b.options.Workspace(ctx).Resolve(file)
 		if err != nil {
 			return nil, err
 		}

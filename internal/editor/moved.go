@@ -32,16 +32,12 @@ func (f *Finder) MoveCall(id, folder string) error {
 	return f.Dir.Write(f.callMark(id), []byte(folder))
 }
 
-// FolderOfCall returns, once, the folder that MoveCall gave, and otherwise the usual one.
-func (f *Finder) FolderOfCall(id, usual string) string {
-	if id == "" {
-		return usual
-	}
+// FolderOfCall returns, once, the folder that MoveCall gave, or "".
+func (f *Finder) FolderOfCall(id string) string {
 	folder, err := statedir.ReadFile(f.callMark(id), 1<<16)
-	if err != nil {
-		return usual
+	if err == nil {
+		_ = os.Remove(f.callMark(id))
 	}
-	_ = os.Remove(f.callMark(id))
 	return string(folder)
 }
 

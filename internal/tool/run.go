@@ -82,6 +82,8 @@ type Runner struct {
 	Audit func(audit.Record)
 	// Resident says that the process outlives the call.
 	Resident bool
+	// Situate, if set, adds to the context of a call with a ToolUseID what the client's hooks know of it.
+	Situate func(ctx context.Context, toolUseID string) context.Context
 	// CallPeer runs a tool in another session. It returns nil, nil if peer names this one.
 	CallPeer func(ctx context.Context, peer string, t *Tool, arguments json.RawMessage) (*Relayed, error)
 }
@@ -130,6 +132,9 @@ func (r *Runner) Run(ctx context.Context, request Request) (output *Output, err 
 	record.Arguments = t.redact(arguments)
 	if err := t.validate(arguments); err != nil {
 		return nil, err
+	}
+	if r.Situate != nil && request.ToolUseID != "" {
+		ctx = r.Situate(ctx, request.ToolUseID)
 	}
 	if err := r.authorise(ctx, t, &request); err != nil {
 		return nil, err

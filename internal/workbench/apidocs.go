@@ -71,7 +71,7 @@ func (w *Window) APIDocs(ctx context.Context, query string) (docs APIDocs, err e
 // readTypings prefers the editor's own, which match its version.
 func (w *Window) readTypings(appRoot string) (string, []typings.Entry) {
 	paths := []string{filepath.Join(appRoot, "out/vscode-dts/vscode.d.ts")}
-	for _, folder := range append([]string{w.bench.options.Folder}, w.space.Folders()...) {
+	for _, folder := range append([]string{w.folder}, w.space.Folders()...) {
 		if path, err := w.space.Resolve(filepath.Join(folder, "node_modules/@types/vscode/index.d.ts")); err == nil {
 			paths = append(paths, path)
 		}

@@ -92,7 +92,7 @@ func (w *Window) RunCommand(ctx context.Context, command, cwd string, wait Wait)
 	if strings.TrimSpace(command) == "" || strings.ContainsRune(command, 0) {
 		return Outcome{}, fault.New(fault.InvalidArgument, "the command is blank, or has a NUL character").WithHint("Give a command line for the user's shell.")
 	}
-	folder := workspace.Real(w.bench.options.Folder)
+	folder := workspace.Real(w.folder)
 	if cwd != "" {
 		var err error
 		if folder, err = w.existing(cwd, true); err != nil {

@@ -25,8 +25,8 @@ import (
 // Options are what a Bench takes from its process.
 type Options struct {
 	Editor func(context.Context) (*editor.Editor, error)
-	// Folder is where the session works.
-	Folder string
+	// Folder is where a call works.
+	Folder func(context.Context) string
 	// Events gets the sources terminal, debug and vscode.
 	Events *events.Buffer
 	// Browser returns the debugging port of the browser that the session has
@@ -63,6 +63,7 @@ type Window struct {
 	editor *editor.Editor
 	code   *vscode.Window
 	space  workspace.Workspace
+	folder string
 }
 
 // Open finds the window. On another back end it fails with fault.Unsupported,
@@ -77,7 +78,7 @@ func (b *Bench) Open(ctx context.Context, feature string) (*Window, error) {
 		e.Close()
 		return nil, err
 	}
-	return &Window{bench: b, editor: e, code: code, space: e.Workspace}, nil
+	return &Window{bench: b, editor: e, code: code, space: e.Workspace, folder: b.options.Folder(ctx)}, nil
 }
 
 // Close hangs up.

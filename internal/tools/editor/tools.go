@@ -13,12 +13,12 @@ import (
 const Timeout = 10 * time.Minute
 
 // Opener gives the Editor for one call.
-type Opener func(context.Context, *tool.Call) (*editor.Editor, error)
+type Opener func(context.Context) (*editor.Editor, error)
 
 // With makes a tool's handler of one that is given an Editor.
 func With[In, Out any](open Opener, handle func(context.Context, *editor.Editor, In) (Out, error)) func(context.Context, *tool.Call, In) (Out, error) {
 	return func(ctx context.Context, call *tool.Call, in In) (out Out, err error) {
-		e, err := open(ctx, call)
+		e, err := open(ctx)
 		if err != nil {
 			return out, err
 		}
