@@ -1,16 +1,9 @@
 package editor
 
 import (
-	"context"
 	"encoding/json"
 	"strconv"
 	"testing"
-
-	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/css"
-	"github.com/chromedp/cdproto/dom"
-	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/chromedp"
 
 	"session-bridge/internal/testbed"
 	"session-bridge/internal/testbed/nvimbed"
@@ -40,17 +33,7 @@ type vscodeUser struct{ *vscodebed.Window }
 
 func openWindow(t *testing.T, server *vscodebed.Server, folder string) vscodeUser {
 	u := vscodeUser{server.Open(t, folder)}
-	u.stopReporting(t)
 	return u
-}
-
-// stopReporting keeps Chromium from sending the test every websocket frame and every change to the page.
-func (u vscodeUser) stopReporting(t *testing.T) {
-	for _, disable := range []cdp.Command[cdp.Empty, cdp.Empty]{network.Disable, css.Disable, dom.Disable} {
-		vscodebed.Do(t, u.Window, func(ctx context.Context, page *chromedp.Target) (cdp.Empty, error) {
-			return cdp.Call(ctx, page, disable, cdp.Empty{})
-		})
-	}
 }
 
 func (u vscodeUser) selects(t *testing.T, path, word string) {

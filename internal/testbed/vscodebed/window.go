@@ -15,6 +15,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/css"
+	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 
 	"session-bridge/internal/statedir"
@@ -37,6 +41,12 @@ func (s *Server) Open(t testing.TB, folder string) *Window {
 	w := &Window{server: s, url: s.url + "/?folder=" + strings.ReplaceAll(url.QueryEscape(folder), "+", "%20")}
 	w.page, w.stop = s.browser()
 	w.load(t, chromedp.Navigate(w.url))
+	// Chromium would send the test every websocket frame and every change to the page.
+	for _, disable := range []cdp.Command[cdp.Empty, cdp.Empty]{network.Disable, css.Disable, dom.Disable} {
+		Do(t, w, func(ctx context.Context, page *chromedp.Target) (cdp.Empty, error) {
+			return cdp.Call(ctx, page, disable, cdp.Empty{})
+		})
+	}
 	return w
 }
 
