@@ -78,7 +78,7 @@ func logPage(screen screen, records []mesh.Record, grep string) string {
 			screen.paint(strong, string(record.Type)+" "+meshtools.Party(record)), screen.paint(state.tone, state.text), screen.paint(faint, record.ID))
 		shown, hidden := 0, 0
 		for line := range strings.Lines(strings.TrimRight(record.Content, "\r\n")) {
-			if shown == mostLines || !strings.Contains(strings.ToLower(line), strings.ToLower(grep)) {
+			if shown == mostLines || !text.ContainsFold(line, grep) {
 				hidden++
 				continue
 			}

@@ -41,4 +41,6 @@ func (f *Finder) FolderOfCall(id string) string {
 	return string(folder)
 }
 
-func (f *Finder) callMark(id string) string { return f.Dir.Path("editors", "calls", digest(id)) }
+func (f *Finder) callMark(id string) string {
+	return f.Dir.Path("editors", "calls", statedir.Digest(id))
+}

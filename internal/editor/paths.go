@@ -1,8 +1,6 @@
 package editor
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"path/filepath"
 	"strings"
 	"time"
@@ -69,7 +67,7 @@ func (e *Editor) readable(file string) (string, error) {
 
 // permit is the mark that lets this workspace's sessions read a file outside it, from any process.
 func (e *Editor) permit(path string) string {
-	return e.finder.Dir.Path("editors", "dependencies", digest(e.Workspace.Root+"\x00"+path))
+	return e.finder.Dir.Path("editors", "dependencies", statedir.Digest(e.Workspace.Root+"\x00"+path))
 }
 
 func (e *Editor) permitReading(path string) {
@@ -79,9 +77,4 @@ func (e *Editor) permitReading(path string) {
 	}
 	// In a read-only state folder the location is still worth having.
 	_ = statedir.Touch(mark)
-}
-
-func digest(key string) string {
-	sum := sha256.Sum256([]byte(key))
-	return hex.EncodeToString(sum[:16])
 }

@@ -91,7 +91,7 @@ func (e *Editor) Symbols(ctx context.Context, file, query string, offset int) (f
 			if at, err = e.open(ctx, Place{File: file, Line: 1}); err == nil {
 				all, err = e.outline(ctx, at.path)
 			}
-			all = slices.DeleteFunc(all, func(s Symbol) bool { return !containsFold(s.Name, query) })
+			all = slices.DeleteFunc(all, func(s Symbol) bool { return !text.ContainsFold(s.Name, query) })
 		case query != "":
 			all, err = e.workspaceSymbols(ctx, query)
 		default:
@@ -105,10 +105,6 @@ func (e *Editor) Symbols(ctx context.Context, file, query string, offset int) (f
 	})
 	found.Symbols, found.Page = paginate(all, offset, complete, func(s Symbol) int { return len(s.Name) + len(s.Container) + e.sizeOf(s.Location) })
 	return found, err
-}
-
-func containsFold(s, part string) bool {
-	return strings.Contains(strings.ToLower(s), strings.ToLower(part))
 }
 
 // workspaceSymbols asks a server for each of the workspace's languages. Exact names come first.
@@ -137,7 +133,7 @@ func (e *Editor) workspaceSymbols(ctx context.Context, query string) (found []Sy
 		return nil, unanswered
 	}
 	slices.SortStableFunc(found, func(a, b Symbol) int {
-		return cmp.Or(cmp.Compare(first(a.bareName == name), first(b.bareName == name)), cmp.Compare(first(containsFold(a.Name, name)), first(containsFold(b.Name, name))),
+		return cmp.Or(cmp.Compare(first(a.bareName == name), first(b.bareName == name)), cmp.Compare(first(text.ContainsFold(a.Name, name)), first(text.ContainsFold(b.Name, name))),
 			compareLocations(a.Location, b.Location))
 	})
 	return slices.CompactFunc(found, func(a, b Symbol) bool { return a.Location == b.Location }), nil
@@ -153,7 +149,7 @@ func (e *Editor) anchors(ctx context.Context, files []string, name string) ([]st
 		}
 		return anchors, nil
 	}
-	anchors, err := e.mentioning(ctx, files, func(content string) bool { return containsFold(content, name) }, few)
+	anchors, err := e.mentioning(ctx, files, func(content string) bool { return text.ContainsFold(content, name) }, few)
 	if len(anchors) == 0 {
 		return []string{typical(files)}, err
 	}

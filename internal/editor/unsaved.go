@@ -3,7 +3,6 @@ package editor
 import (
 	"context"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -49,7 +48,7 @@ func holders(ctx context.Context, windows []backend.Window, paths []string) (fou
 		return a
 	}) {
 		wanted := func(unsaved string) bool {
-			return slices.ContainsFunc(paths, func(path string) bool { return sameFile(unsaved, path) })
+			return slices.ContainsFunc(paths, func(path string) bool { return workspace.SameFile(unsaved, path) })
 		}
 		switch name := windows[i].Identity().Name; {
 		case fault.Is(a.err, fault.Timeout):
@@ -61,16 +60,6 @@ func holders(ctx context.Context, windows []backend.Window, paths []string) (fou
 		}
 	}
 	return found
-}
-
-// sameFile also sees through hard links, and a file system that ignores case.
-func sameFile(a, b string) bool {
-	if a == b {
-		return true
-	}
-	first, errFirst := os.Stat(a)
-	second, errSecond := os.Stat(b)
-	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }
 
 func (e *Editor) unsavedNotebook(ctx context.Context, path string) bool {

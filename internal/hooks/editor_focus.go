@@ -2,7 +2,6 @@ package hooks
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -38,8 +37,8 @@ func tellFocus(ctx context.Context, a *app.App, event *Event, reply *Reply) {
 	}
 	focus, starting := describeFocus(e.Workspace, found), event.Name == "SessionStart"
 	// Only a digest is kept, so that no selected text lies in the state folder.
-	mark := a.Dir.Path("editors", "told", fmt.Sprintf("%.12x", sha256.Sum256([]byte(event.Conversation))))
-	current := fmt.Appendf(nil, "%.12x", sha256.Sum256([]byte(focus)))
+	mark := a.Dir.Path("editors", "told", statedir.Digest(event.Conversation))
+	current := []byte(statedir.Digest(focus))
 	told, _ := statedir.ReadFile(mark, 64)
 	switch {
 	case starting:

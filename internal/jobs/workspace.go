@@ -11,6 +11,7 @@ import (
 	"session-bridge/internal/fault"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
+	"session-bridge/internal/workspace"
 )
 
 // realFolder resolves the links in the absolute path of an existing folder.
@@ -37,18 +38,12 @@ func realFolder(path string) (string, error) {
 // tooWide names a folder that holds far more than a project, and is "" for any other.
 func tooWide(folder string, env environ) string {
 	switch {
-	case sameFile(folder, "/"):
+	case workspace.SameFile(folder, "/"):
 		return "the root of the file system"
-	case sameFile(folder, env.get("HOME")):
+	case workspace.SameFile(folder, env.get("HOME")):
 		return "your home folder"
 	}
 	return ""
-}
-
-func sameFile(a, b string) bool {
-	one, errA := os.Stat(a)
-	other, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(one, other)
 }
 
 // projectFolder is realFolder for a folder that is not too wide.

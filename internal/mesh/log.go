@@ -9,6 +9,7 @@ import (
 
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
+	"session-bridge/internal/text"
 )
 
 // Record is a message with what has become of it.
@@ -84,7 +85,7 @@ type LogFilter struct {
 // Log returns the session's mail, oldest first.
 func (me *Member) Log(ctx context.Context, filter LogFilter) ([]Record, error) {
 	names := &names{registry: me.mesh.Registry}
-	grep, wanted := strings.ToLower(filter.Grep), strings.TrimPrefix(filter.Peer, "@")
+	wanted := strings.TrimPrefix(filter.Peer, "@")
 	type found struct {
 		box     *mailbox.Box
 		message *mailbox.Message
@@ -101,7 +102,7 @@ func (me *Member) Log(ctx context.Context, filter LogFilter) ([]Record, error) {
 				return false
 			}
 			peerSeen = true
-			return grep == "" || strings.Contains(strings.ToLower(m.Content), grep)
+			return text.ContainsFold(m.Content, filter.Grep)
 		}) {
 			all = append(all, found{box, message})
 		}

@@ -2,8 +2,6 @@ package peers
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -34,8 +32,7 @@ func (r Registry) namePath(name string) string {
 }
 
 func (r Registry) folderIndex(folder string) string {
-	sum := sha256.Sum256([]byte(folder))
-	return r.Dir.Path("folders", hex.EncodeToString(sum[:12]))
+	return r.Dir.Path("folders", statedir.Digest(folder))
 }
 
 func readManifest(id, path string) (*Session, error) {

@@ -3,6 +3,8 @@
 package statedir
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"io/fs"
 	"path/filepath"
@@ -91,6 +93,12 @@ func (d Dir) Explain(err error) error {
 		return fault.New(fault.Failed, "there is no room in the state folder %s: %w", d, err).WithHint("Free some space and try again.")
 	}
 	return err
+}
+
+// Digest stands for a path or other text in a file's name. It is part of the format.
+func Digest(key string) string {
+	sum := sha256.Sum256([]byte(key))
+	return hex.EncodeToString(sum[:12])
 }
 
 // LockFile holds all of a session's named locks. It lies outside the session's

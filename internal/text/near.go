@@ -33,3 +33,8 @@ func DidYouMean(word string, candidates []string) string {
 	}
 	return "Did you mean " + strings.Join(near, " or ") + "? "
 }
+
+// ContainsFold reports whether s holds part, in any letter case.
+func ContainsFold(s, part string) bool {
+	return part == "" || strings.Contains(strings.ToLower(s), strings.ToLower(part))
+}

@@ -138,3 +138,13 @@ func follow(path string, links *int) string {
 	}
 	return follow(filepath.Clean(target), links)
 }
+
+// SameFile reports whether two paths are equal, or lead to one file.
+func SameFile(a, b string) bool {
+	if a == b {
+		return true
+	}
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}

@@ -164,7 +164,7 @@ func (c *Console) Read(query ConsoleQuery) (Messages, error) {
 	c.mu.Unlock()
 	all = slices.DeleteFunc(all, func(m Message) bool {
 		return (query.Level == LevelWarning && !m.problem()) || (query.Tab != "" && m.Tab != query.Tab) ||
-			!containsFold(m.Text+" "+m.Place, query.Filter)
+			!text.ContainsFold(m.Text+" "+m.Place, query.Filter)
 	})
 	slices.SortFunc(all, func(a, b Message) int { return cmp.Compare(a.Cursor, b.Cursor) })
 	page, window, err := cut(all, query.After, latest, dropped)

@@ -221,7 +221,7 @@ func (n *Network) Read(query NetworkQuery) (Requests, error) {
 	var selected []Request
 	words := strings.Fields(query.Filter)
 	for _, r := range n.kept.Items() {
-		missing := func(word string) bool { return !containsFold(r.Line()+" "+r.URL, word) }
+		missing := func(word string) bool { return !text.ContainsFold(r.Line()+" "+r.URL, word) }
 		if (query.Tab == "" || r.Tab == query.Tab) && (!query.Failed || r.failed()) && !slices.ContainsFunc(words, missing) {
 			selected = append(selected, *r)
 		}

@@ -79,10 +79,6 @@ func Lines[T entry](entries []T) string {
 	return out.String()
 }
 
-func containsFold(s, part string) bool {
-	return part == "" || strings.Contains(strings.ToLower(s), strings.ToLower(part))
-}
-
 // tabLabel leaves the first tab unnamed, since most sessions have no other.
 func tabLabel(tab string) string {
 	if tab == "t1" || tab == "" {
