@@ -9,4 +9,4 @@ editors/vscode/node_modules/.package-lock.json: editors/vscode/package-lock.json
 
 lint-lua:
 	@bash scripts/fetch.sh scripts/fetch/lint/selene.sh
-	cd internal/editor/nvim && ../../../.tools/selene/bin/selene .
+	cd internal/editor/nvim && ../../../.tools/bin/selene .
