@@ -22,7 +22,7 @@ func (a *App) checkRelay(ctx context.Context) []Check {
 	switch {
 	case status.Running && !status.Connected:
 		return []Check{{name, Failed, fmt.Sprintf("process %d is not connected: %s%s", status.PID, cmp.Or(status.Error, "it is still starting"), waiting),
-			"Check that the server runs and can be reached from here. The relay keeps trying, and mail is kept."}}
+			cmp.Or(status.Hint, "Check that the server runs and can be reached from here.") + " The relay keeps trying, and mail is kept."}}
 	case status.Running:
 		detail := fmt.Sprintf("the host %s on %s; hears %s; shares %s with other hosts", status.Host, status.Server,
 			cmp.Or(strings.Join(status.Hosts, ", "), "no other host"), cmp.Or(strings.Join(a.Settings().Relay.Share, ", "), "no group"))

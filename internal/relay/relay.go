@@ -96,12 +96,12 @@ func Run(ctx context.Context, options Options) error {
 		began := time.Now()
 		err := r.connect(ctx)
 		if ctx.Err() != nil {
-			r.status.disconnected("")
+			r.status.disconnected("", "")
 			r.report("stopped", "Stopped. Mail for other hosts waits here until the relay runs again.")
 			return nil
 		}
 		failure, lasting := r.Access.explain(err)
-		if isNew := r.status.disconnected(failure.Message); lasting || !r.status.reachedBefore() {
+		if isNew := r.status.disconnected(failure.Message, failure.Hint); lasting || !r.status.reachedBefore() {
 			return failure
 		} else if isNew {
 			r.report("disconnected", "Disconnected: %s. Mail is kept; trying again.", failure.Message)

@@ -35,7 +35,9 @@ type Status struct {
 	Reached   string `json:"reached,omitempty"`
 	Host      string `json:"host"`
 	Connected bool   `json:"connected"`
-	Error     string `json:"error,omitempty"`
+	// Error is why the last connection ended, and Hint what to do about that.
+	Error string `json:"error,omitempty"`
+	Hint  string `json:"hint,omitempty"`
 	// Hosts are the others that it hears from.
 	Hosts []string `json:"hosts,omitempty"`
 }
@@ -77,14 +79,14 @@ func (f *statusFile) reachedBefore() bool {
 }
 
 func (f *statusFile) connected() {
-	f.change(func(s *Status) { s.Connected, s.Reached, s.Error = true, s.Server, "" })
+	f.change(func(s *Status) { s.Connected, s.Reached, s.Error, s.Hint = true, s.Server, "", "" })
 }
 
 // disconnected reports whether the reason differs from the last.
-func (f *statusFile) disconnected(reason string) (isNew bool) {
+func (f *statusFile) disconnected(reason, hint string) (isNew bool) {
 	f.change(func(s *Status) {
 		isNew = s.Error != reason
-		s.Connected, s.Error, s.Hosts = false, reason, nil
+		s.Connected, s.Error, s.Hint, s.Hosts = false, reason, hint, nil
 	})
 	return isNew
 }
