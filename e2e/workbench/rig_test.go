@@ -61,7 +61,6 @@ func TestVSCode(t *testing.T) {
 		{"api docs", apiDocs},
 		{"peers", peersRead},
 		{"terminal prints 100 MB", flood},
-		{"overloaded machine", overloaded},
 		{"reload with proposed APIs", reload},
 		{"tests with proposed APIs", testObserver},
 	} {

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 
 	"golang.org/x/sys/unix"
@@ -36,3 +37,13 @@ func bootID() string {
 func pidNamespace() string { return "" }
 
 func awaitExit(context.Context, ID) bool { return false }
+
+// Load is how many processes wanted a processor, on average, in the last minute; 0 if that can't be told.
+func Load() float64 {
+	// struct loadavg is three uint32, and after padding their int64 scale.
+	raw, _ := unix.SysctlRaw("vm.loadavg")
+	if len(raw) != 24 {
+		return 0
+	}
+	return float64(binary.NativeEndian.Uint32(raw)) / float64(max(binary.NativeEndian.Uint64(raw[16:]), 1))
+}

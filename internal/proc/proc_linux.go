@@ -75,3 +75,10 @@ func awaitExit(ctx context.Context, id ID) bool {
 	}
 	return conn.Read(func(uintptr) bool { return id.Life() == Ended }) == nil
 }
+
+// Load is how many processes wanted a processor, on average, in the last minute; 0 if that can't be told.
+func Load() float64 {
+	var info unix.Sysinfo_t
+	_ = unix.Sysinfo(&info)
+	return float64(info.Loads[0]) / (1 << unix.SI_LOAD_SHIFT)
+}

@@ -15,16 +15,11 @@ import (
 	"session-bridge/internal/fault"
 )
 
-const (
-	// checkEvery is how often a long wait makes sure that the window is not stuck.
-	checkEvery = 500 * time.Millisecond
-	// StuckAfter is how long a window may give no sign of life. A busy machine
-	// holds up a healthy one for seconds.
-	StuckAfter = 8 * time.Second
-)
+// checkEvery is how often a long wait makes sure that the window is not stuck.
+const checkEvery = 500 * time.Millisecond
 
 func newWindow(found record, conn net.Conn) *Window {
-	w := &Window{record: found, socket: conn}
+	w := &Window{record: found, socket: conn, loadPerCore: loadPerCore}
 	w.conn = jsonrpc2.NewConn(context.Background(), jsonrpc2.NewPlainObjectStream(conn), notices{w}, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
 	return w
 }
@@ -69,25 +64,12 @@ func (w *Window) Call(ctx context.Context, method string, params, result any) er
 	return err
 }
 
-// Silence asks the window itself for a sign of life, waits up to wait for it,
-// and says for how long one has been owed. It fails if not even the extension answers.
-func (w *Window) Silence(ctx context.Context, wait time.Duration) (time.Duration, error) {
-	bounded, cancel := context.WithTimeout(ctx, wait+StuckAfter)
-	defer cancel()
-	var answer struct{ SilenceMS int64 }
-	err := w.send(bounded, "window/ping", map[string]any{"waitMs": wait.Milliseconds()}, &answer)
-	if err != nil && bounded.Err() != nil && ctx.Err() == nil {
-		err = w.busy()
-	}
-	return time.Duration(answer.SilenceMS) * time.Millisecond, err
-}
-
 func (w *Window) send(ctx context.Context, method string, params, result any) error {
 	if w.record.Protocol != Protocol {
 		return w.outdated()
 	}
 	var raw json.RawMessage
-	_ = w.socket.SetWriteDeadline(time.Now().Add(StuckAfter))
+	_ = w.socket.SetWriteDeadline(time.Now().Add(w.patience()))
 	err := w.conn.Call(ctx, method, params, &raw)
 	refusal, refused := errors.AsType[*jsonrpc2.Error](err)
 	switch {

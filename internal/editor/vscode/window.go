@@ -26,6 +26,8 @@ type Window struct {
 	socket   net.Conn
 	conn     *jsonrpc2.Conn
 	listener atomic.Pointer[func(string, json.RawMessage)]
+	// loadPerCore is the machine's, but in tests.
+	loadPerCore func() float64
 }
 
 var _ backend.Window = (*Window)(nil)
