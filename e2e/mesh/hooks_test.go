@@ -297,6 +297,30 @@ func TestAnEndlessListenLoopPausesToo(t *testing.T) {
 	contains(t, c.hook("UserPromptSubmit", args{"prompt": "go on"}), "thanks")
 }
 
+// A wake for a message that the next listen takes would show it to the model twice.
+func TestTheWaiterStaysOutOfAListenLoop(t *testing.T) {
+	w := newWorld(t)
+	c, app := w.startedClient("lib"), w.mcp("app")
+	w.Bridge(w.Root, "config", "wakesPerHour", "1000").Exits(0)
+	c.hook("PostToolUse", nil)
+	send := func() { app.OK("mesh_send", args{"peer": "lib", "text": "news"}) }
+	send()
+	c.OK("mesh_listen", nil)
+	waiter := c.waiter()
+	for range 100 {
+		// The listen begins before, during or after the sends, and leaves a message behind.
+		first := c.Begin("mesh_listen", nil)
+		send()
+		send()
+		first.Result()
+		c.OK("mesh_listen", nil)
+	}
+	equal(t, "a wake", waiter.Stderr.String(), "")
+	c.hook("Stop", nil)
+	send()
+	waiter.Wait().Exits(2)
+}
+
 func TestOnlyAStartTakesASessionOver(t *testing.T) {
 	w := newWorld(t)
 	w.startedClient("lib").Kill()

@@ -36,17 +36,17 @@ func (me *Member) take(roles ...peers.Role) (release func(), err error) {
 
 // Listen blocks until there is a message, and claims the oldest.
 func (me *Member) Listen(ctx context.Context) (delivery *Delivery, err error) {
+	stop, err := me.Listening()
+	if err != nil {
+		return nil, err
+	}
+	defer stop()
 	if me.mesh.ForClient && me.Kind == peers.Claude {
 		if err := me.enterLoop(); err != nil {
 			return nil, err
 		}
 		defer func() { me.leaveLoop(delivery != nil) }()
 	}
-	stop, err := me.Listening()
-	if err != nil {
-		return nil, err
-	}
-	defer stop()
 	err = me.mesh.await(ctx, me.box.Inbox(), false, func(round bool) (result progress, err error) {
 		if round {
 			if err := me.stillHere(); err != nil {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"session-bridge/internal/fault"
-	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
 )
 
@@ -19,7 +18,6 @@ func (me *Member) loopMark() string { return me.clientFile("wakes", "loop") }
 
 // enterLoop begins a model's listen. Such a loop can keep two agents going just as wakes can, so it has their limit.
 func (me *Member) enterLoop() error {
-	_ = os.Remove(me.loopMark())
 	if me.wakes().paused() {
 		return fault.New(Paused, "peers have sent this session %d messages in an hour without a prompt from its user, so listening is paused", me.mesh.Settings().WakesPerHour).
 			WithHint("Mail is kept. Tell the user and end your turn; their next prompt lifts the pause.")
@@ -27,8 +25,10 @@ func (me *Member) enterLoop() error {
 	return nil
 }
 
+// leaveLoop must run while the listen still holds its lock, so that the waiter always finds that or the mark.
 func (me *Member) leaveLoop(withMail bool) {
 	if !withMail {
+		_ = os.Remove(me.loopMark())
 		return
 	}
 	_ = statedir.Touch(me.loopMark())
@@ -37,9 +37,9 @@ func (me *Member) leaveLoop(withMail bool) {
 	}
 }
 
-// aboutToListen reports whether the model is between two listens. A wake now would show it a message that its next listen gives it too.
-func (me *Member) aboutToListen() bool {
-	return time.Since(statedir.ModTime(me.loopMark())) < loopGap && me.mesh.Registry.State(me.Session) == peers.Busy
+// inLoop reports whether the model is going from one listen to the next. A wake now would show it a message that a listen gives it too.
+func (me *Member) inLoop() bool {
+	return time.Since(statedir.ModTime(me.loopMark())) < loopGap && me.mesh.Registry.InTurn(me.Session)
 }
 
 // ToolCalled records that the session's model has called a tool.

@@ -88,7 +88,7 @@ func (me *Member) awaitWake(ctx context.Context, leaveOlder time.Time, wake func
 			if !m.Type.Wakes() || !me.wakesFor(m) || statedir.Exists(me.offerMark(m.ID)) {
 				return false
 			}
-			leftToOthers = leftToOthers || me.aboutToListen() || (time.Since(leaveOlder) < time.Second && m.Time().Before(leaveOlder))
+			leftToOthers = leftToOthers || me.inLoop() || (time.Since(leaveOlder) < time.Second && m.Time().Before(leaveOlder))
 			return !leftToOthers
 		})
 		defer batch.Release()
@@ -97,6 +97,10 @@ func (me *Member) awaitWake(ctx context.Context, leaveOlder time.Time, wake func
 				result = soon
 			}
 			return result, err
+		}
+		// A long listen may have ended between the look at its mark and that at its lock.
+		if me.inLoop() {
+			return soon, nil
 		}
 		mail := batch.Text()
 		if me.wakes().quiet() >= quietWakesBeforeNudge {

@@ -100,6 +100,11 @@ func (r Registry) SetActivity(session *Session, activity State) error {
 	return r.Dir.Write(r.activityPath(session.ID), []byte(activity+"\n"))
 }
 
+// InTurn reports whether a live Claude Code session is at work, also inside a listen.
+func (r Registry) InTurn(session *Session) bool {
+	return session.Client != nil && r.activity(session) == Busy
+}
+
 func (r Registry) activity(session *Session) State {
 	// No hook fires after Esc, when a dialog closes, or when a queued prompt
 	// starts its turn. The client's own record is internal, so it may only
