@@ -3,11 +3,7 @@
 package bench
 
 import (
-	"encoding/json"
 	"fmt"
-	"net"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -94,20 +90,6 @@ func TestEditorDeadlineOfABusyNeovim(t *testing.T) {
 	}
 }
 
-// addDeadWindows leaves what killed windows do: a record that was used last, and a socket on which nobody listens.
-func addDeadWindows(bed *testbed.Bed, folder string, count int) {
-	host, _ := os.Hostname()
-	for i := range count {
-		name := filepath.Join(bed.State, "editors", fmt.Sprint("vscode-dead", i))
-		listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: name + ".sock"})
-		testbed.Must(bed.T, err)
-		listener.SetUnlinkOnClose(false)
-		testbed.Must(bed.T, listener.Close())
-		record, _ := json.Marshal(testbed.Args{"protocol": 1, "host": host, "socket": name + ".sock", "folders": []string{folder}, "used": 1 << 50})
-		bed.Write(name+".json", string(record))
-	}
-}
-
 func TestEditorDeadlineAmongDeadWindows(t *testing.T) {
 	bed := testbed.New(t)
 	root, editor := bed.Dir("app"), vscodebed.Start(bed, nil)
@@ -119,7 +101,7 @@ func TestEditorDeadlineAmongDeadWindows(t *testing.T) {
 	open("live.txt")
 	open("crashed.txt").Crash()
 	reportSlowest(t, "the live window is found among 15 dead ones and a crashed tab", time.Second, 10, func() func() {
-		addDeadWindows(bed, root, 15)
+		vscodebed.AddDeadWindows(bed, root, 15)
 		server := bed.MCP(root)
 		return func() { testbed.Contains(t, server.OK("editor_context", nil), "Active: live.txt") }
 	})

@@ -1,9 +1,6 @@
 package editor
 
 import (
-	"encoding/json"
-	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -148,19 +145,6 @@ func guardCouldNotCheck(t *testing.T, p *project) {
 	testbed.Contains(t, output.SystemMessage, "could not check")
 }
 
-func addDeadRecords(t *testing.T, p *project, count int) {
-	host, _ := os.Hostname()
-	for i := range count {
-		name := filepath.Join(p.bed.State, "editors", fmt.Sprint("vscode-dead", i))
-		listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: name + ".sock"})
-		testbed.Must(t, err)
-		listener.SetUnlinkOnClose(i%2 == 0)
-		testbed.Must(t, listener.Close())
-		record, _ := json.Marshal(args{"protocol": 1, "host": host, "socket": name + ".sock", "folders": []string{p.root}, "used": 1 << 50})
-		p.bed.Write(name+".json", string(record))
-	}
-}
-
 func windowsComeAndGo(t *testing.T, p *project, server *vscodebed.Server, first vscodeUser) {
 	// The second window is opened through a link, on a folder that comes to hold a session.
 	inner := newProject(p.bed, typescript, "other")
@@ -171,7 +155,7 @@ func windowsComeAndGo(t *testing.T, p *project, server *vscodebed.Server, first 
 	// Plain text spares a reloaded or new window the start of its language servers.
 	first.selects(t, p.path(p.write("first.txt", "Total Shout\n")), "Total")
 	second.selects(t, filepath.Join(link, inner.source("calc")), "10")
-	addDeadRecords(t, p, 15)
+	vscodebed.AddDeadWindows(p.bed, p.root, 15)
 	testbed.Contains(t, p.mcp.OK("editor_context", nil), "Total")
 	equal(t, "records", len(records(p)), 2)
 
