@@ -112,5 +112,5 @@ func (a *App) checkFiles() (checks []Check) {
 	}
 	last := aside[len(aside)-1]
 	return append(checks, Check{"quarantine", Warning, fmt.Sprintf("%s set aside, such as %s: %s", text.Count(len(aside), "bad file"), last.Path, last.Reason),
-		fmt.Sprintf("Find out what wrote them, then delete %s. A repaired message can go back into its inbox.", a.Dir.Path("quarantine"))})
+		fmt.Sprintf("Find out what wrote them, then delete %s. A repaired message can go back into its inbox.", a.Dir.QuarantineFolder())})
 }

@@ -33,7 +33,7 @@ type Record struct {
 type Log struct{ Dir statedir.Dir }
 
 // Folder holds the log's files.
-func (l Log) Folder() string { return l.Dir.Path("audit") }
+func (l Log) Folder() string { return l.Dir.Audit() }
 
 // Append adds a record in one write, so that records never interleave.
 func (l Log) Append(record Record) error {

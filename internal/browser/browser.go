@@ -65,7 +65,7 @@ func (b *Browser) greet(ctx context.Context) error {
 		return err
 	}
 	wire.Send(b.root(), cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{
-		Behavior: "allow", DownloadPath: b.options.State.Path("browser", "downloads"), EventsEnabled: new(true),
+		Behavior: "allow", DownloadPath: b.options.State.Browser("downloads"), EventsEnabled: new(true),
 	})
 	err = b.await(ctx, func() bool { return b.current != nil })
 	b.about.Endpoint = b.process.Endpoint()

@@ -26,7 +26,7 @@ const keptFiles = 200
 // keep writes a file into a folder of our state, from which it removes the oldest.
 func (b *Browser) keep(folder, extension string, data []byte) (string, error) {
 	state := b.options.State
-	folder = state.Path("browser", folder)
+	folder = state.Browser(folder)
 	path := filepath.Join(folder, time.Now().UTC().Format("20060102-150405.000000")+extension)
 	if err := state.Write(path, data); err != nil {
 		return "", state.Explain(err)

@@ -73,7 +73,7 @@ func (m *Manager) start(ctx context.Context, launch Launch) (*Browser, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, launchPatience, fmt.Errorf("no answer within %s", text.Duration(launchPatience)))
 	defer cancel()
 	process, err := chrome.Start(ctx, chrome.Options{
-		Program: program, Home: m.options.State.Path("browser"), Profile: launch.Profile, Headless: headless, DebugPort: launch.DebugPort, Flags: flags,
+		Program: program, Home: m.options.State.Browser(), Profile: launch.Profile, Headless: headless, DebugPort: launch.DebugPort, Flags: flags,
 	})
 	if err != nil {
 		return nil, m.options.State.Explain(err)

@@ -103,7 +103,7 @@ func (s *shell) watchPeers(ctx context.Context, all bool) error {
 	m := s.app.Mesh()
 	m.Warn = func(string) {} // The first listing has said it.
 	// Every tool call ends in the audit log, so that is where activity shows first.
-	changes := s.app.Watcher.Subscribe(s.app.Dir.Path("sessions"), s.app.Audit.Folder())
+	changes := s.app.Watcher.Subscribe(s.app.Dir.Sessions(), s.app.Audit.Folder())
 	defer changes.Close()
 	inPlace := s.screen(s.stdout).terminal && s.getenv("TERM") != "dumb" && !s.json
 	if inPlace {

@@ -57,7 +57,7 @@ type File struct {
 }
 
 // Path is where the file is, or would be.
-func (f *File) Path() string { return f.Dir.Path("config.toml") }
+func (f *File) Path() string { return f.Dir.ConfigFile() }
 
 // Load returns the current settings, which the caller must not change. Beside
 // an error it still returns usable ones, with defaults for what it could not read.

@@ -77,7 +77,7 @@ func (f *File) rewrite(ctx context.Context, key, value string) error {
 	if err := f.Dir.Init(); err != nil {
 		return err
 	}
-	lock, err := filelock.Wait(ctx, f.Dir.Path("lock"), "config")
+	lock, err := filelock.Wait(ctx, f.Dir.SharedLockFile(), "config")
 	if err != nil {
 		return f.Dir.Explain(err)
 	}

@@ -37,9 +37,9 @@ type journalEntry struct {
 // lockJournal keeps other edits of the worktree out until Close, and returns the journal's path.
 func (e *Editor) lockJournal(ctx context.Context) (path string, err error) {
 	dir, name := e.finder.Dir, statedir.Digest(workspace.Around(e.Workspace.Root).Root)
-	path = dir.Path("editors", "edits", name+".json")
+	path = dir.Editors("edits", name+".json")
 	if err = os.MkdirAll(filepath.Dir(path), statedir.DirMode); err == nil && e.lock == nil {
-		e.lock, err = filelock.Wait(ctx, dir.Path("editors", "edits.lock"), name)
+		e.lock, err = filelock.Wait(ctx, dir.Editors("edits.lock"), name)
 	}
 	return path, dir.Explain(err)
 }

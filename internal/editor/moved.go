@@ -42,5 +42,5 @@ func (f *Finder) FolderOfCall(id string) string {
 }
 
 func (f *Finder) callMark(id string) string {
-	return f.Dir.Path("editors", "calls", statedir.Digest(id))
+	return f.Dir.Editors("calls", statedir.Digest(id))
 }

@@ -67,7 +67,7 @@ func (e *Editor) readable(file string) (string, error) {
 
 // permit is the mark that lets this workspace's sessions read a file outside it, from any process.
 func (e *Editor) permit(path string) string {
-	return e.finder.Dir.Path("editors", "dependencies", statedir.Digest(e.Workspace.Root+"\x00"+path))
+	return e.finder.Dir.Editors("dependencies", statedir.Digest(e.Workspace.Root+"\x00"+path))
 }
 
 func (e *Editor) permitReading(path string) {

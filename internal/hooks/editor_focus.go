@@ -37,7 +37,7 @@ func tellFocus(ctx context.Context, a *app.App, event *Event, reply *Reply) {
 	}
 	focus, starting := describeFocus(e.Workspace, found), event.Name == "SessionStart"
 	// Only a digest is kept, so that no selected text lies in the state folder.
-	mark := a.Dir.Path("editors", "told", statedir.Digest(event.Conversation))
+	mark := a.Dir.Editors("told", statedir.Digest(event.Conversation))
 	current := []byte(statedir.Digest(focus))
 	told, _ := statedir.ReadFile(mark, 64)
 	switch {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -43,7 +42,7 @@ type record struct {
 type store struct{ dir statedir.Dir }
 
 func (s store) path(parts ...string) string {
-	return filepath.Join(s.dir.Path("jobs"), filepath.Join(parts...))
+	return s.dir.Jobs(parts...)
 }
 
 // locks is the one file that holds the locks of jobs, slots and conversations.

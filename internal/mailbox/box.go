@@ -41,22 +41,31 @@ func Open(dir statedir.Dir, owner Owner) *Box { return &Box{Owner: owner, dir: d
 func (b *Box) other(id string) *Box { return Open(b.dir, Owner{ID: id}) }
 
 // place is a folder of message files, as a path with the session's id left out.
-type place struct{ root, name string }
+type place struct {
+	// kept says that the folder is in the history, which outlasts the session.
+	kept bool
+	name string
+}
 
 var (
-	inbox    = place{"sessions", "inbox"}
-	taken    = place{"sessions", "taken"}
-	open     = place{"history", "open"}
-	received = place{"history", "received"}
-	sent     = place{"history", "sent"}
+	inbox    = place{false, "inbox"}
+	taken    = place{false, "taken"}
+	open     = place{true, "open"}
+	received = place{true, "received"}
+	sent     = place{true, "sent"}
 	// outcomes holds the answer to, or the return of, each message that the session sent, under that message's id.
-	outcomes = place{"history", "outcomes"}
+	outcomes = place{true, "outcomes"}
 )
 
 // journey is the order in which a message passes through its recipient's places.
 var journey = [...]place{inbox, taken, open, received}
 
-func (b *Box) folder(p place) string { return b.dir.Path(p.root, b.ID, p.name) }
+func (b *Box) folder(p place) string {
+	if p.kept {
+		return b.dir.History(b.ID, p.name)
+	}
+	return b.dir.Session(b.ID, p.name)
+}
 
 func (b *Box) path(p place, id string) string { return b.folder(p) + "/" + id + ".json" }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"strconv"
 	"syscall"
 
@@ -76,7 +75,7 @@ const (
 )
 
 func (b *Box) mark(parts ...string) string {
-	return b.dir.Path("sessions", b.ID, filepath.Join(parts...))
+	return b.dir.Session(b.ID, parts...)
 }
 
 // Delivered records that the reader has the message. A question that a holder

@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 
 func newBox(t interface{ Fatal(...any) }, dir statedir.Dir, id string) *Box {
 	box := Open(dir, Owner{ID: id, Name: id, Project: id})
-	if err := errors.Join(os.MkdirAll(box.Inbox(), 0o700), os.MkdirAll(box.folder(received), 0o700), os.MkdirAll(dir.Path("locks"), 0o700)); err != nil {
+	if err := errors.Join(os.MkdirAll(box.Inbox(), 0o700), os.MkdirAll(box.folder(received), 0o700), os.MkdirAll(dir.LockFiles(), 0o700)); err != nil {
 		t.Fatal(err)
 	}
 	return box

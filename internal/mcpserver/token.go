@@ -18,7 +18,7 @@ const shortestToken = 26
 type Token struct{ Dir statedir.Dir }
 
 // Path is the file that holds it.
-func (t Token) Path() string { return t.Dir.Path("mcp-token") }
+func (t Token) Path() string { return t.Dir.TokenFile() }
 
 // Rotate replaces the token. Running servers want the new one from their next request on.
 func (t Token) Rotate() error { return t.Dir.Write(t.Path(), newToken()) }

@@ -42,7 +42,7 @@ const (
 	pickUpWithin = 5 * time.Second
 )
 
-func (m *Mesh) callsFolder(id string) string { return m.Dir.Path("sessions", id, "calls") }
+func (m *Mesh) callsFolder(id string) string { return m.Dir.Session(id, "calls") }
 
 // CallPeer runs a tool in a peer's resident process, and returns what its Server returned. The caller needs no session.
 func (m *Mesh) CallPeer(ctx context.Context, peer *peers.Session, call Call) (json.RawMessage, error) {

@@ -93,7 +93,7 @@ func (m *Mesh) stay(ctx context.Context, r *residence, serve Server, calls *sync
 		if id != "" {
 			m.serveCalls(ctx, id, serve, calls)
 			// The bash plugin waits for our ping back, also while nobody here reads mail.
-			if changed := statedir.ModTime(m.Dir.Path("sessions", id, "inbox")); !changed.Equal(inboxSeen) && !m.Registry.Taken(id, peers.Listener) {
+			if changed := statedir.ModTime(m.Dir.Session(id, "inbox")); !changed.Equal(inboxSeen) && !m.Registry.Taken(id, peers.Listener) {
 				if session, err := m.Registry.Get(id); err == nil {
 					inboxSeen = changed
 					m.member(session).absorbAll()

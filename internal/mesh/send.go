@@ -150,7 +150,7 @@ func (me *Member) reply(ctx context.Context, id, content, failure string) (Sent,
 	}
 	answer := me.box.Compose(peer.ID, mailbox.Response, content)
 	answer.InReplyTo, answer.Metadata.Error = &id, failure
-	told := me.mesh.Dir.Path("sessions", me.ID, "told", peer.ID+"."+strconv.Itoa(me.Context))
+	told := me.mesh.Dir.Session(me.ID, "told", peer.ID+"."+strconv.Itoa(me.Context))
 	if answer.Metadata.FreshContext = me.Context > 0 && !statedir.Exists(told); answer.Metadata.FreshContext && peer.Kind == peers.Foreign {
 		answer.Content = text.Head("("+FreshContextNotice+")\n\n"+content, mailbox.MaxText)
 	}

@@ -22,18 +22,18 @@ const (
 // Sweep ends our sessions that have expired, and prunes old history and what
 // dead processes have left. It never touches a foreign session. What it can't do now, a later one does.
 func (m *Mesh) Sweep(ctx context.Context) {
-	stamp := m.Dir.Path("swept")
+	stamp := m.Dir.SweepStamp()
 	if age := time.Since(statedir.ModTime(stamp)); age >= 0 && age < sweepPause {
 		return
 	}
 	settings, now := m.Settings(), time.Now()
 	daysAgo := func(days int) time.Time { return now.Add(-time.Duration(days) * day) }
 	files := 0
-	for _, id := range statedir.Names(m.Dir.Path("history")) {
+	for _, id := range statedir.Names(m.Dir.Histories()) {
 		files += 1 + m.sweepSession(ctx, id, daysAgo(settings.ExpireDays), daysAgo(settings.HistoryDays))
 	}
-	statedir.RemoveOlder(m.Dir.Path("tmp"), now.Add(-statedir.TempMaxAge))
-	statedir.RemoveOlder(m.Dir.Path("quarantine"), daysAgo(settings.HistoryDays))
+	statedir.RemoveOlder(m.Dir.Temp(), now.Add(-statedir.TempMaxAge))
+	statedir.RemoveOlder(m.Dir.QuarantineFolder(), daysAgo(settings.HistoryDays))
 	audit.Log{Dir: m.Dir}.Prune(daysAgo(settings.AuditDays))
 	m.Registry.SweepClients()
 	if files > largeSweep {
@@ -47,8 +47,8 @@ func (m *Mesh) sweepSession(ctx context.Context, id string, unusedSince, history
 	if session == nil || session.Kind == peers.Foreign {
 		// What we recorded about a foreign session's questions.
 		left := mailbox.Open(m.Dir, mailbox.Owner{ID: id}).Prune(historySince)
-		_ = os.Remove(m.Dir.Path("history", id, "outcomes"))
-		_ = os.Remove(m.Dir.Path("history", id))
+		_ = os.Remove(m.Dir.History(id, "outcomes"))
+		_ = os.Remove(m.Dir.History(id))
 		return left
 	}
 	box := m.boxOf(session)

@@ -80,8 +80,8 @@ func (r Registry) Leave(ctx context.Context, client *proc.ID, session *Session) 
 
 // SweepClients removes the folders of clients that have ended.
 func (r Registry) SweepClients() {
-	for _, key := range statedir.Names(r.Dir.Path("clients")) {
-		folder := r.Dir.Path("clients", key)
+	for _, key := range statedir.Names(r.Dir.Clients()) {
+		folder := r.Dir.Clients(key)
 		var client proc.ID
 		recorded := statedir.ReadJSON(filepath.Join(folder, "process.json"), &client) == nil
 		abandoned := !recorded && time.Since(statedir.ModTime(folder)) > statedir.TempMaxAge && !filelock.Held(filepath.Join(folder, "lock"), string(Waiter))

@@ -9,7 +9,7 @@ import (
 )
 
 func (r Registry) connectionPath(id, peer string) string {
-	return r.Dir.Path("sessions", id, "peers", peer)
+	return r.Dir.Session(id, "peers", peer)
 }
 
 // Connect makes two sessions list each other, and reports whether that is new to the first.

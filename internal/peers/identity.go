@@ -41,7 +41,7 @@ func ClientKey(client *proc.ID) string {
 
 // ClientFolder holds what belongs to one client process, and may be removed once that has ended.
 func (r Registry) ClientFolder(client *proc.ID) string {
-	return r.Dir.Path("clients", ClientKey(client))
+	return r.Dir.Clients(ClientKey(client))
 }
 
 func (r Registry) clientLink(client *proc.ID) string {
@@ -49,7 +49,7 @@ func (r Registry) clientLink(client *proc.ID) string {
 }
 
 func (r Registry) conversationPath(conversation string) string {
-	return r.Dir.Path("conversations", FitName(conversation))
+	return r.Dir.ConversationIndex(FitName(conversation))
 }
 
 // Find returns who's session, or NotStarted. A conversation that has been resumed gets its session back here.

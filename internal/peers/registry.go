@@ -22,17 +22,17 @@ type Registry struct{ Dir statedir.Dir }
 // ErrBroken marks a manifest that is there, but can't be read.
 var ErrBroken = errors.New("broken manifest")
 
-func (r Registry) manifestPath(id string) string { return r.Dir.Path("sessions", id, "manifest.json") }
+func (r Registry) manifestPath(id string) string { return r.Dir.Session(id, "manifest.json") }
 
 // copyPath is a second copy of our own manifests. It outlives stop, and repairs a damaged one.
-func (r Registry) copyPath(id string) string { return r.Dir.Path("history", id, "manifest.json") }
+func (r Registry) copyPath(id string) string { return r.Dir.History(id, "manifest.json") }
 
 func (r Registry) namePath(name string) string {
-	return r.Dir.Path("names", strings.ToLower(name)+".id")
+	return r.Dir.NameIndex(name)
 }
 
 func (r Registry) folderIndex(folder string) string {
-	return r.Dir.Path("folders", statedir.Digest(folder))
+	return r.Dir.FolderIndex(folder)
 }
 
 func readManifest(id, path string) (*Session, error) {
@@ -79,7 +79,7 @@ func (r Registry) Recall(id string) *Session {
 }
 
 // IDs lists the folders under sessions, in no order.
-func (r Registry) IDs() []string { return statedir.Names(r.Dir.Path("sessions")) }
+func (r Registry) IDs() []string { return statedir.Names(r.Dir.Sessions()) }
 
 // List returns every session that can be read, in no order.
 func (r Registry) List() []*Session {
@@ -171,7 +171,7 @@ func (r Registry) lock(ctx context.Context) (*filelock.Lock, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
-	lock, err := filelock.Wait(ctx, r.Dir.Path("lock"), "registry")
+	lock, err := filelock.Wait(ctx, r.Dir.SharedLockFile(), "registry")
 	return lock, r.Dir.Explain(err)
 }
 
@@ -238,7 +238,7 @@ func (r Registry) Forget(ctx context.Context, session *Session) {
 	for _, path := range []string{r.folderIndex(session.Folder) + "/" + session.ID, r.folderIndex(session.Folder), r.Dir.LockFile(session.ID)} {
 		_ = os.Remove(path)
 	}
-	_ = os.RemoveAll(r.Dir.Path("history", session.ID))
+	_ = os.RemoveAll(r.Dir.History(session.ID))
 }
 
 func now() string { return time.Now().UTC().Format(time.RFC3339) }

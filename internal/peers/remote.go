@@ -114,9 +114,9 @@ type Sighting struct {
 	Editor  string `json:"editor,omitempty"`
 }
 
-func (r Registry) sightingPath(id string) string { return r.Dir.Path("sessions", id, "sighting.json") }
+func (r Registry) sightingPath(id string) string { return r.Dir.Session(id, "sighting.json") }
 
-func (r Registry) vouchFile() string { return r.Dir.Path("locks", ".hosts") }
+func (r Registry) vouchFile() string { return r.Dir.HostsLockFile() }
 
 // SaveSighting records a stand-in's Sighting.
 func (r Registry) SaveSighting(id string, sighting Sighting) error {
@@ -162,7 +162,7 @@ const (
 )
 
 func (r Registry) invitationPath(id string, how Invitation, peer string) string {
-	return r.Dir.Path("sessions", id, string(how), peer)
+	return r.Dir.Session(id, string(how), peer)
 }
 
 // Invite records an invitation. A local peer needs none.

@@ -152,22 +152,26 @@ func (r Registry) takeOver(who Identity, session, previous *Session) error {
 }
 
 func (r Registry) create(who Identity, session *Session, name string) error {
-	for session.ID = newID(); statedir.Exists(r.Dir.Path("sessions", session.ID)) || statedir.Exists(r.Dir.Path("history", session.ID)) || r.named(session.ID) != nil; {
+	for session.ID = newID(); statedir.Exists(r.Dir.Session(session.ID)) || statedir.Exists(r.Dir.History(session.ID)) || r.named(session.ID) != nil; {
 		session.ID = newID()
 	}
 	if earlier := r.named(name); earlier != nil && earlier.Stopped() && earlier.Folder == who.Folder {
 		session.Earlier = append(slices.DeleteFunc(earlier.Earlier, func(id string) bool { return r.Recall(id) == nil }), earlier.ID)
 	}
 	// The bash plugin expects an outbox. Ours stays empty, since its clean-up would delete history kept there.
-	for _, folder := range []string{"sessions/" + session.ID + "/inbox", "sessions/" + session.ID + "/outbox", "history/" + session.ID + "/received", "locks"} {
-		if err := os.MkdirAll(r.Dir.Path(folder), statedir.DirMode); err != nil {
+	folders := []string{
+		r.Dir.Session(session.ID, "inbox"), r.Dir.Session(session.ID, "outbox"),
+		r.Dir.History(session.ID, "received"), r.Dir.LockFiles(),
+	}
+	for _, folder := range folders {
+		if err := os.MkdirAll(folder, statedir.DirMode); err != nil {
 			return err
 		}
 	}
 	if err := statedir.Touch(filepath.Join(r.folderIndex(who.Folder), session.ID)); err != nil {
 		return err
 	}
-	if err := statedir.SyncFolder(r.Dir.Path("sessions")); err != nil {
+	if err := statedir.SyncFolder(r.Dir.Sessions()); err != nil {
 		return err
 	}
 	return r.attach(who, session)

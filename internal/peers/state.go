@@ -90,7 +90,7 @@ func (r Registry) State(session *Session) State {
 	return activity
 }
 
-func (r Registry) activityPath(id string) string { return r.Dir.Path("sessions", id, "activity") }
+func (r Registry) activityPath(id string) string { return r.Dir.Session(id, "activity") }
 
 // SetActivity records what a Claude Code session's hooks have seen: Busy, Blocked or Idle.
 func (r Registry) SetActivity(session *Session, activity State) error {

@@ -40,7 +40,7 @@ func (l *link) cardOf(session *peers.Session) card {
 // list describes this host's own sessions as they are now.
 func (a *announcer) list() presence {
 	roster := presence{Format: wireFormat, Folder: a.folderID, Link: a.id, At: time.Now(), Sessions: []entry{}}
-	ids, err := statedir.List(a.Dir.Path("sessions"))
+	ids, err := statedir.List(a.Dir.Sessions())
 	roster.Partial = err != nil && !statedir.Missing(err)
 	slices.Sort(ids)
 	for _, id := range ids {

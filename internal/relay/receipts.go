@@ -16,7 +16,7 @@ func wantsReceipt(m *mailbox.Message) bool {
 
 // owedPath has a folder for each recipient, with a mark for each message from the stand-in that no reader has yet.
 func (l *link) owedPath(standIn string, parts ...string) string {
-	return l.Dir.Path(append([]string{"sessions", standIn, "owed"}, parts...)...)
+	return l.Dir.Session(standIn, append([]string{"owed"}, parts...)...)
 }
 
 // sendReceipts tells a route's host which of its session's messages have been delivered. It reports whether more are owed.

@@ -12,12 +12,12 @@ import (
 
 const lockName = "relay"
 
-func lockFile(dir statedir.Dir) string { return dir.Path("relay", "lock") }
+func lockFile(dir statedir.Dir) string { return dir.Relay("lock") }
 
-func statusPath(dir statedir.Dir) string { return dir.Path("relay", "status.json") }
+func statusPath(dir statedir.Dir) string { return dir.Relay("status.json") }
 
 func folderID(dir statedir.Dir) (string, error) {
-	path := dir.Path("relay", "id")
+	path := dir.Relay("id")
 	if id := statedir.ReadLine(path); id != "" {
 		return id, nil
 	}

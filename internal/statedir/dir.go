@@ -46,13 +46,8 @@ func Find(getenv func(string) string) (Dir, error) {
 	return Dir(path), Dir(path).checkFormat()
 }
 
-// Path joins parts onto the folder. The caller vouches that they stay inside it.
-func (d Dir) Path(parts ...string) string {
-	return filepath.Join(string(d), filepath.Join(parts...))
-}
-
 func (d Dir) checkFormat() error {
-	path := d.Path("format")
+	path := d.formatFile()
 	data, err := ReadFile(path, 64)
 	if Missing(err) {
 		return nil
@@ -73,10 +68,10 @@ func (d Dir) checkFormat() error {
 
 // Init creates the folder with its format version, unless that is there.
 func (d Dir) Init() error {
-	if Exists(d.Path("format")) {
+	if Exists(d.formatFile()) {
 		return nil
 	}
-	return d.WriteDurably(d.Path("format"), []byte(strconv.Itoa(FormatVersion)+"\n"))
+	return d.WriteDurably(d.formatFile(), []byte(strconv.Itoa(FormatVersion)+"\n"))
 }
 
 // Explain turns a refusal by the file system into an error that says what to
@@ -100,7 +95,3 @@ func Digest(key string) string {
 	sum := sha256.Sum256([]byte(key))
 	return hex.EncodeToString(sum[:12])
 }
-
-// LockFile holds all of a session's named locks. It lies outside the session's
-// own folder, so that a lock means the same while that is being removed.
-func (d Dir) LockFile(session string) string { return d.Path("locks", session) }

@@ -18,7 +18,7 @@ type SetAside struct {
 // Quarantine moves a session's bad file, or link or folder, to where it does no harm.
 func (d Dir) Quarantine(session, path, reason string) (SetAside, error) {
 	name := filepath.Base(path)
-	target := d.Path("quarantine", session, time.Now().UTC().Format("20060102T150405.000000000")+"-"+name[max(0, len(name)-100):])
+	target := d.QuarantineFolder(session, time.Now().UTC().Format("20060102T150405.000000000")+"-"+name[max(0, len(name)-100):])
 	if err := Move(path, target); err != nil {
 		return SetAside{}, err
 	}
@@ -30,12 +30,12 @@ func (d Dir) Quarantined(session string) []SetAside {
 	found := []SetAside{}
 	sessions := []string{session}
 	if session == "" {
-		sessions = Names(d.Path("quarantine"))
+		sessions = Names(d.QuarantineFolder())
 	}
 	for _, session := range sessions {
-		entries, _ := os.ReadDir(d.Path("quarantine", session))
+		entries, _ := os.ReadDir(d.QuarantineFolder(session))
 		for _, entry := range entries {
-			if path := d.Path("quarantine", session, entry.Name()); !strings.HasSuffix(path, reasonSuffix) {
+			if path := d.QuarantineFolder(session, entry.Name()); !strings.HasSuffix(path, reasonSuffix) {
 				reason, _ := ReadFile(path+reasonSuffix, 1<<16)
 				found = append(found, SetAside{path, strings.TrimSpace(string(reason))})
 			}

@@ -94,7 +94,7 @@ func Rename(from, to string) error {
 }
 
 // TempPath returns an unused path on the state folder's file system.
-func (d Dir) TempPath() string { return d.Path("tmp", strconv.FormatUint(rand.Uint64(), 36)) }
+func (d Dir) TempPath() string { return d.Temp(strconv.FormatUint(rand.Uint64(), 36)) }
 
 // Stage writes data to a temporary file, for the caller to rename or remove.
 func (d Dir) Stage(data []byte, durable bool) (string, error) {

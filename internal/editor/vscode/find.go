@@ -28,9 +28,9 @@ type record struct {
 
 // Find connects to every window whose extension runs, and removes the records of those that have gone.
 func Find(dir statedir.Dir) (windows []*Window) {
-	for _, name := range statedir.Names(dir.Path("editors")) {
+	for _, name := range statedir.Names(dir.Editors()) {
 		var found record
-		path := dir.Path("editors", name)
+		path := dir.Editors(name)
 		if !strings.HasPrefix(name, "vscode-") || !strings.HasSuffix(name, ".json") || statedir.ReadJSON(path, &found) != nil {
 			continue
 		}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -60,7 +59,7 @@ func Install(ctx context.Context, dir statedir.Dir, report func(line string)) er
 		return err
 	}
 	// An editor from a snap or a Flatpak has a /tmp of its own.
-	path := filepath.Join(dir.Path("editors"), Embedded().Name+".vsix")
+	path := dir.Editors(Embedded().Name + ".vsix")
 	if err := dir.Write(path, archive); err != nil {
 		return err
 	}
