@@ -184,7 +184,6 @@ func TestTabsAndPopUps(t *testing.T) {
 	s.open("/done.html", "t6")
 }
 
-// frames is case B5.
 func frames(s *session) {
 	s.open("/frames.html")
 	places := []string{"open", "closed", "same", "cross", "nested"}

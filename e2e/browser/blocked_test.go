@@ -14,7 +14,7 @@ func TestBlockedPages(t *testing.T) {
 	s.inNewTab("OpeningAWindowIsNoPause", openingAWindowIsNoPause)
 }
 
-// dialogs is case B3. How soon the calls return is measured in bench.
+// How soon these calls return is measured in bench.
 func dialogs(s *session) {
 	s.open("/dialogs.html")
 	accept, dismiss := args{"accept": true}, args{"accept": false}
@@ -65,7 +65,7 @@ func dialogs(s *session) {
 	s.tree("confirmed true")
 }
 
-// TestAPausedPage is case B3, with the debugger in another session as an editor's would be.
+// TestAPausedPage has the debugger in another session, as an editor's would be.
 func TestAPausedPage(t *testing.T) {
 	s := newSession(t)
 	opened := s.ok("browser_launch", args{"url": s.site + "/dialogs.html", "debugPort": true})

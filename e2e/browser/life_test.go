@@ -33,7 +33,6 @@ func (s *session) throwawayProfiles() []string {
 	return statedir.Names(filepath.Join(s.bed.State, "browser", "throwaway"))
 }
 
-// TestTwoSessionsAndACrash is case B1.
 func TestTwoSessionsAndACrash(t *testing.T) {
 	first := newSession(t)
 	second := first.another()
@@ -59,7 +58,6 @@ func TestTwoSessionsAndACrash(t *testing.T) {
 	}
 }
 
-// TestTheOwnerIsKilled is case B2.
 func TestTheOwnerIsKilled(t *testing.T) {
 	owner := newSession(t)
 	launched := owner.launchProcess(args{"url": owner.site + "/dialogs.html"})

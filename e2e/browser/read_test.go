@@ -11,7 +11,6 @@ import (
 	"session-bridge/internal/testbed"
 )
 
-// TestAHugePage is case B4.
 func TestAHugePage(t *testing.T) {
 	s := newBulkSession(t)
 	s.ok("browser_launch", args{"timeoutSeconds": 50, "url": s.site + inline(`<body><script>
@@ -44,7 +43,6 @@ func TestAHugePage(t *testing.T) {
 	bounded(s.ok("bridge_events", args{"source": "browser"}, "were dropped", "more: pass after="))
 }
 
-// TestScreenshotsFitAModel is case B6.
 func TestScreenshotsFitAModel(t *testing.T) {
 	s := newBulkSession(t)
 	s.ok("browser_launch", nil)

@@ -14,7 +14,7 @@ func TestTour(t *testing.T) {
 	const story = "/story.html?id=components-datepicker"
 	s := launch(t, story+"--default&viewMode=story")
 
-	t.Log("Read the date input, type into it, press Escape, and photograph it in dark mode.")
+	t.Log("Read the date input, type into it, press Escape, and capture it in dark mode.")
 	input := s.ok("browser_ax_tree", args{"target": "my-date-input"}, `combobox "Start date" collapsed`)
 	testbed.Lacks(t, input, "Next month", "generic")
 	s.ok("browser_type", args{"target": "my-date-input", "text": "2026"})

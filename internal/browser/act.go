@@ -19,33 +19,33 @@ type action struct {
 	notes []string
 	// frame is where the action landed, if not in the main frame.
 	frame  *frame
-	before marks
+	before checkpoint
 	// maySubmit is set for a click or a key, either of which can send a form.
 	maySubmit bool
 }
 
-// marks are the browser's counters at one instant.
-type marks struct {
+// A checkpoint holds the browser's counters at one instant, to tell what happened after it.
+type checkpoint struct {
 	messages, requests, navigations, notes int
 	tabs                                   []*tab
-	popupsOwed                             int
+	popupsPending                          int
 	url                                    string
 }
 
-// act takes the turn to act, does the work on the current tab, lets the page settle and reports.
+// act runs one action at a time: it does the work on the current tab, waits for its effects and reports them.
 func (b *Browser) act(ctx context.Context, timeout time.Duration, work func(*action) error) (Outcome, error) {
-	if err := b.acting.take(ctx); err != nil {
+	if err := b.actionLock.lock(ctx); err != nil {
 		return Outcome{}, err
 	}
-	defer b.acting.give()
-	return b.perform(ctx, patienceAfter(timeout), func(a *action) error {
+	defer b.actionLock.unlock()
+	return b.perform(ctx, opOptions{timeout: timeout + pageTimeout}, func(a *action) error {
 		if err := a.checkRunning(a.ctx); err != nil {
 			return err
 		}
 		if err := work(a); err != nil {
 			return err
 		}
-		err := a.settle(true)
+		err := a.awaitEffects(true)
 		if err == nil && a.maySubmit {
 			a.noteInvalidField()
 		}
@@ -53,25 +53,22 @@ func (b *Browser) act(ctx context.Context, timeout time.Duration, work func(*act
 	})
 }
 
-// patienceAfter is the manner of an op that first waits for an element, for as long as the caller said.
-func patienceAfter(timeout time.Duration) manner { return manner{timeout: timeout + pagePatience} }
-
-func (b *Browser) perform(ctx context.Context, m manner, work func(*action) error) (Outcome, error) {
+func (b *Browser) perform(ctx context.Context, options opOptions, work func(*action) error) (Outcome, error) {
 	t, err := b.findTab("")
 	if err != nil {
 		return Outcome{}, err
 	}
-	return b.performOn(ctx, t, m, work)
+	return b.performOn(ctx, t, options, work)
 }
 
-func (b *Browser) performOn(ctx context.Context, t *tab, m manner, work func(*action) error) (Outcome, error) {
-	return on(ctx, b, t, m, func(o *op) (Outcome, error) {
+func (b *Browser) performOn(ctx context.Context, t *tab, options opOptions, work func(*action) error) (Outcome, error) {
+	return on(ctx, b, t, options, func(o *op) (Outcome, error) {
 		a := &action{op: o}
-		a.mark()
-		err := explain(work(a))
+		a.setCheckpoint()
+		err := withCode(work(a))
 		if b.locked(func() { t.snapshot = nil }); a.did == "" {
 			return Outcome{}, err
-		} else if err == nil { // The watcher may not have had its turn yet.
+		} else if err == nil { // The op's watcher may not have seen the latest event yet.
 			b.locked(func() { err = o.obstacle(true) })
 		}
 		if fault.Is(err, DialogOpen) || fault.Is(err, PagePaused) || fault.Is(err, TabClosed) {
@@ -84,22 +81,22 @@ func (b *Browser) performOn(ctx context.Context, t *tab, m manner, work func(*ac
 	})
 }
 
-// doing records what is about to be done. Only what follows counts as its effect.
-func (a *action) doing(format string, args ...any) {
+// begin records what is about to be done. Only what follows counts as its effect.
+func (a *action) begin(format string, args ...any) {
 	a.did = text.Line(fmt.Sprintf(format, args...))
-	messages := a.before.messages // Errors from the wait for the element are news too.
-	a.mark()
+	messages := a.before.messages // Errors logged during the wait for the element are reported too.
+	a.setCheckpoint()
 	a.before.messages = messages
 }
 
-func (a *action) mark() {
-	a.b.locked(func() { a.tab.chooser, a.before = nil, a.b.marks(a.tab) })
+func (a *action) setCheckpoint() {
+	a.b.locked(func() { a.tab.chooser, a.before = nil, a.b.checkpoint(a.tab) })
 }
 
-// marks reads the counters. The caller holds the lock.
-func (b *Browser) marks(t *tab) marks {
-	return marks{
+// checkpoint reads the counters. The caller holds the lock.
+func (b *Browser) checkpoint(t *tab) checkpoint {
+	return checkpoint{
 		messages: b.Console.Cursor(), requests: b.Network.Cursor(), navigations: b.navigationCount, notes: b.notes.Dropped() + len(b.notes.Items()),
-		tabs: slices.Clone(b.tabs), popupsOwed: t.popupsAsked - t.popupsOpened, url: t.url,
+		tabs: slices.Clone(b.tabs), popupsPending: t.popupsRequested - t.popupsOpened, url: t.url,
 	}
 }

@@ -23,8 +23,8 @@ type Browser struct {
 	conn    *wire.Conn
 	process *chrome.Process // nil if attached
 	about   Opened
-	// acting keeps actions apart, and shooting screenshots, which resize the page for a moment.
-	acting, shooting turn
+	// actionLock allows one action at a time, and screenshotLock one screenshot, which may resize the page.
+	actionLock, screenshotLock mutex
 
 	// mu guards what follows, and the fields of tabs and sessions.
 	mu       sync.Mutex
@@ -43,8 +43,10 @@ type Browser struct {
 func (m *Manager) newBrowser(transport wire.Transport, process *chrome.Process, about Opened) *Browser {
 	requests := capture.NewNetwork()
 	b := &Browser{
-		Console: capture.NewConsole(requests), Network: requests, options: m.options, conn: wire.NewConn(transport), process: process, about: about,
-		acting: newTurn(), shooting: newTurn(), sessions: map[target.SessionID]*session{}, notes: events.NewRing[string](10), downloads: map[string]string{},
+		Console: capture.NewConsole(requests), Network: requests,
+		options: m.options, conn: wire.NewConn(transport), process: process, about: about,
+		actionLock: newMutex(), screenshotLock: newMutex(), sessions: map[target.SessionID]*session{},
+		notes: events.NewRing[string](10), downloads: map[string]string{},
 		refs: refTable{last: m.lastRef},
 	}
 	go b.conn.Serve(b.observe)
@@ -53,8 +55,8 @@ func (m *Manager) newBrowser(transport wire.Transport, process *chrome.Process, 
 
 func (b *Browser) root() wire.Session { return wire.Session{Conn: b.conn} }
 
-// greet attaches to every page, present and future.
-func (b *Browser) greet(ctx context.Context) error {
+// attachToPages attaches to every page, present and future.
+func (b *Browser) attachToPages(ctx context.Context) error {
 	version, err := wire.Call(ctx, b.root(), cdpbrowser.GetVersion, cdp.Empty{})
 	if err != nil {
 		return err
@@ -124,18 +126,18 @@ func (b *Browser) await(ctx context.Context, holds func() bool) error {
 	}
 }
 
-// A turn is a lock that a waiter can give up on.
-type turn chan struct{}
+// A mutex is a lock whose wait ends with a context.
+type mutex chan struct{}
 
-func newTurn() turn { return make(turn, 1) }
+func newMutex() mutex { return make(mutex, 1) }
 
-func (t turn) take(ctx context.Context) error {
+func (m mutex) lock(ctx context.Context) error {
 	select {
-	case t <- struct{}{}:
+	case m <- struct{}{}:
 		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
 }
 
-func (t turn) give() { <-t }
+func (m mutex) unlock() { <-m }

@@ -8,7 +8,7 @@ import (
 	"session-bridge/internal/fault"
 )
 
-const connectPatience = 5 * time.Second
+const connectTimeout = 5 * time.Second
 
 // Connect attaches to a browser's debugging port on loopback, or with "" to the
 // one that the editor debugs. Share is nil to keep it from peers.
@@ -23,16 +23,16 @@ func (m *Manager) Connect(ctx context.Context, address string, share *bool) (Ope
 			dial = wire.DialPage
 		}
 	}
-	alike := func(b *Browser) bool { return wire.SamePort(b.about.Endpoint, address) }
-	b, opened, err := m.open(ctx, share, alike, func() (*Browser, error) {
-		ctx, cancel := context.WithTimeout(ctx, connectPatience)
+	suitable := func(b *Browser) bool { return wire.SamePort(b.about.Endpoint, address) }
+	b, opened, err := m.open(ctx, share, suitable, func() (*Browser, error) {
+		ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 		defer cancel()
 		transport, err := dial(ctx, address)
 		if err != nil {
 			return nil, err
 		}
 		b := m.newBrowser(transport, nil, Opened{Attached: true, Endpoint: address})
-		if err := b.greet(ctx); err != nil {
+		if err := b.attachToPages(ctx); err != nil {
 			b.conn.Close()
 			return nil, fault.New(fault.NoBrowser, "%s does not answer as a browser does: %v", address, err).
 				WithHint("Give the debugging port of Chrome, Chromium or Edge.")

@@ -7,7 +7,7 @@ import (
 	"session-bridge/internal/fault"
 )
 
-const sourceMapPatience = 10 * time.Second
+const debuggerPauseTimeout = 10 * time.Second
 
 // Debugger is an editor that can debug pages.
 type Debugger interface {
@@ -16,8 +16,8 @@ type Debugger interface {
 	// Attach has its breakpoints work in the browser at a debugging port, which is
 	// "" if there is none. It returns a sentence for the caller, or "".
 	Attach(ctx context.Context, endpoint string) string
-	// Passing reports whether it debugs the browser at that address and shows no
-	// stop there, so that a pause is one which it will end by itself.
+	// Passing reports whether a pause in the browser at that address is temporary:
+	// the editor debugs it but shows no stop, so it will resume the page by itself.
 	Passing(ctx context.Context, address string) bool
 	// Find returns the address of a browser that it debugs, or of just one of its pages.
 	Find(ctx context.Context) (address string, onePage bool, err error)
@@ -32,9 +32,9 @@ func (m *Manager) Launched() (endpoint string, launched bool) {
 	return b.about.Endpoint, true
 }
 
-// checkRunning is checkPaused, but sits out the pauses in which the editor's debugger only reads a source map.
+// checkRunning is checkPaused, but waits through the pauses in which the editor's debugger only reads a source map.
 func (o *op) checkRunning(ctx context.Context) error {
-	for deadline := time.Now().Add(sourceMapPatience); ; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(debuggerPauseTimeout); ; time.Sleep(50 * time.Millisecond) {
 		err := o.checkPaused(ctx)
 		if !fault.Is(err, PagePaused) || time.Now().After(deadline) || !o.b.options.Debugger.Passing(ctx, o.b.about.Endpoint) {
 			return err

@@ -38,31 +38,31 @@ func (d *Dialog) blocking(t *tab) error {
 func (b *Browser) AnswerDialog(ctx context.Context, accept bool, reply *string) (Outcome, error) {
 	var blocked *tab
 	var dialog *Dialog
-	var before marks
+	var before checkpoint
 	b.locked(func() {
 		tabs := append([]*tab{b.current}, b.tabs...)
 		if i := slices.IndexFunc(tabs, func(t *tab) bool { return t != nil && t.dialog != nil }); i >= 0 {
-			blocked, dialog, before = tabs[i], tabs[i].dialog, b.marks(tabs[i])
+			blocked, dialog, before = tabs[i], tabs[i].dialog, b.checkpoint(tabs[i])
 		}
 	})
 	if dialog == nil {
 		return Outcome{}, fault.New(fault.NotFound, "no dialog is open").WithHint("A dialog that the page draws itself is answered with browser_click.")
 	}
-	ctx, cancel := context.WithTimeout(ctx, 2*pagePatience)
+	ctx, cancel := context.WithTimeout(ctx, 2*pageTimeout)
 	defer cancel()
 	answer := page.HandleJavaScriptDialogParams{Accept: accept, PromptText: *cmp.Or(reply, &dialog.Default)}
 	if _, err := wire.Call(ctx, dialog.session.Session, page.HandleJavaScriptDialog, answer); err != nil {
-		return Outcome{}, explain(err)
+		return Outcome{}, withCode(err)
 	}
 	if err := b.await(ctx, func() bool { return blocked.dialog != dialog }); err != nil {
-		return Outcome{}, explain(err)
+		return Outcome{}, withCode(err)
 	}
 	did := map[bool]string{true: "Accepted ", false: "Dismissed "}[accept] + dialog.String()
 	// The next dialog may be open already, which must not hide that this one was answered.
-	return b.performOn(ctx, blocked, manner{timeout: pagePatience, patient: true}, func(a *action) error {
+	return b.performOn(ctx, blocked, opOptions{timeout: pageTimeout, despiteDialog: true}, func(a *action) error {
 		if a.did, a.before = did, before; dialog.Type == "beforeunload" && accept {
 			a.before.navigations = 0 // It began before the dialog.
 		}
-		return a.settle(true)
+		return a.awaitEffects(true)
 	})
 }

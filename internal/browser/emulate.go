@@ -75,7 +75,7 @@ func (b *Browser) Emulate(ctx context.Context, reset bool, change func(*Emulatio
 			return fault.New(fault.TooLarge, "%s is more than a browser can draw", now).
 				WithHint("Ask for a smaller viewport or density. browser_screenshot with fullPage shows a tall page.")
 		}
-		a.doing("Emulating %s", now)
+		a.begin("Emulating %s", now)
 		var replies []*wire.Reply
 		b.locked(func() {
 			a.tab.emulation = now
@@ -83,7 +83,7 @@ func (b *Browser) Emulate(ctx context.Context, reset bool, change func(*Emulatio
 				replies = append(replies, s.emulate()...)
 			}
 		})
-		return a.delivered(replies...)
+		return a.awaitInput(replies...)
 	})
 }
 

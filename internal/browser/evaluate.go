@@ -23,7 +23,7 @@ const ScriptError fault.Code = "script_error"
 
 // Evaluate runs JavaScript in the current page as its console would, and awaits the result.
 func (b *Browser) Evaluate(ctx context.Context, expression string, timeout time.Duration) (Value, error) {
-	return within(ctx, b, "", manner{timeout: timeout + briefPatience}, func(o *op) (Value, error) {
+	return within(ctx, b, "", opOptions{timeout: timeout + briefTimeout}, func(o *op) (Value, error) {
 		notice, err := o.pauseNotice()
 		if err != nil {
 			return Value{}, err

@@ -29,7 +29,7 @@ func forbiddenFile(address string) error {
 		WithHint("Go to another page with browser_navigate.")
 }
 
-// guardFiles has vetFile asked about every file from now on: a local page can
+// guardFiles has checkFileRequest asked about every file from now on: a local page can
 // link to, embed or run any other. In an attached browser it covers only this
 // tab, since the rest are its user's.
 func (o *op) guardFiles() error {
@@ -40,7 +40,7 @@ func (o *op) guardFiles() error {
 	return wire.Send(scope, fetch.Enable, fetch.EnableParams{Patterns: []*fetch.RequestPattern{{URLPattern: "file://*"}}}).Wait(o.ctx, nil)
 }
 
-func (b *Browser) vetFile(id target.SessionID, e fetch.EventRequestPaused) {
+func (b *Browser) checkFileRequest(id target.SessionID, e fetch.EventRequestPaused) {
 	switch s := (wire.Session{Conn: b.conn, ID: id}); {
 	case !isFile(e.Request.URL): // It was intercepted through cdp_send.
 	case b.mayShow(e.Request.URL):

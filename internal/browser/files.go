@@ -23,8 +23,8 @@ func saveInWorkspace(path string, data []byte) error {
 // keptFiles is how many screenshots, and how many long results, the state folder keeps for all sessions.
 const keptFiles = 200
 
-// keep writes a file into a folder of our state, from which it removes the oldest.
-func (b *Browser) keep(folder, extension string, data []byte) (string, error) {
+// saveInState writes a file into a folder of our state, from which it removes the oldest.
+func (b *Browser) saveInState(folder, extension string, data []byte) (string, error) {
 	state := b.options.State
 	folder = state.Browser(folder)
 	path := filepath.Join(folder, time.Now().UTC().Format("20060102-150405.000000")+extension)

@@ -40,7 +40,7 @@ func (o *op) frames() ([]*frame, error) {
 	if add(main.FrameTree, o.tab.main.Session); len(all) == 0 {
 		return nil, forbiddenFile(main.FrameTree.Frame.URL)
 	}
-	ctx, cancel := context.WithTimeout(o.ctx, 3*briefPatience)
+	ctx, cancel := context.WithTimeout(o.ctx, 3*briefTimeout)
 	defer cancel()
 	others := slices.DeleteFunc(o.sessions(), func(s *session) bool { return s == o.tab.main })
 	var replies []*wire.Reply

@@ -11,7 +11,7 @@ import (
 	"session-bridge/internal/text"
 )
 
-const launchPatience = 30 * time.Second
+const launchTimeout = 30 * time.Second
 
 // Launch says which browser to start, and what it shows first.
 type Launch struct {
@@ -33,11 +33,11 @@ func (m *Manager) Launch(ctx context.Context, launch Launch) (opened Opened, err
 			return opened, err
 		}
 	}
-	alike := func(b *Browser) bool {
+	suitable := func(b *Browser) bool {
 		return b.process != nil && strings.EqualFold(b.about.Profile, launch.Profile) &&
 			(launch.Headless == nil || *launch.Headless == b.about.Headless) && (!launch.DebugPort || b.about.Endpoint != "")
 	}
-	b, opened, err := m.open(ctx, launch.Share, alike, func() (*Browser, error) { return m.start(ctx, launch) })
+	b, opened, err := m.open(ctx, launch.Share, suitable, func() (*Browser, error) { return m.start(ctx, launch) })
 	if err == nil {
 		opened.Debugger = m.options.Debugger.Attach(ctx, opened.Endpoint)
 	}
@@ -70,7 +70,8 @@ func (m *Manager) start(ctx context.Context, launch Launch) (*Browser, error) {
 	}
 	// Any local user can reach the port, so a profile with logins gets one only on request.
 	launch.DebugPort = launch.DebugPort || (launch.Profile == "" && m.options.Debugger.Present(ctx))
-	ctx, cancel := context.WithTimeoutCause(ctx, launchPatience, fmt.Errorf("no answer within %s", text.Duration(launchPatience)))
+	tooSlow := fmt.Errorf("no answer within %s", text.Duration(launchTimeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, launchTimeout, tooSlow)
 	defer cancel()
 	process, err := chrome.Start(ctx, chrome.Options{
 		Program: program, Home: m.options.State.Browser(), Profile: launch.Profile, Headless: headless, DebugPort: launch.DebugPort, Flags: flags,
@@ -79,13 +80,13 @@ func (m *Manager) start(ctx context.Context, launch Launch) (*Browser, error) {
 		return nil, m.options.State.Explain(err)
 	}
 	b := m.newBrowser(process.Transport, process, Opened{Headless: headless, Profile: launch.Profile, PID: process.PID()})
-	if err := b.greet(ctx); err != nil {
-		said := process.LastWords()
+	if err := b.attachToPages(ctx); err != nil {
+		stderr := process.StderrTail()
 		process.Stop()
-		if said != "" {
-			said = "\nIt said:\n" + text.Fence(said)
+		if stderr != "" {
+			stderr = "\nIt said:\n" + text.Fence(stderr)
 		}
-		return nil, fault.New(fault.NoBrowser, "%s did not start: %v%s", program, err, said).
+		return nil, fault.New(fault.NoBrowser, "%s did not start: %v%s", program, err, stderr).
 			WithHint("Try headless: true, or set BRIDGE_CHROME to another Chrome, Chromium or Edge.")
 	}
 	go func() {

@@ -39,7 +39,7 @@ func (b *Browser) observeNavigation(t *tab, event wire.Event) {
 		t.navigations[frame] = &n
 	}
 	wire.On(event, page.FrameRequestedNavigation, func(e page.EventFrameRequestedNavigation) {
-		// The page's word of a navigation can arrive after the browser's.
+		// The page's event for a navigation can arrive after the browser's.
 		if n := t.navigations[e.FrameID]; e.Disposition == "currentTab" && (n == nil || n.stage != started) {
 			begin(e.FrameID, navigation{stage: requested, url: e.URL})
 		}

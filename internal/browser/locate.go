@@ -13,10 +13,10 @@ import (
 const NotActionable fault.Code = "not_actionable"
 
 const (
-	// A target gets appearPatience to turn up, short because most are typos, and readyPatience to become usable.
-	appearPatience = time.Second
-	readyPatience  = 5 * time.Second
-	listedMatches  = 8
+	// A target gets appearTimeout to turn up, short because most are typos, and readyTimeout to become usable.
+	appearTimeout = time.Second
+	readyTimeout  = 5 * time.Second
+	listedMatches = 8
 )
 
 // Target names one element.
@@ -27,10 +27,10 @@ type Target struct {
 	Timeout time.Duration
 }
 
-// notYet is what keeps an element from being used for now.
-type notYet string
+// notReady is the reason why an element can't be used yet.
+type notReady string
 
-func (n notYet) Error() string { return string(n) }
+func (n notReady) Error() string { return string(n) }
 
 // locate waits until the target is one element which ready accepts. The target
 // is looked up afresh each time, since frameworks replace elements as they draw.
@@ -46,12 +46,13 @@ func (o *op) locate(target Target, ready func(element) error) (element, error) {
 				return found.elements[0], nil
 			}
 		}
-		reason, waiting := errors.AsType[notYet](err)
+		reason, waiting := errors.AsType[notReady](err)
 		switch waited := time.Since(begun); {
-		case vanished(err) && waited < readyPatience:
+		case isGone(err) && waited < readyTimeout:
 			continue
-		case waiting && waited >= cmp.Or(target.Timeout, readyPatience):
-			return element{}, fault.New(NotActionable, "after %s, %s", text.Duration(cmp.Or(target.Timeout, readyPatience)), text.ForModel(text.Line(string(reason)))).
+		case waiting && waited >= cmp.Or(target.Timeout, readyTimeout):
+			after := text.Duration(cmp.Or(target.Timeout, readyTimeout))
+			return element{}, fault.New(NotActionable, "after %s, %s", after, text.ForModel(text.Line(string(reason)))).
 				WithHint("Nothing was done. browser_screenshot shows the page; a larger timeoutSeconds waits longer.")
 		case waiting:
 		case err != nil:
@@ -59,7 +60,7 @@ func (o *op) locate(target Target, ready func(element) error) (element, error) {
 		case found.total > 1:
 			return element{}, fault.New(fault.Ambiguous, "%.200q matches %d elements%s", target.Query, found.total, o.list(":", found.elements)).
 				WithHint("Pass one of these refs as target, or a narrower selector.")
-		case waited >= cmp.Or(target.Timeout, appearPatience):
+		case waited >= cmp.Or(target.Timeout, appearTimeout):
 			return element{}, o.nothingMatches(frames, fault.NotFound, "nothing matches %.200q", target.Query)
 		}
 		o.awaitChange(frames[0])

@@ -1,7 +1,7 @@
 // Package browser drives Chrome, Chromium or Edge over the DevTools protocol.
 //
 // A Manager holds a session's one Browser. All methods are safe for concurrent
-// use: actions take turns, while reads run beside them. A call that a dialog,
+// use: actions run one at a time, and reads run beside them. A call that a dialog,
 // a debugger or a crash holds up returns and says so.
 package browser
 
@@ -34,8 +34,8 @@ type Options struct {
 // Manager opens and closes a session's browser. It starts nothing by itself.
 type Manager struct {
 	options Options
-	// opening keeps opening and closing apart, and guards lastRef.
-	opening turn
+	// openLock is held while a browser is opened or closed, and guards lastRef.
+	openLock mutex
 	// lastRef carries over to the next browser, where an old ref must not name a new element.
 	lastRef int
 
@@ -45,7 +45,7 @@ type Manager struct {
 }
 
 // NewManager returns a Manager without a browser.
-func NewManager(options Options) *Manager { return &Manager{options: options, opening: newTurn()} }
+func NewManager(options Options) *Manager { return &Manager{options: options, openLock: newMutex()} }
 
 // Use returns the open browser. A peer gets it only if it is shared.
 func (m *Manager) Use(forPeer bool) (*Browser, error) {
@@ -69,15 +69,17 @@ func errEnded() error {
 	return fault.New(fault.NoBrowser, "the browser was closed or has crashed").WithHint("Call browser_launch or browser_connect again.")
 }
 
-// open returns the open browser if it is alike, and never replaces one that is not.
-func (m *Manager) open(ctx context.Context, share *bool, alike func(*Browser) bool, create func() (*Browser, error)) (*Browser, Opened, error) {
-	if err := m.opening.take(ctx); err != nil {
+// open returns the open browser if it is suitable, or creates one if none is open. It never replaces a browser.
+func (m *Manager) open(
+	ctx context.Context, share *bool, suitable func(*Browser) bool, create func() (*Browser, error),
+) (*Browser, Opened, error) {
+	if err := m.openLock.lock(ctx); err != nil {
 		return nil, Opened{}, err
 	}
-	defer m.opening.give()
+	defer m.openLock.unlock()
 	b, err := m.Use(false)
 	reused := err == nil
-	if reused && !alike(b) {
+	if reused && !suitable(b) {
 		return nil, Opened{}, fault.New(AlreadyOpen, "a different browser is open: %s", b.about.kind()).
 			WithHint("Use it with browser_navigate, or call browser_close first.")
 	} else if !reused {
@@ -98,11 +100,11 @@ func (m *Manager) open(ctx context.Context, share *bool, alike func(*Browser) bo
 	return b, opened, nil
 }
 
-// Close ends a launched browser, or lets go of an attached one, and says which it did.
+// Close ends a launched browser, or detaches from an attached one, and says which it did.
 // It waits for a browser that is being opened.
 func (m *Manager) Close() string {
-	_ = m.opening.take(context.Background())
-	defer m.opening.give()
+	_ = m.openLock.lock(context.Background())
+	defer m.openLock.unlock()
 	switch b := m.drop(); {
 	case b == nil:
 		return "No browser was open."

@@ -27,7 +27,7 @@ func (o *op) match(frames []*frame, query string) (found matches, err error) {
 		searched = frames[:1]
 	}
 	for _, f := range searched {
-		if err := o.matchIn(frames, f, splitSteps(query), &found); err != nil && (f.parent == nil || !vanished(err)) {
+		if err := o.matchIn(frames, f, splitSteps(query), &found); err != nil && (f.parent == nil || !isGone(err)) {
 			if errors.Is(err, errBadSelector) {
 				err = o.nothingMatches(frames, fault.InvalidArgument, "%.200q is neither a CSS selector nor a ref", query)
 			}
@@ -110,7 +110,7 @@ func splitSteps(query string) (steps []string) {
 }
 
 func (o *op) dereference(frames []*frame, number int) (element, error) {
-	var ref referent
+	var ref refTarget
 	var given bool
 	o.b.locked(func() { ref, given = o.b.refs.elements[number], number <= o.b.refs.last && number > 0 })
 	if !given {
@@ -124,7 +124,7 @@ func (o *op) dereference(frames []*frame, number int) (element, error) {
 		if err == nil {
 			attached, err = script[bool](o, e, "attached")
 		}
-		if attached || (err != nil && !vanished(err)) {
+		if attached || (err != nil && !isGone(err)) {
 			return e, err
 		}
 	}

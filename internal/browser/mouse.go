@@ -33,7 +33,7 @@ func (b *Browser) Click(ctx context.Context, click Click) (Outcome, error) {
 		if click.Double {
 			count, verb = 2, "Double-clicked"
 		}
-		a.doing("%s %s", verb, at.Label)
+		a.begin("%s %s", verb, at.Label)
 		a.maySubmit = true
 		return a.click(at, input.MouseButton(cmp.Or(click.Button, "left")), count, modifiers)
 	})
@@ -46,7 +46,7 @@ func (b *Browser) Hover(ctx context.Context, target Target) (Outcome, error) {
 		if err != nil {
 			return err
 		}
-		a.doing("Hovering over %s", at.Label)
+		a.begin("Hovering over %s", at.Label)
 		return a.click(at, "none", 0, 0)
 	})
 }
@@ -71,7 +71,7 @@ func (a *action) approach(e element) (spot, error) {
 	if err := a.click(at, "none", 0, 0); err != nil {
 		return at, err
 	}
-	uncovered, err := script[verdict](a.op, e, "uncovered", at.Own)
+	uncovered, err := script[readiness](a.op, e, "uncovered", at.Own)
 	return at, uncovered.err(err)
 }
 
@@ -88,12 +88,12 @@ func (a *action) click(at spot, button input.MouseButton, count int, modifiers i
 	for nth := 1; nth <= count; nth++ {
 		replies = append(replies, send("mousePressed", button, held, nth), send("mouseReleased", button, 0, nth))
 	}
-	return a.delivered(replies...)
+	return a.awaitInput(replies...)
 }
 
-// delivered waits until the page has handled input. Input that made its frame go away has been handled.
-func (a *action) delivered(replies ...*wire.Reply) error {
-	if err := wire.WaitAll(a.ctx, replies...); !vanished(err) {
+// awaitInput waits until the page has handled input. Input that made its frame go away has been handled.
+func (a *action) awaitInput(replies ...*wire.Reply) error {
+	if err := wire.WaitAll(a.ctx, replies...); !isGone(err) {
 		return err
 	}
 	return nil

@@ -36,12 +36,12 @@ func (b *Browser) Navigate(ctx context.Context, to Navigation) (outcome Outcome,
 			return outcome, err
 		}
 	}
-	if err := b.acting.take(ctx); err != nil {
+	if err := b.actionLock.lock(ctx); err != nil {
 		return outcome, err
 	}
-	defer b.acting.give()
+	defer b.actionLock.unlock()
 	if err := b.switchTo(ctx, to.Tab); err != nil {
-		return outcome, explain(err)
+		return outcome, withCode(err)
 	}
 	if to.URL == "" && !to.Reload && to.History == 0 {
 		t, err := b.findTab("")
@@ -50,18 +50,19 @@ func (b *Browser) Navigate(ctx context.Context, to Navigation) (outcome Outcome,
 		}
 		return Outcome{Did: "Switched tabs", Page: b.describe(ctx, t), Moved: true, Notes: b.Notices(ctx), Errors: []capture.Message{}}, nil
 	}
-	outcome, err = b.perform(ctx, manner{timeout: cmp.Or(to.Timeout, pagePatience), despiteCrash: true}, func(a *action) error { return a.navigate(to) })
+	options := opOptions{timeout: cmp.Or(to.Timeout, pageTimeout), despiteCrash: true}
+	outcome, err = b.perform(ctx, options, func(a *action) error { return a.navigate(to) })
 	outcome.Moved = true
 	return outcome, err
 }
 
 func (a *action) navigate(to Navigation) error {
-	err := a.freePage()
+	err := a.stopEndlessScript()
 	if err == nil {
-		err = a.depart(to)
+		err = a.startNavigation(to)
 	}
 	if err == nil {
-		err = a.settle(false)
+		err = a.awaitEffects(false)
 	}
 	var n navigation
 	a.b.locked(func() { n = a.tab.mainNavigation() })
@@ -79,13 +80,13 @@ func (a *action) navigate(to Navigation) error {
 	return err
 }
 
-// freePage stops a script that never returns, since that would keep the page from leaving.
-func (a *action) freePage() error {
+// stopEndlessScript stops a script that never returns, since that would keep the page from leaving.
+func (a *action) stopEndlessScript() error {
 	var unable bool
 	if a.b.locked(func() { unable = a.tab.crashed || a.tab.mainNavigation().stage == started }); unable {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(a.ctx, 2*briefPatience)
+	ctx, cancel := context.WithTimeout(a.ctx, 2*briefTimeout)
 	defer cancel()
 	err := a.checkRunning(ctx)
 	if ctx.Err() != nil && a.ctx.Err() == nil {
@@ -95,15 +96,15 @@ func (a *action) freePage() error {
 	return err
 }
 
-// depart returns once the navigation has begun, or has failed to.
-func (a *action) depart(to Navigation) error {
+// startNavigation returns once the navigation has begun, or has failed to.
+func (a *action) startNavigation(to Navigation) error {
 	main := a.tab.main.Session
 	if to.URL != "" {
 		return a.open(to.URL)
 	}
 	var reply *wire.Reply
 	if to.Reload {
-		a.doing("Reloaded")
+		a.begin("Reloaded")
 		reply = wire.Send(main, page.Reload, page.ReloadParams{})
 	} else {
 		history, err := wire.Call(a.ctx, main, page.GetNavigationHistory, cdp.Empty{})
@@ -114,7 +115,7 @@ func (a *action) depart(to Navigation) error {
 		if index < 0 || index >= len(history.Entries) {
 			return fault.New(fault.NotFound, "there is no page to go %s to", direction).WithHint("Pass a url instead.")
 		}
-		a.doing("Went %s", direction)
+		a.begin("Went %s", direction)
 		reply = wire.Send(main, page.NavigateToHistoryEntry, page.NavigateToHistoryEntryParams{EntryID: history.Entries[index].ID})
 	}
 	if err := reply.Wait(a.ctx, nil); err != nil {
@@ -130,14 +131,14 @@ func (a *action) open(address string) error {
 			return err
 		}
 	}
-	a.doing("Navigated")
+	a.begin("Navigated")
 	result, err := wire.Call(a.ctx, a.tab.main.Session, page.Navigate, page.NavigateParams{URL: address})
 	switch {
 	case err != nil, result.IsDownload, result.ErrorText == "net::ERR_HTTP_RESPONSE_CODE_FAILURE":
 	case result.ErrorText == "net::ERR_ABORTED":
 		a.notes = append(a.notes, "The page stayed: the response had no content, or the navigation was cancelled.")
 	case result.ErrorText != "":
-		_ = a.settle(false) // The error page is still to come.
+		_ = a.awaitEffects(false) // The error page is still to come.
 		return loadFailed(address, result.ErrorText)
 	}
 	return err

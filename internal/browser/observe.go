@@ -14,7 +14,7 @@ import (
 	"session-bridge/internal/text"
 )
 
-// observe brings our picture of the browser up to date with one event, and wakes whoever waits.
+// observe applies one event to the Browser's state, and wakes the calls that wait for a change.
 func (b *Browser) observe(event wire.Event) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -22,7 +22,7 @@ func (b *Browser) observe(event wire.Event) {
 	b.forward(s, event)
 	wire.On(event, target.AttachedToTarget, func(e target.EventAttachedToTarget) { b.attach(s, e) })
 	wire.On(event, target.DetachedFromTarget, func(e target.EventDetachedFromTarget) { b.detach(e.SessionID) })
-	wire.On(event, fetch.RequestPaused, func(e fetch.EventRequestPaused) { b.vetFile(event.Session, e) })
+	wire.On(event, fetch.RequestPaused, func(e fetch.EventRequestPaused) { b.checkFileRequest(event.Session, e) })
 	wire.On(event, target.TargetInfoChanged, func(e target.EventTargetInfoChanged) {
 		// A tab that was loading as we attached gets no event for its document.
 		if t := b.tabOf(e.TargetInfo.TargetID); t != nil && t.document.number == 0 {
@@ -68,7 +68,7 @@ func (b *Browser) observePage(s *session, event wire.Event) {
 		}
 		t.dialog = nil
 	})
-	wire.On(event, page.WindowOpen, func(page.EventWindowOpen) { t.popupsAsked++ })
+	wire.On(event, page.WindowOpen, func(page.EventWindowOpen) { t.popupsRequested++ })
 	wire.On(event, page.FileChooserOpened, func(e page.EventFileChooserOpened) { t.chooser = &e })
 	if s == t.main {
 		wire.On(event, inspector.TargetCrashed, func(inspector.EventTargetCrashed) {

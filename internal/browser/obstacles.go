@@ -25,7 +25,7 @@ const (
 // obstacle returns what events have told us is in the op's way. The caller holds the lock.
 func (o *op) obstacle(stalled bool) error {
 	switch t := o.tab; {
-	case o.patient && !stalled:
+	case o.despiteDialog && !stalled:
 	case t.closed:
 		return fault.New(TabClosed, "tab %s has closed", t.id).WithHint("browser_tabs lists the others.")
 	case t.crashed && !o.despiteCrash:
@@ -43,8 +43,8 @@ func (o *op) obstacle(stalled bool) error {
 	return nil
 }
 
-// whyStuck is the error for a page that has kept the op waiting.
-func (o *op) whyStuck(waited time.Duration) error {
+// timeoutError is the error for a page that has kept the op waiting.
+func (o *op) timeoutError(waited time.Duration) error {
 	var n navigation
 	o.b.locked(func() { n = o.tab.mainNavigation() })
 	switch after := text.Duration(waited); n.stage {
@@ -52,7 +52,8 @@ func (o *op) whyStuck(waited time.Duration) error {
 		return fault.New(fault.Timeout, "%s has not answered after %s", capture.ShortURL(n.url), after).
 			WithHint("Check its server. For a slow one, pass a larger timeoutSeconds.")
 	case committed:
-		return fault.New(fault.Timeout, "%s is still loading after %s%s", capture.ShortURL(n.url), after, o.awaited()).
+		address := capture.ShortURL(n.url)
+		return fault.New(fault.Timeout, "%s is still loading after %s%s", address, after, o.pendingClause()).
 			WithHint("browser_ax_tree shows what has loaded, and browser_network what is pending.")
 	default:
 		hint := "If a script of its own never returns, browser_navigate with reload: true stops it."
@@ -63,8 +64,8 @@ func (o *op) whyStuck(waited time.Duration) error {
 	}
 }
 
-// awaited names the first requests that the tab still waits for, as the end of a sentence.
-func (o *op) awaited() string {
+// pendingClause names the first requests that the tab still waits for, as the end of a sentence.
+func (o *op) pendingClause() string {
 	var urls []string
 	for _, request := range o.b.Network.Pending(o.tab.id, 0) {
 		urls = append(urls, text.ForModel(capture.ShortURL(request.URL)))
@@ -75,8 +76,8 @@ func (o *op) awaited() string {
 	return "; it waits for " + strings.Join(urls[:min(len(urls), 3)], ", ")
 }
 
-// explain gives the connection's errors a code and a next step.
-func explain(err error) error {
+// withCode gives the connection's errors a code and a next step.
+func withCode(err error) error {
 	refusal, refused := errors.AsType[*wire.Error](err)
 	switch _, coded := errors.AsType[*fault.Error](err); {
 	case coded:
@@ -84,7 +85,7 @@ func explain(err error) error {
 		return errEnded()
 	case errors.Is(err, context.DeadlineExceeded):
 		return fault.New(fault.Timeout, "the browser does not answer").WithHint("Call browser_close, then open it again.")
-	case vanished(err):
+	case isGone(err):
 		return fault.New(fault.Stale, "the page changed during the call").WithHint("Look again with browser_ax_tree.")
 	case refused:
 		return fault.New(fault.Failed, "the browser refused: %s", text.Excerpt(refusal.Error(), 500)).WithHint("Look at the page with browser_ax_tree, and try again.")
@@ -92,8 +93,8 @@ func explain(err error) error {
 	return err
 }
 
-// vanished reports whether err says that a document, frame or node went away under a command.
-func vanished(err error) bool {
+// isGone reports whether err says that a document, frame or node went away under a command.
+func isGone(err error) bool {
 	refusal, ok := errors.AsType[*wire.Error](err)
 	signs := []string{"context", "navigated or closed", "no frame", "frame with", "no node", "not find", "does not belong", "session with given", "not attached"}
 	return errors.Is(err, wire.ErrDetached) ||
@@ -104,7 +105,8 @@ func vanished(err error) bool {
 // buffers and would not show them. Asking the page also brings in its latest events.
 func (b *Browser) Notices(ctx context.Context) []string {
 	notices := []string{}
-	if paused, _ := within(ctx, b, "", manner{timeout: stallCheck, despitePause: true}, (*op).pauseNotice); paused != "" {
+	options := opOptions{timeout: stallCheck, despitePause: true}
+	if paused, _ := within(ctx, b, "", options, (*op).pauseNotice); paused != "" {
 		notices = append(notices, paused)
 	}
 	b.locked(func() {

@@ -15,23 +15,23 @@ import (
 )
 
 const (
-	// pagePatience is how long a page may take to load or answer, unless the caller says otherwise.
-	pagePatience = 15 * time.Second
-	// briefPatience bounds the waits whose failure is no error.
-	briefPatience = time.Second
+	// pageTimeout is how long a page may take to load or answer, unless the caller says otherwise.
+	pageTimeout = 15 * time.Second
+	// briefTimeout bounds the waits whose failure is no error.
+	briefTimeout = time.Second
 	// stallCheck is how often a call that is still running looks for what holds it up.
 	stallCheck = 250 * time.Millisecond
 )
 
-// A manner says what interrupts an op.
-type manner struct {
+// opOptions say what interrupts an op.
+type opOptions struct {
 	timeout time.Duration
 	// despitePause is for work that a paused page still does.
 	despitePause bool
 	// despiteCrash is for a navigation, which revives a page.
 	despiteCrash bool
-	// patient is for commands that may work behind a dialog: it only interrupts one that stalls.
-	patient bool
+	// despiteDialog is for commands that may work while a dialog is open. They are only interrupted if they stall.
+	despiteDialog bool
 }
 
 // An op is one call's work on one tab. Its context ends, with the reason as its
@@ -41,30 +41,34 @@ type op struct {
 	tab    *tab
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	manner
+	opOptions
 	// group holds the op's handles on page objects, in the sessions of worlds.
 	group  string
 	worlds map[cdp.FrameID]world
 }
 
 // within runs work as an op on the named tab.
-func within[T any](ctx context.Context, b *Browser, tabName string, m manner, work func(*op) (T, error)) (result T, err error) {
+func within[T any](
+	ctx context.Context, b *Browser, tabName string, options opOptions, work func(*op) (T, error),
+) (result T, err error) {
 	t, err := b.findTab(tabName)
 	if err != nil {
 		return result, err
 	}
-	return on(ctx, b, t, m, work)
+	return on(ctx, b, t, options, work)
 }
 
-func on[T any](ctx context.Context, b *Browser, t *tab, m manner, work func(*op) (T, error)) (result T, err error) {
-	o := &op{b: b, tab: t, manner: m, worlds: map[cdp.FrameID]world{}}
+func on[T any](
+	ctx context.Context, b *Browser, t *tab, options opOptions, work func(*op) (T, error),
+) (result T, err error) {
+	o := &op{b: b, tab: t, opOptions: options, worlds: map[cdp.FrameID]world{}}
 	o.ctx, o.cancel = context.WithCancelCause(ctx)
 	defer o.end()
 	b.locked(func() {
 		b.opCount++
 		o.group = "bridge" + strconv.Itoa(b.opCount)
-		if err = o.obstacle(false); err == nil && !t.awake {
-			t.awake = true
+		if err = o.obstacle(false); err == nil && !t.focusEmulated {
+			t.focusEmulated = true
 			wire.Send(t.main.Session, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 		}
 	})
@@ -73,7 +77,7 @@ func on[T any](ctx context.Context, b *Browser, t *tab, m manner, work func(*op)
 	}
 	go o.watch()
 	result, err = work(o)
-	return result, explain(err)
+	return result, withCode(err)
 }
 
 func (o *op) end() {
@@ -93,7 +97,7 @@ func (o *op) watch() {
 	stalls, timeout := time.NewTicker(stallCheck), time.NewTimer(o.timeout)
 	defer stalls.Stop()
 	defer timeout.Stop()
-	probing := newTurn()
+	probing := newMutex()
 	for stalled := false; ; {
 		o.b.mu.Lock()
 		obstacle, changed := o.obstacle(stalled), o.b.nextChange()
@@ -106,12 +110,12 @@ func (o *op) watch() {
 			return
 		case <-changed:
 		case <-timeout.C:
-			o.cancel(o.whyStuck(o.timeout))
+			o.cancel(o.timeoutError(o.timeout))
 		case <-stalls.C:
 			if stalled = true; !o.despitePause && len(probing) == 0 {
 				probing <- struct{}{}
 				go func() {
-					defer probing.give()
+					defer probing.unlock()
 					if err := o.checkRunning(o.ctx); fault.Is(err, PagePaused) {
 						o.cancel(err)
 					}

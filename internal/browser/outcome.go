@@ -51,8 +51,8 @@ func (a *action) noteInvalidField() {
 	if a.b.locked(func() { left = a.latestNavigation().number > 0 }); left {
 		return
 	}
-	if complaint, _ := script[string](a.op, element{frame: a.frame}, "complaint"); complaint != "" {
-		a.notes = append(a.notes, "The form can't be sent, since "+text.Line(complaint))
+	if problem, _ := script[string](a.op, element{frame: a.frame}, "validationError"); problem != "" {
+		a.notes = append(a.notes, "The form can't be sent, since "+text.Line(problem))
 	}
 }
 

@@ -6,7 +6,7 @@
  *
  * @typedef {{x: number, y: number}} Point
  * @typedef {{x: number, y: number, width: number, height: number}} Box
- * @typedef {{label?: string, wait?: string, refuse?: string}} Verdict
+ * @typedef {{label?: string, wait?: string, refuse?: string}} Readiness
  *   `wait` is why the element can't be used yet, `refuse` why it never can.
  * @this {unknown} The node to work on. Operations on a whole frame ignore it.
  * @param {string} operation
@@ -39,7 +39,7 @@ function bridge(operation, ...args) {
    * @param {Element | null} inner
    * @returns {Element[]} The element and all that it is drawn inside.
    */
-  function lineage(inner) {
+  function ancestry(inner) {
     const all = [];
     for (; inner; inner = parentOf(inner)) all.push(inner);
     return all;
@@ -79,7 +79,7 @@ function bridge(operation, ...args) {
   }
 
   /** @param {Element} element */
-  function wordsOf(element) {
+  function labelOf(element) {
     const field = /** @type {HTMLInputElement} */ (element);
     const parts = element.matches(fields + ", select")
       ? [...(field.labels?.[0]?.childNodes ?? [])].filter((child) => !child.contains(element))
@@ -92,7 +92,7 @@ function bridge(operation, ...args) {
   function describe(element) {
     const [id, name] = [element.getAttribute("id"), element.getAttribute("name")];
     const mark = id ? "#" + id : name ? `[name=${name}]` : [...element.classList].slice(0, 2).map((each) => "." + each).join("");
-    const words = wordsOf(element);
+    const words = labelOf(element);
     return (element.localName + mark).slice(0, 80) + (words && " " + JSON.stringify(words));
   }
 
@@ -131,7 +131,9 @@ function bridge(operation, ...args) {
     // A styled slider or switch clips its real input away, inside the box that is drawn for it.
     const clipped = element instanceof HTMLInputElement && hit === parentOf(element) && getComputedStyle(element).position === "absolute";
     if (clipped && hit !== document.body) return null;
-    const reached = lineage(hit).some((each) => each === element || (each instanceof HTMLLabelElement && each.control === element));
+    const reached = ancestry(hit).some(
+      (each) => each === element || (each instanceof HTMLLabelElement && each.control === element),
+    );
     return reached ? null : (hit ?? document.documentElement);
   }
 
@@ -163,11 +165,11 @@ function bridge(operation, ...args) {
 
   /**
    * @param {Element} cover What a click on the subject would reach.
-   * @returns {Verdict}
+   * @returns {Readiness}
    */
   function blockedBy(cover) {
     const label = describe(subject);
-    if (lineage(subject).some((each) => is(each, "[inert]"))) return { wait: `${label} is still inert` };
+    if (ancestry(subject).some((each) => is(each, "[inert]"))) return { wait: `${label} is still inert` };
     if (getComputedStyle(subject).pointerEvents === "none") return { wait: `${label} still has pointer-events: none` };
     return { wait: `${label} is still covered by ${describe(cover)}` };
   }
@@ -192,7 +194,7 @@ function bridge(operation, ...args) {
 
   /** @param {Element} element */
   function disabled(element) {
-    return lineage(element).some((each) => is(each, ":disabled:not(fieldset), [aria-disabled=true]"));
+    return ancestry(element).some((each) => is(each, ":disabled:not(fieldset), [aria-disabled=true]"));
   }
 
   /**
@@ -204,7 +206,7 @@ function bridge(operation, ...args) {
   }
 
   /** @param {Element} control */
-  function announceChange(control) {
+  function dispatchChange(control) {
     control.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
     control.dispatchEvent(new Event("change", { bubbles: true }));
   }
@@ -222,7 +224,7 @@ function bridge(operation, ...args) {
    * @param {string} a
    * @param {string} b
    */
-  function likeness(a, b) {
+  function similarity(a, b) {
     const parts = (/** @type {string} */ word) => new Set([...word].flatMap((letter, i) => [letter, word.slice(i, i + 2)]));
     const [mine, theirs] = [parts(a), parts(b)];
     return (2 * [...mine].filter((part) => theirs.has(part)).length) / (mine.size + theirs.size);
@@ -273,8 +275,8 @@ function bridge(operation, ...args) {
       const ranked = candidates.flatMap((element, index) => {
         if (index > 200 && performance.now() > until) return [];
         const names = ["id", "class", "name", "type", "role", "data-testid"].map((name) => element.getAttribute(name) ?? "");
-        const words = split([...names, element.childElementCount < 3 ? wordsOf(element) : ""].join(" "));
-        for (const word of words) if (!known.has(word)) known.set(word, wanted.map((each) => likeness(each, word)));
+        const words = split([...names, element.childElementCount < 3 ? labelOf(element) : ""].join(" "));
+        for (const word of words) if (!known.has(word)) known.set(word, wanted.map((each) => similarity(each, word)));
         const best = wanted.map((each, i) => Math.max(each === element.localName ? 0.6 : 0, ...words.map((word) => known.get(word)?.[i] ?? 0)));
         return { element, score: best.filter((each) => each >= 0.6).reduce((sum, each) => sum + each, 0) };
       });
@@ -318,7 +320,7 @@ function bridge(operation, ...args) {
      * Scrolls the element into view and finds a point where input reaches it.
      * @param {boolean} enabled Whether it must be enabled.
      * @param {boolean} centre Whether to scroll even if it is in view within its own frame.
-     * @returns {Promise<Verdict & Partial<Point>>}
+     * @returns {Promise<Readiness & Partial<Point>>}
      */
     async point(enabled, centre) {
       const label = describe(subject);
@@ -347,7 +349,7 @@ function bridge(operation, ...args) {
 
     /**
      * @param {Point} point
-     * @returns {Verdict}
+     * @returns {Readiness}
      */
     uncovered(point) {
       const cover = coverAt(drawnSubject() ?? subject, point);
@@ -369,7 +371,7 @@ function bridge(operation, ...args) {
       return { ...onScreen(point), width: width * scale, height: height * scale, wait: cover ? `its frame is still covered by ${describe(cover)}` : "" };
     },
 
-    /** @returns {Verdict & Partial<Box>} */
+    /** @returns {Readiness & Partial<Box>} */
     box() {
       if (boxesOf(subject).length === 0) return { wait: `${describe(subject)} is still hidden` };
       subject.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
@@ -388,12 +390,12 @@ function bridge(operation, ...args) {
     active: focusedElement,
 
     /** Why the focused field is invalid. A form that refuses to be sent focuses its first such field. */
-    complaint() {
+    validationError() {
       const field = /** @type {HTMLInputElement} */ (focusedElement());
       return is(field, ":user-invalid") && !field.form?.noValidate ? `${describe(field)} is invalid: ${JSON.stringify(field.validationMessage.slice(0, 200))}` : "";
     },
 
-    /** @returns {Verdict & {kind?: "line" | "lines"}} */
+    /** @returns {Readiness & {kind?: "line" | "lines"}} */
     focused() {
       if (subject instanceof HTMLTextAreaElement || subject.isContentEditable) return { label: describe(subject), kind: "lines" };
       if (subject.matches("body, html")) return { label: "the page" };
@@ -406,7 +408,7 @@ function bridge(operation, ...args) {
      * Focuses the element for typing. With text to come, it selects what that replaces.
      * @param {string | null} text
      * @param {boolean} append
-     * @returns {Verdict & {kind?: "line" | "lines" | "picker", filled?: boolean}}
+     * @returns {Readiness & {kind?: "line" | "lines" | "picker", filled?: boolean}}
      */
     focus(text, append) {
       const field = subject instanceof HTMLInputElement || subject instanceof HTMLTextAreaElement ? subject : null;
@@ -415,7 +417,7 @@ function bridge(operation, ...args) {
         return { refuse: `${label} takes no text; browser_click, browser_select or browser_upload may suit it` };
       }
       if (text !== null && field?.readOnly) return { wait: `${label} is still read-only` };
-      const focusable = lineage(subject).find((each) => {
+      const focusable = ancestry(subject).find((each) => {
         if (each instanceof HTMLElement) each.focus({ preventScroll: true });
         return /** @type {Document | ShadowRoot} */ (each.getRootNode()).activeElement === each;
       });
@@ -437,7 +439,7 @@ function bridge(operation, ...args) {
      */
     pick(value) {
       /** @type {HTMLInputElement} */ (subject).value = value;
-      announceChange(subject);
+      dispatchChange(subject);
     },
 
     /**
@@ -455,7 +457,7 @@ function bridge(operation, ...args) {
      * Chooses options by value or by label, or only checks that it could.
      * @param {string[]} wanted
      * @param {boolean} apply
-     * @returns {Verdict & {missing?: string, options?: string[]}}
+     * @returns {Readiness & {missing?: string, options?: string[]}}
      */
     choose(wanted, apply) {
       const label = describe(subject);
@@ -467,7 +469,7 @@ function bridge(operation, ...args) {
       if (apply) {
         subject.focus();
         for (const option of subject.options) option.selected = chosen.includes(option);
-        announceChange(subject);
+        dispatchChange(subject);
       }
       return { label, options: chosen.map((option) => option?.label ?? "") };
     },
@@ -476,7 +478,7 @@ function bridge(operation, ...args) {
 
     /**
      * @param {number} count
-     * @returns {Verdict & {direct?: boolean}}
+     * @returns {Readiness & {direct?: boolean}}
      */
     takesFiles(count) {
       const label = describe(subject);

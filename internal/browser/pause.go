@@ -19,10 +19,10 @@ func (o *op) checkPaused(ctx context.Context) error {
 		return err
 	}
 	// A script that opens a window is paused too, by us, until attach has let the window go.
-	patience, cancel := context.WithTimeout(ctx, briefPatience)
+	limited, cancel := context.WithTimeout(ctx, briefTimeout)
 	defer cancel()
 	var released []*wire.Reply
-	_ = o.b.await(patience, func() bool { return o.tab.popupsAsked <= o.tab.popupsOpened })
+	_ = o.b.await(limited, func() bool { return o.tab.popupsRequested <= o.tab.popupsOpened })
 	o.b.locked(func() {
 		for _, t := range o.b.tabs {
 			if t.opener != nil {
@@ -30,11 +30,11 @@ func (o *op) checkPaused(ctx context.Context) error {
 			}
 		}
 	})
-	_ = wire.WaitAll(patience, released...)
+	_ = wire.WaitAll(limited, released...)
 	return o.probe(ctx)
 }
 
-// probe is one look for a pause.
+// probe checks once whether the page is paused.
 //
 // A command that runs in a paused page runs on top of the paused script, whose
 // frames therefore show in an exception's stack. Enabling the Debugger domain
@@ -46,11 +46,11 @@ func (o *op) probe(ctx context.Context) error {
 	}
 	for i, reply := range replies {
 		var result runtime.EvaluateResult
-		patience, cancel := ctx, func() {}
+		limited, cancel := ctx, func() {}
 		if i > 0 { // A stuck frame of another site need not hold up the page.
-			patience, cancel = context.WithTimeout(ctx, stallCheck)
+			limited, cancel = context.WithTimeout(ctx, stallCheck)
 		}
-		_ = reply.Wait(patience, &result)
+		_ = reply.Wait(limited, &result)
 		cancel()
 		if thrown := result.ExceptionDetails; thrown != nil && thrown.StackTrace != nil && len(thrown.StackTrace.CallFrames) > 1 {
 			at := thrown.StackTrace.CallFrames[1]

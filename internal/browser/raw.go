@@ -41,7 +41,7 @@ func (b *Browser) bounded(encoded []byte) (v Value, err error) {
 		return Value{Value: encoded}, nil
 	}
 	v.Shown = text.Clip(string(encoded), valueBytes)
-	v.Path, err = b.keep("results", ".json", encoded)
+	v.Path, err = b.saveInState("results", ".json", encoded)
 	return v, err
 }
 
@@ -70,7 +70,7 @@ func (b *Browser) Send(ctx context.Context, command Command) (Value, error) {
 				WithHint("Methods are named like Performance.getMetrics. Some need their domain's enable first, or browser: true.")
 		}
 		if err != nil {
-			return Value{}, explain(err)
+			return Value{}, withCode(err)
 		}
 		return b.bounded(result)
 	}
@@ -81,6 +81,7 @@ func (b *Browser) Send(ctx context.Context, command Command) (Value, error) {
 		return send(ctx, b.root())
 	}
 	domain, _, _ := strings.Cut(command.Method, ".")
-	m := manner{timeout: command.Timeout, patient: true, despitePause: domain != "Runtime" && domain != "Input" && domain != "Page"}
-	return within(ctx, b, "", m, func(o *op) (Value, error) { return send(o.ctx, o.tab.main.Session) })
+	needsRunningPage := domain == "Runtime" || domain == "Input" || domain == "Page"
+	options := opOptions{timeout: command.Timeout, despiteDialog: true, despitePause: !needsRunningPage}
+	return within(ctx, b, "", options, func(o *op) (Value, error) { return send(o.ctx, o.tab.main.Session) })
 }

@@ -7,22 +7,22 @@ import (
 	"session-bridge/internal/text"
 )
 
-// A verdict is page.js's word on whether an element can be used.
-type verdict struct {
+// readiness is the page script's answer to whether an element can be used.
+type readiness struct {
 	Label  string `json:"label"`
 	Wait   string `json:"wait"`
 	Refuse string `json:"refuse"`
 }
 
 // err is nil for an element that is ready, and the script's own error if that failed.
-func (v verdict) err(scriptErr error) error {
+func (v readiness) err(scriptErr error) error {
 	switch {
 	case scriptErr != nil:
 		return scriptErr
 	case v.Refuse != "":
 		return fault.New(fault.InvalidArgument, "%s", text.ForModel(text.Line(v.Refuse))).WithHint("Nothing was done. browser_ax_tree shows what the element is.")
 	case v.Wait != "":
-		return notYet(v.Wait)
+		return notReady(v.Wait)
 	}
 	return nil
 }
@@ -37,8 +37,8 @@ type box struct {
 
 // A spot is where page.js found an element.
 type spot struct {
-	verdict `json:",inline"`
-	box     `json:",inline"`
+	readiness `json:",inline"`
+	box       `json:",inline"`
 	// InputX and InputY are where input must land, in the frame at the top of the element's process.
 	InputX float64 `json:"inputX"`
 	InputY float64 `json:"inputY"`

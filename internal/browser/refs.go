@@ -13,10 +13,10 @@ import (
 type refTable struct {
 	last     int
 	numbers  map[axtree.Element]int
-	elements map[int]referent
+	elements map[int]refTarget
 }
 
-type referent struct {
+type refTarget struct {
 	axtree.Element
 	tab *tab
 }
@@ -26,11 +26,11 @@ const keptRefs = 200_000
 
 func (r *refTable) name(t *tab, element axtree.Element) string {
 	if r.numbers == nil {
-		r.numbers, r.elements = map[axtree.Element]int{}, map[int]referent{}
+		r.numbers, r.elements = map[axtree.Element]int{}, map[int]refTarget{}
 	}
 	if r.numbers[element] == 0 {
 		r.last++
-		r.numbers[element], r.elements[r.last] = r.last, referent{element, t}
+		r.numbers[element], r.elements[r.last] = r.last, refTarget{element, t}
 		if oldest, ok := r.elements[r.last-keptRefs]; ok {
 			delete(r.numbers, oldest.Element)
 			delete(r.elements, r.last-keptRefs)
@@ -41,7 +41,7 @@ func (r *refTable) name(t *tab, element axtree.Element) string {
 
 func (r *refTable) forget(t *tab) {
 	maps.DeleteFunc(r.numbers, func(_ axtree.Element, number int) bool { return r.elements[number].tab == t })
-	maps.DeleteFunc(r.elements, func(_ int, e referent) bool { return e.tab == t })
+	maps.DeleteFunc(r.elements, func(_ int, e refTarget) bool { return e.tab == t })
 }
 
 // parseRef reads e12, and the forms in which models tend to copy it: [e12], ref=e12, @e12.

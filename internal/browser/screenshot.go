@@ -24,7 +24,7 @@ const (
 	fileSide = 16000
 )
 
-// Shot says what to photograph: the viewport, unless FullPage or Target is set.
+// Shot says what to capture: the viewport, unless FullPage or Target is set.
 type Shot struct {
 	Tab      string
 	FullPage bool
@@ -54,7 +54,7 @@ func (s Screenshot) Text() string {
 	return text.ForModel(strings.Join(append([]string{fmt.Sprintf("Screenshot of %s, %d × %d px: %s", s.Of, s.Width, s.Height, s.Path)}, s.Notes...), "\n"))
 }
 
-// Screenshot photographs a tab.
+// Screenshot takes a picture of a tab.
 func (b *Browser) Screenshot(ctx context.Context, shot Shot) (result Screenshot, err error) {
 	side := inlineSide
 	if shot.File != "" {
@@ -65,14 +65,14 @@ func (b *Browser) Screenshot(ctx context.Context, shot Shot) (result Screenshot,
 			return result, err
 		}
 	}
-	if err := b.shooting.take(ctx); err != nil {
+	if err := b.screenshotLock.lock(ctx); err != nil {
 		return result, err
 	}
-	defer b.shooting.give()
+	defer b.screenshotLock.unlock()
 	// A paused page can still show what it has drawn, but can draw nothing else.
-	m := manner{timeout: 2 * pagePatience, despitePause: !shot.FullPage && shot.Target == ""}
-	return within(ctx, b, shot.Tab, m, func(o *op) (Screenshot, error) {
-		params, png, err := o.photograph(shot, side, &result)
+	options := opOptions{timeout: 2 * pageTimeout, despitePause: !shot.FullPage && shot.Target == ""}
+	return within(ctx, b, shot.Tab, options, func(o *op) (Screenshot, error) {
+		params, png, err := o.capturePNG(shot, side, &result)
 		if err != nil {
 			return result, err
 		}
@@ -87,13 +87,15 @@ func (b *Browser) Screenshot(ctx context.Context, shot Shot) (result Screenshot,
 				return result, err
 			}
 		}
-		result.Path, err = b.keep("screenshots", ".png", png)
+		result.Path, err = b.saveInState("screenshots", ".png", png)
 		return result, err
 	})
 }
 
-// photograph returns a PNG of at most side pixels each way, and how it asked for it.
-func (o *op) photograph(shot Shot, side int, result *Screenshot) (params page.CaptureScreenshotParams, png []byte, err error) {
+// capturePNG returns a PNG of at most side pixels each way, and how it asked for it.
+func (o *op) capturePNG(
+	shot Shot, side int, result *Screenshot,
+) (params page.CaptureScreenshotParams, png []byte, err error) {
 	params.OptimizeForSpeed = new(shot.File == "")
 	result.Of, result.Notes = "the viewport", []string{}
 	frames, err := o.frames()

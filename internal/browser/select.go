@@ -10,7 +10,7 @@ import (
 )
 
 type choice struct {
-	verdict `json:",inline"`
+	readiness `json:",inline"`
 	// Missing is a wanted option that the list lacks. Options are then those it has, else those chosen.
 	Missing *string  `json:"missing"`
 	Options []string `json:"options"`
@@ -40,7 +40,7 @@ func (b *Browser) Select(ctx context.Context, target Target, options []string) (
 				WithHint("%s", text.ForModel(text.DidYouMean(*chosen.Missing, chosen.Options)+"It has "+quoteSome(chosen.Options)+"."))
 		}
 		a.frame = list.frame
-		a.doing("Selected %s in %s", quoteSome(chosen.Options), chosen.Label)
+		a.begin("Selected %s in %s", quoteSome(chosen.Options), chosen.Label)
 		_, err = script[choice](a.op, list, "choose", options, true)
 		return err
 	})

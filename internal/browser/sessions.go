@@ -16,7 +16,7 @@ import (
 	"session-bridge/internal/browser/wire"
 )
 
-// A session is our line to a page, to a frame in another process, or to a worker.
+// A session is a protocol connection to a page, to a frame in another process, or to a worker.
 type session struct {
 	wire.Session
 	parent *session

@@ -20,7 +20,8 @@ func (b *Browser) Subscribe(ctx context.Context, patterns []string) ([]string, e
 			return nil, fault.New(fault.InvalidArgument, "%.80q is not a pattern of events", pattern).WithHint("Give one such as Network.* or Page.loadEventFired.")
 		}
 	}
-	return within(ctx, b, "", manner{timeout: pagePatience, patient: true, despitePause: true}, func(o *op) ([]string, error) {
+	options := opOptions{timeout: pageTimeout, despiteDialog: true, despitePause: true}
+	return within(ctx, b, "", options, func(o *op) ([]string, error) {
 		var before, now []string
 		replies := map[string]*wire.Reply{}
 		b.locked(func() {

@@ -35,13 +35,13 @@ func (t Tab) String() string {
 
 // describe asks the browser and not the page, which may be blocked.
 func (b *Browser) describe(ctx context.Context, t *tab) Tab {
-	ctx, cancel := context.WithTimeout(ctx, briefPatience)
+	ctx, cancel := context.WithTimeout(ctx, briefTimeout)
 	defer cancel()
 	result, err := wire.Call(ctx, b.root(), target.GetTargetInfo, target.GetTargetInfoParams{TargetID: t.target})
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	about := Tab{ID: t.id, URL: text.Clip(capture.MaskURL(cmp.Or(t.url, "about:blank")), 2000), Current: t == b.current, Dialog: t.dialog, Crashed: t.crashed}
-	if err == nil && b.mayShow(result.TargetInfo.URL) && !standsForAddress(result.TargetInfo.Title, t.url) {
+	if err == nil && b.mayShow(result.TargetInfo.URL) && !isDefaultTitle(result.TargetInfo.Title, t.url) {
 		about.Title = result.TargetInfo.Title
 	}
 	if t.opener != nil {
@@ -50,8 +50,8 @@ func (b *Browser) describe(ctx context.Context, t *tab) Tab {
 	return about
 }
 
-// standsForAddress reports whether a title is the one that the browser gives a page that has none.
-func standsForAddress(title, address string) bool {
+// isDefaultTitle reports whether a title is the one that the browser gives a page that has none.
+func isDefaultTitle(title, address string) bool {
 	parsed, err := url.Parse(address)
 	return title == address || (err == nil && (title == parsed.Hostname() || strings.HasPrefix(title+"/", parsed.Host+"/")))
 }

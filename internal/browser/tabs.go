@@ -35,9 +35,9 @@ type tab struct {
 	crashed, closed bool
 	// forbidden is set while it shows a file that the path rules refuse.
 	forbidden bool
-	// awake is set once it draws and has focus even in the background.
-	awake                     bool
-	popupsAsked, popupsOpened int
+	// focusEmulated is set once it draws and has focus even in the background.
+	focusEmulated                 bool
+	popupsRequested, popupsOpened int
 }
 
 func (t *tab) mainFrame() cdp.FrameID { return cdp.FrameID(t.target) }
@@ -77,7 +77,7 @@ func (b *Browser) PastTab(name string) (string, error) {
 
 // switchTo makes the named tab current. It opens one if asked to, or if there is none.
 func (b *Browser) switchTo(ctx context.Context, name string) error {
-	ctx, cancel := context.WithTimeout(ctx, pagePatience)
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
 	t, err := b.findTab(name)
 	if name == NewTab || (name == "" && err != nil) {
@@ -117,7 +117,7 @@ func (b *Browser) CloseTab(ctx context.Context, name string) (Tabs, error) {
 		err = b.await(ctx, func() bool { return t.closed })
 	}
 	if err != nil {
-		return Tabs{}, explain(err)
+		return Tabs{}, withCode(err)
 	}
 	return b.Tabs(ctx)
 }

@@ -19,10 +19,10 @@ import (
 
 const (
 	treePageBytes = 14000
-	// treePatience is long because Chrome takes seconds for every 10,000 elements.
-	treePatience = 2 * time.Minute
-	// snapshotLife is how long a reading can be paged, since a page also changes by itself.
-	snapshotLife = 2 * time.Minute
+	// treeTimeout is long because Chrome takes seconds for every 10,000 elements.
+	treeTimeout = 2 * time.Minute
+	// snapshotLifetime is how long a snapshot can be paged, since a page also changes by itself.
+	snapshotLifetime = 2 * time.Minute
 	// hugeTree is the number of nodes whose memory is worth handing back at once.
 	hugeTree = 20000
 )
@@ -34,11 +34,11 @@ type TreeQuery struct {
 	Target string
 	Find   string
 	// Offset is the number of lines to skip, or if negative to keep at the end.
-	// A positive one continues the last reading, so that pages fit together.
+	// A positive one continues the last snapshot, so that pages fit together.
 	Offset int
 }
 
-// A snapshot is a tab's last reading, until an action or a navigation outdates it.
+// A snapshot is the tree that was last read from a tab. An action or a navigation discards it.
 type snapshot struct {
 	target  string
 	outline axtree.Outline
@@ -62,7 +62,8 @@ type Tree struct {
 func (b *Browser) Tree(ctx context.Context, query TreeQuery) (Tree, error) {
 	var tree Tree
 	var t *tab
-	_, err := within(ctx, b, query.Tab, manner{timeout: pagePatience, despitePause: true}, func(o *op) (_ bool, err error) {
+	options := opOptions{timeout: pageTimeout, despitePause: true}
+	_, err := within(ctx, b, query.Tab, options, func(o *op) (_ bool, err error) {
 		t = o.tab
 		tree.Paused, err = o.pauseNotice()
 		return true, err
@@ -71,7 +72,7 @@ func (b *Browser) Tree(ctx context.Context, query TreeQuery) (Tree, error) {
 		return tree, err
 	}
 	// A target is looked up by script, which a paused page does not finish.
-	return on(ctx, b, t, manner{timeout: treePatience, despitePause: query.Target == ""}, func(o *op) (Tree, error) {
+	return on(ctx, b, t, opOptions{timeout: treeTimeout, despitePause: query.Target == ""}, func(o *op) (Tree, error) {
 		outline, err := o.outline(query)
 		if err != nil {
 			return tree, err
@@ -93,7 +94,8 @@ func (b *Browser) Tree(ctx context.Context, query TreeQuery) (Tree, error) {
 
 func (o *op) outline(query TreeQuery) (axtree.Outline, error) {
 	var last *snapshot
-	if o.b.locked(func() { last = o.tab.snapshot }); query.Offset > 0 && last != nil && last.target == query.Target && time.Since(last.taken) < snapshotLife {
+	o.b.locked(func() { last = o.tab.snapshot })
+	if query.Offset > 0 && last != nil && last.target == query.Target && time.Since(last.taken) < snapshotLifetime {
 		return last.outline, nil
 	}
 	var scope []axtree.Element

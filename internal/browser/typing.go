@@ -26,9 +26,9 @@ type Typing struct {
 	Keys []string
 }
 
-// field is page.js's account of a focused element.
+// A field is a focused element, as the page script describes it.
 type field struct {
-	verdict `json:",inline"`
+	readiness `json:",inline"`
 	// Kind is line, lines or picker, or empty for what takes no text.
 	Kind   string `json:"kind"`
 	Filled bool   `json:"filled"`
@@ -50,9 +50,9 @@ func (b *Browser) Type(ctx context.Context, typing Typing) (Outcome, error) {
 			return err
 		}
 		if typing.Text == nil {
-			a.doing("Pressed %s in %s", text.Count(len(chords), "key"), focused.Label)
+			a.begin("Pressed %s in %s", text.Count(len(chords), "key"), focused.Label)
 		} else {
-			a.doing("Typed %s into %s", text.Count(utf8.RuneCountInString(*typing.Text), "character"), focused.Label)
+			a.begin("Typed %s into %s", text.Count(utf8.RuneCountInString(*typing.Text), "character"), focused.Label)
 			if err = a.enter(typing, focused, control); err == nil && control.frame != nil {
 				if holds, _ := script[*string](a.op, control, "altered", *typing.Text); holds != nil {
 					a.notes = append(a.notes, fmt.Sprintf("The field took it as %q.", *holds))
@@ -159,7 +159,7 @@ func (a *action) press(c chord) error {
 	for _, event := range c.events() {
 		replies = append(replies, wire.Send(a.keyboard(), input.DispatchKeyEvent, event))
 	}
-	return a.delivered(replies...)
+	return a.awaitInput(replies...)
 }
 
 // keyboard is the page's own session, from which the browser routes keys to the focused frame.

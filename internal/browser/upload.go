@@ -14,7 +14,7 @@ import (
 )
 
 type uploader struct {
-	verdict `json:",inline"`
+	readiness `json:",inline"`
 	// Direct is set for a file input, which needs no click.
 	Direct bool `json:"direct"`
 }
@@ -51,7 +51,7 @@ func (b *Browser) Upload(ctx context.Context, target Target, files []string) (Ou
 			}
 			params.ObjectID, params.BackendNodeID = "", chooser.BackendNodeID
 		}
-		a.doing("Gave %s to %s", text.Count(len(paths), "file"), takes.Label)
+		a.begin("Gave %s to %s", text.Count(len(paths), "file"), takes.Label)
 		return wire.Send(e.frame.session, dom.SetFileInputFiles, params).Wait(a.ctx, nil)
 	})
 }
@@ -80,11 +80,11 @@ func (a *action) openChooser(at spot, files int) (chooser *page.EventFileChooser
 	if err := intercept(true).Wait(a.ctx, nil); err != nil {
 		return nil, err
 	}
-	a.doing("Clicked %s", at.Label)
+	a.begin("Clicked %s", at.Label)
 	if err := a.click(at, "left", 1, 0); err != nil {
 		return nil, err
 	}
-	a.awaitUntil(time.Now().Add(2*briefPatience), func() bool { chooser = a.tab.chooser; return chooser != nil })
+	a.awaitUntil(time.Now().Add(2*briefTimeout), func() bool { chooser = a.tab.chooser; return chooser != nil })
 	switch {
 	case a.ctx.Err() != nil:
 		return nil, context.Cause(a.ctx)

@@ -9,8 +9,8 @@ import (
 	"session-bridge/internal/text"
 )
 
-// lookPatience is how long the last look may take, before the page counts as stuck.
-const lookPatience = 3 * time.Second
+// checkTimeout is how long the last check may take, before the page counts as stuck.
+const checkTimeout = 3 * time.Second
 
 // Condition is something to wait for: a text or a target, to be seen or to be gone.
 type Condition struct {
@@ -24,7 +24,7 @@ type Condition struct {
 func (b *Browser) Wait(ctx context.Context, c Condition) (string, error) {
 	what := fmt.Sprintf("%.200q", c.Text+c.Target)
 	begun := time.Now()
-	return within(ctx, b, c.Tab, manner{timeout: c.Timeout + lookPatience}, func(o *op) (string, error) {
+	return within(ctx, b, c.Tab, opOptions{timeout: c.Timeout + checkTimeout}, func(o *op) (string, error) {
 		for ; ; o.releaseHandles() {
 			frames, err := o.frames()
 			seen := false
@@ -32,7 +32,7 @@ func (b *Browser) Wait(ctx context.Context, c Condition) (string, error) {
 				seen, err = o.sees(frames, c)
 			}
 			switch {
-			case vanished(err):
+			case isGone(err):
 				continue
 			case err != nil:
 				return "", err

@@ -157,20 +157,20 @@ func (b builder) condense(node *Node, element Element) []*item {
 	}
 	it.children = b.childrenOf(node)
 	plain := !focusable && len(it.details) == 0
-	if plain && it.name == "" && meaningless(role) {
+	if plain && it.name == "" && isWrapper(role) {
 		if role == "paragraph" && allText(it.children) {
 			return []*item{{name: joinNames(it.children, ""), element: element}}
 		}
 		return it.children
 	}
-	it.absorbChildren()
+	it.mergeChildren()
 	if plain && it.name == "" && len(it.children) == 1 && (role == "listitem" || role == "cell") {
 		return it.children
 	}
 	return []*item{it}
 }
 
-func meaningless(role string) bool {
+func isWrapper(role string) bool {
 	switch role {
 	case "generic", "none", "paragraph", "LabelText", "Legend", "rowgroup", "MenuListPopup", "LayoutTable", "LayoutTableRow",
 		"LayoutTableCell", "strong", "emphasis", "code", "mark", "time", "Abbr", "subscript", "superscript", "Pre", "Section":
@@ -179,8 +179,8 @@ func meaningless(role string) bool {
 	return false
 }
 
-// absorbChildren removes what a node and its children would both say.
-func (it *item) absorbChildren() {
+// mergeChildren removes what a node and its children would both say.
+func (it *item) mergeChildren() {
 	notPlainCell := func(c *item) bool {
 		return (c.role != "cell" && c.role != "columnheader" && c.role != "rowheader") || len(c.children)+len(c.details) > 0
 	}
@@ -190,7 +190,7 @@ func (it *item) absorbChildren() {
 		it.name, it.children = joinNames(it.children, " | "), nil
 	case allText(it.children) && it.name == "" && len(it.children) <= 3:
 		it.name, it.children = joinNames(it.children, ""), nil
-	case squeeze(it.name) != squeeze(joinNames(it.children, "")):
+	case withoutSpaces(it.name) != withoutSpaces(joinNames(it.children, "")):
 	case allText(it.children):
 		it.children = nil
 	case it.role == "cell" || it.role == "gridcell" || it.role == "row":
@@ -201,14 +201,14 @@ func (it *item) absorbChildren() {
 // withoutLabels drops text that the control beside it already has as its name.
 func withoutLabels(items []*item) []*item {
 	names := func(i int, label string) bool {
-		if i < 0 || i >= len(items) || squeeze(items[i].name) != label {
+		if i < 0 || i >= len(items) || withoutSpaces(items[i].name) != label {
 			return false
 		}
 		return slices.Contains([]string{"textbox", "searchbox", "combobox", "listbox", "checkbox", "radio", "spinbutton", "slider", "switch", "date"}, items[i].role)
 	}
 	kept := make([]*item, 0, len(items))
 	for i, it := range items {
-		if it.role != "" || (!names(i+1, squeeze(it.name)) && !names(i-1, squeeze(it.name))) {
+		if it.role != "" || (!names(i+1, withoutSpaces(it.name)) && !names(i-1, withoutSpaces(it.name))) {
 			kept = append(kept, it)
 		}
 	}
@@ -282,4 +282,4 @@ func joinNames(items []*item, separator string) string {
 	return out.String()
 }
 
-func squeeze(s string) string { return strings.Join(strings.Fields(s), "") }
+func withoutSpaces(s string) string { return strings.Join(strings.Fields(s), "") }

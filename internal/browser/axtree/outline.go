@@ -11,8 +11,8 @@ import (
 const (
 	// nameBytes bounds a name or value on a line. A longer name goes on in further lines.
 	nameBytes = 1500
-	// leadBytes is the longest phrase that a search still finds across such a break.
-	leadBytes = 200
+	// overlapBytes is the longest phrase that a search still finds across such a break.
+	overlapBytes = 200
 	// nearbyLines is the size of a row or group that a search shows whole.
 	nearbyLines = 12
 )
@@ -23,9 +23,9 @@ type Line struct {
 	Role    string
 	Name    string
 	details string
-	// lead is the end of the text that this line continues.
-	lead  string
-	depth int
+	// previous is the end of the text that this line continues.
+	previous string
+	depth    int
 	// parent is the index of the enclosing line, or -1; end is the index after its last descendant.
 	parent, end int
 }
@@ -41,7 +41,10 @@ func (o *Outline) add(items []*item, depth, parent int) {
 		*o = append(*o, Line{Element: it.element, Role: it.role, Name: name[:end], details: strings.Join(it.details, " "), depth: depth, parent: parent})
 		for start := end; start < len(name); start = end {
 			end += lineBreak(name[start:])
-			*o = append(*o, Line{Name: name[start:end], lead: text.Tail(name[:start], leadBytes), depth: depth + 1, parent: index, end: len(*o) + 1})
+			*o = append(*o, Line{
+				Name: name[start:end], previous: text.Tail(name[:start], overlapBytes),
+				depth: depth + 1, parent: index, end: len(*o) + 1,
+			})
 		}
 		o.add(it.children, depth+1, index)
 		(*o)[index].end = len(*o)
@@ -117,7 +120,7 @@ lines:
 
 // completes reports whether a lower-case phrase begins on the line before and ends on this one.
 func (l Line) completes(phrase string) bool {
-	return l.lead != "" && strings.Contains(strings.ToLower(text.Tail(l.lead, len(phrase)-1)+l.Name), phrase)
+	return l.previous != "" && strings.Contains(strings.ToLower(text.Tail(l.previous, len(phrase)-1)+l.Name), phrase)
 }
 
 // Render writes lines from the start until maxBytes is reached, and returns how many it wrote.

@@ -29,7 +29,7 @@ const (
 	LevelNavigation = "navigation"
 )
 
-// Message is a console call, an uncaught exception or a complaint of the browser's.
+// Message is a console call, an uncaught exception or a message from the browser itself.
 type Message struct {
 	Cursor int       `json:"cursor"`
 	Time   time.Time `json:"time"`
@@ -59,7 +59,7 @@ type Console struct {
 
 	mu     sync.Mutex
 	latest int
-	// Errors have a ring of their own, so that chatter does not push them out.
+	// Errors have a ring of their own, so that other messages do not push them out.
 	errors, others *events.Ring[Message]
 }
 

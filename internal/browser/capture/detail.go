@@ -21,8 +21,8 @@ import (
 const (
 	bodyPageBytes = 10000
 	headerBytes   = 6000
-	// bodyPatience is short because a page with an open dialog never answers.
-	bodyPatience = 1500 * time.Millisecond
+	// bodyTimeout is short because a page with an open dialog never answers.
+	bodyTimeout = 1500 * time.Millisecond
 )
 
 // Body is a page of a request's or a response's body.
@@ -75,7 +75,7 @@ func onWire(hops []map[string]string, hop int, fallback map[string]string) map[s
 
 // FetchBodies adds the page of each body that starts at offset.
 func (d *Detail) FetchBodies(ctx context.Context, conn *wire.Conn, offset int) {
-	ctx, cancel := context.WithTimeout(ctx, bodyPatience)
+	ctx, cancel := context.WithTimeout(ctx, bodyTimeout)
 	defer cancel()
 	session := wire.Session{Conn: conn, ID: d.Session}
 	if d.Status != 0 && !d.redirected && d.frames == nil {

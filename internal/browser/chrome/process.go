@@ -61,7 +61,7 @@ func Start(ctx context.Context, options Options) (*Process, error) {
 		_ = p.cmd.Wait()
 		close(p.exited)
 	}()
-	go sweep(options.Home)
+	go removeOrphanedProfiles(options.Home)
 	return p, nil
 }
 
@@ -107,8 +107,8 @@ func (p *Process) Endpoint() string {
 	return ""
 }
 
-// LastWords is the end of what the browser wrote to stderr. Call it before Stop.
-func (p *Process) LastWords() string {
+// StderrTail is the end of what the browser wrote to stderr. Call it before Stop.
+func (p *Process) StderrTail() string {
 	data, _ := statedir.ReadFile(p.logPath(), 1<<20)
 	return strings.TrimSpace(text.Tail(string(data), 800))
 }

@@ -59,7 +59,7 @@ func claimProfile(ctx context.Context, home, name string) (*profile, error) {
 		lock.Release()
 		return nil, inUse(name)
 	}
-	p.removeTraces()
+	p.removeLeftovers()
 	return p, nil
 }
 
@@ -95,8 +95,8 @@ func (p *profile) browserRuns() bool {
 	return err == nil
 }
 
-// removeTraces deletes the locks of a crashed browser, and the last run's tabs.
-func (p *profile) removeTraces() {
+// removeLeftovers deletes the locks of a crashed browser, and the last run's tabs.
+func (p *profile) removeLeftovers() {
 	if socket, err := os.Readlink(filepath.Join(p.path, "SingletonSocket")); err == nil && filepath.Base(socket) == "SingletonSocket" {
 		folder := filepath.Dir(socket)
 		for _, path := range []string{socket, filepath.Join(folder, "SingletonCookie"), folder} {
@@ -110,14 +110,14 @@ func (p *profile) removeTraces() {
 
 func (p *profile) release() {
 	if p.throwaway {
-		p.removeTraces()
+		p.removeLeftovers()
 		_ = os.RemoveAll(p.path)
 	}
 	p.lock.Release()
 }
 
-// sweep deletes the throwaway profiles of owners that were killed.
-func sweep(home string) {
+// removeOrphanedProfiles deletes the throwaway profiles of owners that were killed.
+func removeOrphanedProfiles(home string) {
 	for _, name := range statedir.Names(filepath.Join(home, throwawayFolder)) {
 		key := filepath.Join(throwawayFolder, name)
 		if lock, err := filelock.Try(filepath.Join(home, lockFile), key); err == nil {

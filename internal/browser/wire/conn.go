@@ -49,7 +49,7 @@ type Transport interface {
 	Close() error
 }
 
-// Event is a message that the browser sends unasked.
+// Event is a message that the browser sends without a command.
 type Event struct {
 	// Session is empty for the browser's own events.
 	Session target.SessionID
@@ -117,7 +117,7 @@ func (c *Conn) Serve(handle func(Event)) {
 // Done is closed when the connection has ended.
 func (c *Conn) Done() <-chan struct{} { return c.done }
 
-// Close hangs up.
+// Close ends the connection.
 func (c *Conn) Close() { _ = c.transport.Close() }
 
 // write runs apart from the senders, so that a browser that has stopped reading blocks nobody.

@@ -16,8 +16,8 @@ import (
 
 const (
 	onlyPage target.SessionID = "page"
-	// unawaited is the id of commands of our own, whose replies a Conn drops.
-	unawaited = math.MaxInt32
+	// ignoredID is the id of commands of our own, whose replies a Conn drops.
+	ignoredID = math.MaxInt32
 )
 
 // DialPage connects to the WebSocket on loopback by which js-debug shares one
@@ -63,7 +63,7 @@ func (p *sharedPage) Write(data []byte) error {
 	case command == "enable" && !p.subscribed[domain]:
 		p.subscribed[domain] = true
 		events, _ := Encode(map[string][]string{"events": {domain + ".*"}})
-		if err := p.send(message{ID: unawaited, Method: "JsDebug.subscribe", Params: events}); err != nil {
+		if err := p.send(message{ID: ignoredID, Method: "JsDebug.subscribe", Params: events}); err != nil {
 			return err
 		}
 	}

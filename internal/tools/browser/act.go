@@ -106,13 +106,16 @@ func actionTools(m *browser.Manager) []*tool.Tool {
 }
 
 func navigate(ctx context.Context, b *browser.Browser, in navigateArguments) (browser.Outcome, error) {
-	switch n := given(in.URL != "", in.Reload, in.Back, in.Forward); {
+	switch n := countSet(in.URL != "", in.Reload, in.Back, in.Forward); {
 	case n > 1, n == 0 && in.Tab == "":
 		return browser.Outcome{}, invalid("browser_navigate needs one place to go", "Pass one of url, reload, back and forward, or only tab.")
 	case n == 1 && in.URL == "" && in.Tab == browser.NewTab:
 		return browser.Outcome{}, invalid("a new tab has no page to reload or return to", "Pass url.")
 	}
-	return b.Navigate(ctx, browser.Navigation{URL: in.URL, Reload: in.Reload, History: given(in.Forward) - given(in.Back), Tab: in.Tab, Timeout: in.Timeout.duration()})
+	return b.Navigate(ctx, browser.Navigation{
+		URL: in.URL, Reload: in.Reload, History: countSet(in.Forward) - countSet(in.Back),
+		Tab: in.Tab, Timeout: in.Timeout.duration(),
+	})
 }
 
 func typeInto(ctx context.Context, b *browser.Browser, in typeArguments) (browser.Outcome, error) {

@@ -42,7 +42,7 @@ func openingTools(m *browser.Manager) []*tool.Tool {
 			}),
 		tool.New(closing, func(ctx context.Context, _ *tool.Call, in closeArguments) (tool.Result, error) {
 			if in.Tab == "" {
-				return said{m.Close()}, nil
+				return sentence{m.Close()}, nil
 			}
 			b, err := m.Use(false)
 			if err != nil {

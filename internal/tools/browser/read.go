@@ -124,10 +124,10 @@ func withNotices(result tool.Result, notices []string) string {
 	return strings.Join(append([]string{result.Text()}, notices...), "\n")
 }
 
-func wait(ctx context.Context, b *browser.Browser, in waitArguments) (said, error) {
-	if given(strings.TrimSpace(in.Text) != "", in.Target != "") != 1 {
-		return said{}, invalid("browser_wait needs one thing to wait for", "Pass either text or target.")
+func wait(ctx context.Context, b *browser.Browser, in waitArguments) (sentence, error) {
+	if countSet(strings.TrimSpace(in.Text) != "", in.Target != "") != 1 {
+		return sentence{}, invalid("browser_wait needs one thing to wait for", "Pass either text or target.")
 	}
 	result, err := b.Wait(ctx, browser.Condition{Tab: in.Tab, Text: in.Text, Target: in.Target, Gone: in.Gone, Timeout: in.Timeout.duration()})
-	return said{result}, err
+	return sentence{result}, err
 }

@@ -45,18 +45,18 @@ type seconds float64
 
 func (s seconds) duration() time.Duration { return time.Duration(float64(s) * float64(time.Second)) }
 
-// said is a result that is one sentence.
-type said struct {
+// sentence is a result that is one sentence.
+type sentence struct {
 	Result string `json:"result"`
 }
 
-func (s said) Text() string { return s.Result }
+func (s sentence) Text() string { return s.Result }
 
 func invalid(problem, hint string) error {
 	return fault.New(fault.InvalidArgument, "%s", problem).WithHint("%s", hint)
 }
 
-// given counts the arguments that are set.
-func given(set ...bool) int {
+// countSet counts the arguments that are set.
+func countSet(set ...bool) int {
 	return len(slices.DeleteFunc(set, func(is bool) bool { return !is }))
 }

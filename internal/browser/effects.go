@@ -17,15 +17,15 @@ const (
 	// bodyGrace is how long to wait for the end of a response. A stream has none,
 	// and the browser reports none for a body that the page does not read.
 	bodyGrace = 200 * time.Millisecond
-	// settleRounds bounds a chain of requests and redirects that each set off the next.
-	settleRounds = 8
+	// effectRounds bounds a chain of requests and redirects that each set off the next.
+	effectRounds = 8
 )
 
-// settle waits for what the action set off: a navigation until it has loaded,
+// awaitEffects waits for what the action set off: a navigation until it has loaded,
 // and requests, downloads and pop-ups briefly, since those may never end.
-func (a *action) settle(drawn bool) error {
+func (a *action) awaitEffects(drawn bool) error {
 	var sideEffectsUntil time.Time
-	for round := range settleRounds {
+	for round := range effectRounds {
 		var seen int
 		a.b.locked(func() { seen = a.b.navigationCount })
 		a.flush(drawn || round > 0)
@@ -34,14 +34,16 @@ func (a *action) settle(drawn bool) error {
 		}
 		var navigated, busy, reading bool
 		a.b.locked(func() {
-			navigated, busy, reading = a.latestNavigation().number > seen, a.sideEffects(), !a.bodiesRead()
+			navigated, busy, reading = a.latestNavigation().number > seen, a.hasPendingEffects(), !a.bodiesRead()
 		})
 		if navigated || round == 0 {
-			sideEffectsUntil = time.Now().Add(briefPatience)
+			sideEffectsUntil = time.Now().Add(briefTimeout)
 		}
 		again := navigated
 		if busy {
-			again = a.awaitUntil(sideEffectsUntil, func() bool { return !a.sideEffects() || a.latestNavigation().stage < parsed })
+			again = a.awaitUntil(sideEffectsUntil, func() bool {
+				return !a.hasPendingEffects() || a.latestNavigation().stage < parsed
+			})
 		} else if reading {
 			again = a.awaitUntil(time.Now().Add(bodyGrace), a.bodiesRead)
 		}
@@ -87,7 +89,7 @@ func (a *action) awaitLoad() (loaded bool, err error) {
 		case finished:
 			return true, nil
 		case requested:
-			if !a.awaitUntil(time.Now().Add(briefPatience), advanced) {
+			if !a.awaitUntil(time.Now().Add(briefTimeout), advanced) {
 				return false, context.Cause(a.ctx)
 			}
 		case parsed:
@@ -95,7 +97,7 @@ func (a *action) awaitLoad() (loaded bool, err error) {
 				continue
 			}
 			if err = context.Cause(a.ctx); err == nil || fault.Is(err, fault.Timeout) {
-				a.notes = append(a.notes, "The page can be used, but has not finished loading"+a.awaited()+".")
+				a.notes = append(a.notes, "The page can be used, but has not finished loading"+a.pendingClause()+".")
 				return false, nil
 			}
 		default:
@@ -105,9 +107,10 @@ func (a *action) awaitLoad() (loaded bool, err error) {
 	return false, err
 }
 
-// sideEffects reports whether something that the action began is still under way. The caller holds the lock.
-func (a *action) sideEffects() bool {
-	if len(a.unanswered()) > 0 || len(a.b.downloads) > 0 || a.tab.popupsAsked-a.tab.popupsOpened > a.before.popupsOwed {
+// hasPendingEffects reports whether something that the action began is still under way. The caller holds the lock.
+func (a *action) hasPendingEffects() bool {
+	popupsPending := a.tab.popupsRequested - a.tab.popupsOpened
+	if len(a.unanswered()) > 0 || len(a.b.downloads) > 0 || popupsPending > a.before.popupsPending {
 		return true
 	}
 	return slices.ContainsFunc(a.newTabs(), func(t *tab) bool { return t.url == "" || t.mainNavigation().stage < parsed })
