@@ -1,11 +1,9 @@
 package chat
 
 import (
-	"context"
 	"encoding/json"
 	"os/exec"
 	"slices"
-	"syscall"
 	"time"
 
 	"session-bridge/internal/plugin"
@@ -26,8 +24,7 @@ const (
 
 type object = map[string]any
 
-// command prepares the client, which is asked to end when ctx does.
-func (o Options) command(ctx context.Context) *exec.Cmd {
+func (o Options) command() *exec.Cmd {
 	args := []string{"-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--include-partial-messages"}
 	if o.Model != "" {
 		args = append(args, "--model="+o.Model)
@@ -38,11 +35,10 @@ func (o Options) command(ctx context.Context) *exec.Cmd {
 	} else {
 		args = append(args, o.agentArguments()...)
 	}
-	cmd := exec.CommandContext(ctx, o.Claude, args...)
+	cmd := exec.Command(o.Claude, args...)
 	// A background task or a scheduled prompt would start a turn that no message of the panel could show.
 	cmd.Env = slices.Concat(o.Environ, []string{"BRIDGE_NO_MESH=1", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", "CLAUDE_CODE_DISABLE_CRON=1", "PWD=" + o.Folder})
-	cmd.Dir, cmd.WaitDelay = o.Folder, exitGrace
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.Dir = o.Folder
 	return cmd
 }
 

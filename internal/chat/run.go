@@ -1,18 +1,16 @@
 package chat
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"io"
 	"strings"
 	"sync"
 
 	"session-bridge/internal/approval"
 	"session-bridge/internal/fault"
+	"session-bridge/internal/proc"
 	"session-bridge/internal/text"
 )
 
@@ -20,26 +18,24 @@ import (
 func Run(ctx context.Context, o Options, fromPanel io.Reader, toPanel io.Writer) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	cmd := o.command(ctx)
-	stdin, err := cmd.StdinPipe()
+	client, err := proc.Start(o.command(), proc.Options{Pipes: true})
 	if err != nil {
-		return err
-	}
-	output, outputEnd := io.Pipe()
-	remarks := &lastWords{}
-	cmd.Stdout, cmd.Stderr = outputEnd, remarks
-	if err := cmd.Start(); err != nil {
 		return fault.New(fault.Failed, "Claude Code did not start: %w", err).WithHint("Run Bridge: Doctor.")
 	}
-	var exit error
+	defer client.Stdin.Close()
+	defer client.Stdout.Close()
+	ended := make(chan proc.Exit, 1)
 	go func() {
-		exit = cmd.Wait()
-		_ = outputEnd.Close()
+		select {
+		case <-ctx.Done():
+		case <-client.Exited():
+		}
+		ended <- client.Terminate(exitGrace)
 	}()
 
 	events := json.NewEncoder(toPanel)
-	c := &conversation{Options: o, client: json.NewEncoder(stdin), emit: func(e Event) { _ = events.Encode(e) }}
-	requests, messages := decodeLines[Request](fromPanel), decodeLines[message](output)
+	c := &conversation{Options: o, client: json.NewEncoder(client.Stdin), emit: func(e Event) { _ = events.Encode(e) }}
+	requests, messages := decodeLines[Request](fromPanel), decodeLines[message](client.Stdout)
 	for {
 		select {
 		case request, open := <-requests:
@@ -52,10 +48,11 @@ func Run(ctx context.Context, o Options, fromPanel io.Reader, toPanel io.Writer)
 		case m, open := <-messages:
 			if open {
 				c.follow(m)
-			} else if ctx.Err() != nil {
+			} else if exit := <-ended; ctx.Err() != nil {
 				return nil
 			} else {
-				return fault.New(fault.Failed, "Claude Code has ended (%w) %s", cmp.Or(exit, errors.New("exit status 0")), remarks).
+				said := text.Line(strings.TrimSpace(text.Tail(client.Stderr(), 1000)))
+				return fault.New(fault.Failed, "Claude Code has ended (%s) %s", exit, said).
 					WithHint("Send the message again, or run Bridge: Doctor.")
 			}
 		}
@@ -160,14 +157,3 @@ func decodeLines[T any](source io.Reader) <-chan *T {
 	}()
 	return values
 }
-
-// lastWords keeps the end of what is written to it.
-type lastWords struct{ tail []byte }
-
-func (w *lastWords) Write(p []byte) (int, error) {
-	w.tail = append(w.tail, p...)
-	w.tail = w.tail[max(0, len(w.tail)-1000):]
-	return len(p), nil
-}
-
-func (w *lastWords) String() string { return text.Line(string(bytes.TrimSpace(w.tail))) }

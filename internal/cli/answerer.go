@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"time"
 
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/mesh"
@@ -27,7 +26,7 @@ type answerer struct {
 // run runs the script on one question, which reaches it only as data. If there
 // is no answer, failure says why.
 func (a *answerer) run(ctx context.Context, question *mailbox.Message) (answer, failure, stderrTail string) {
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", a.script)
+	cmd := exec.Command("/bin/sh", "-c", a.script)
 	cmd.Env = append(os.Environ(), "BRIDGE_SESSION_ID="+question.To, "BRIDGE_MESSAGE_ID="+question.ID,
 		"BRIDGE_FROM_ID="+question.From, "BRIDGE_FROM_NAME="+peers.FitPeerName(question.Sender()))
 	var stdout strings.Builder
@@ -39,24 +38,16 @@ func (a *answerer) run(ctx context.Context, question *mailbox.Message) (answer, 
 		}
 		return nil
 	})
-	cmd.Stderr = writerFunc(func(p []byte) error {
-		stderrTail = text.Tail(stderrTail+string(p), 2000)
-		_, _ = a.stderr.Write(p)
-		return nil
-	})
-	cmd.Cancel = func() error {
-		a.group.End()
-		return nil
+	cmd.Stderr = a.stderr
+	child, err := proc.Start(cmd, proc.Options{Group: &a.group})
+	if err != nil {
+		return "", fmt.Sprintf("its command failed (%v)", err), ""
 	}
-	// A child left in the background must not hold the answer up.
-	cmd.WaitDelay = time.Second
-
-	err := a.group.Start(cmd)
-	if err == nil {
-		err = cmd.Wait()
-	}
-	if err != nil && !errors.Is(err, exec.ErrWaitDelay) && stdout.Len() <= mailbox.MaxText {
-		return "", fmt.Sprintf("its command failed (%v)", err), stderrTail
+	defer context.AfterFunc(ctx, child.End)()
+	exit := child.Wait()
+	stderrTail = text.Tail(child.Stderr(), 2000)
+	if !exit.Success() && stdout.Len() <= mailbox.MaxText {
+		return "", fmt.Sprintf("its command failed (%v)", exit), stderrTail
 	} else if err := mesh.CheckText(stdout.String()); err != nil {
 		return "", fmt.Sprintf("its command's output can't be sent (%v)", err), stderrTail
 	}

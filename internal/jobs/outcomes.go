@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"syscall"
 	"time"
 
 	"session-bridge/internal/fault"
+	"session-bridge/internal/proc"
 	"session-bridge/internal/text"
 )
 
@@ -73,18 +73,18 @@ func cloudFailure(said string) *fault.Error {
 }
 
 // withoutResult explains a client that ended without giving a result.
-func withoutResult(status syscall.WaitStatus, said string) outcome {
+func withoutResult(status proc.Exit, said string) outcome {
 	if said != "" {
 		said = ": " + said
 	}
 	code := ClaudeFailed
-	if status == 0 {
+	if status.Success() {
 		code = NoResult
 	}
 	return outcome{Failed, fault.New(code, "Claude Code %s without a result%s", describeExit(status), said).WithHint(healthHint)}
 }
 
-func describeExit(status syscall.WaitStatus) string {
+func describeExit(status proc.Exit) string {
 	if status.Signaled() {
 		return fmt.Sprintf("was ended by signal %d", status.Signal())
 	}

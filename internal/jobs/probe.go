@@ -26,7 +26,7 @@ func probe(ctx context.Context, claude string, env environ, args ...string) prob
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = "/", env, &stdout, &stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = drainGrace
+	cmd.WaitDelay = time.Second
 	err := cmd.Run()
 	return probed{string(stdout), string(stderr), err}
 }

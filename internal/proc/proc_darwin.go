@@ -26,8 +26,8 @@ func childrenByParent() map[int][]int {
 	return children
 }
 
-// AdoptOrphans does nothing, since macOS can't: a daemon is no longer a descendant.
-func AdoptOrphans() {}
+// adoptOrphans does nothing, since macOS can't: a daemon is no longer a descendant.
+func adoptOrphans() {}
 
 func bootID() string {
 	id, _ := unix.Sysctl("kern.bootsessionuuid")

@@ -46,8 +46,8 @@ func childrenByParent() map[int][]int {
 	return children
 }
 
-// AdoptOrphans makes a process whose parent dies our child, so that a daemon stays a descendant.
-func AdoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+// adoptOrphans makes a process whose parent dies our child, so that a daemon stays a descendant.
+func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
 func bootID() string {
 	data, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
