@@ -10,6 +10,7 @@ import (
 // layers are the packages under internal, top first, as docs/architecture.md lists them. The rest are leaves.
 var layers = [][]string{
 	{"cli"}, {"mcpserver", "hooks"}, {"app"}, {"tools"}, {"tool"}, {"relay"}, {"mesh"}, {"mailbox"}, {"peers"}, {"workbench", "chat"}, {"editor", "browser", "jobs", "plugin"},
+	{"claudecode"},
 }
 
 func layerOf(path string) (name string, depth int) {

@@ -9,20 +9,20 @@ import (
 	"session-bridge/internal/approval"
 	"session-bridge/internal/browser/chrome"
 	"session-bridge/internal/chat"
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/tool"
 )
 
 // Chat serves one conversation of the editor's chat panel. choice holds what the user has picked.
 func (a *App) Chat(ctx context.Context, choice chat.Options, fromPanel io.Reader, toPanel io.Writer) (err error) {
-	o, clients := choice, a.Jobs()
-	if o.Claude, err = clients.Program(); err != nil {
+	o := choice
+	if o.Claude, err = claudecode.Find(os.Environ()); err != nil {
 		return err
 	}
 	if o.Self, err = os.Executable(); err != nil {
 		return err
 	}
-	o.Environ, o.Folder, o.Read = clients.Environ(), a.Folder, a.readForChat
-	o.Fork = o.Resume != "" && clients.MayBeOpen(ctx, o.Claude, o.Resume)
+	o.Folder, o.Read = a.Folder, a.readForChat
 	o.Approve = func(ctx context.Context, q approval.Question) error { return a.Approvals().Pass(ctx, q, a.AskInEditor) }
 	return chat.Run(ctx, o, fromPanel, toPanel)
 }
@@ -41,11 +41,13 @@ func (a *App) readForChat(ctx context.Context, name string, arguments any) (stri
 }
 
 // Conversations lists those that Claude Code has had in the folder.
-func (a *App) Conversations() []chat.Saved { return chat.List(a.claudeConfig(), a.Folder) }
+func (a *App) Conversations() []claudecode.SavedConversation {
+	return claudecode.Conversations(a.claudeConfig(), a.Folder)
+}
 
 // ChatHistory gives the latest exchanges of one of those conversations.
-func (a *App) ChatHistory(id string) []chat.Exchange {
-	return chat.History(a.claudeConfig(), a.Folder, id)
+func (a *App) ChatHistory(id string) []claudecode.Exchange {
+	return claudecode.History(a.claudeConfig(), a.Folder, id)
 }
 
 // DebugBrowser returns the program that browser_launch would run, and the flags that it needs on this machine.

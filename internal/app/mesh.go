@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/fault"
-	"session-bridge/internal/jobs"
 	"session-bridge/internal/mesh"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/proc"
@@ -68,7 +68,7 @@ func (a *App) identity() peers.Identity {
 	return who
 }
 
-func (a *App) claudeConfig() string { return jobs.ConfigDir(a.Getenv) }
+func (a *App) claudeConfig() string { return claudecode.ConfigDir(a.Getenv) }
 
 // servesClaude tells a server that Claude Code has started from one that merely runs in its shell.
 func (a *App) servesClaude() bool {

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/plugin"
 	"session-bridge/internal/statedir"
@@ -20,11 +21,6 @@ import (
 
 // testedClient is the Claude Code release that the tests run.
 const testedClient = "2.1.358"
-
-func (a *App) client() (plugin.Client, error) {
-	program, err := a.Jobs().Program()
-	return plugin.Client(program), err
-}
 
 func (a *App) installPlugin(ctx context.Context, report func(string)) error {
 	folder := plugin.Folder(a.Getenv)
@@ -39,14 +35,14 @@ func (a *App) installPlugin(ctx context.Context, report func(string)) error {
 	if check := checkCommand(ctx); check.Status != Passed {
 		report("Note: " + check.Detail + ". " + check.Fix)
 	}
-	client, err := a.client()
+	client, err := claudecode.Find(os.Environ())
 	if err != nil && a.Getenv("BRIDGE_CLAUDE") == "" {
 		report("Claude Code is not on PATH, so the plugin is not registered. Shells can use bridge now; run `bridge install` again once Claude Code is there.")
 		return nil
 	} else if err != nil {
 		return err
 	}
-	if err := client.Register(ctx, folder); err != nil {
+	if err := client.RegisterPlugin(ctx, folder); err != nil {
 		return err
 	}
 	report("Registered it with Claude Code. In a new session, type: /bridge start")
@@ -54,9 +50,9 @@ func (a *App) installPlugin(ctx context.Context, report func(string)) error {
 }
 
 func (a *App) uninstallPlugin(ctx context.Context, report func(string)) error {
-	if client, err := a.client(); err != nil {
+	if client, err := claudecode.Find(os.Environ()); err != nil {
 		report("Claude Code was not found. If it has the plugin, run: claude plugin marketplace remove bridge")
-	} else if was, err := client.Unregister(ctx); err != nil {
+	} else if was, err := client.UnregisterPlugin(ctx); err != nil {
 		return err
 	} else if was {
 		report("Removed the plugin from Claude Code.")
@@ -101,7 +97,7 @@ func checkCommand(ctx context.Context) Check {
 }
 
 func (a *App) checkClient(ctx context.Context) []Check {
-	client, err := a.client()
+	client, err := claudecode.Find(os.Environ())
 	var version string
 	if err == nil {
 		version, err = client.Version(ctx)
@@ -134,9 +130,9 @@ func numbers(version string) (parts []int) {
 	return parts
 }
 
-func (a *App) checkPlugin(ctx context.Context, plugins []plugin.Installed) Check {
+func (a *App) checkPlugin(ctx context.Context, plugins []claudecode.Plugin) Check {
 	const reinstall = "Run `bridge install`, then restart Claude Code."
-	i := slices.IndexFunc(plugins, func(p plugin.Installed) bool { return strings.HasPrefix(p.ID, "bridge@") })
+	i := slices.IndexFunc(plugins, func(p claudecode.Plugin) bool { return strings.HasPrefix(p.ID, "bridge@") })
 	if i < 0 {
 		return Check{"plugin", Warning, "not installed, so /bridge works only with claude --plugin-dir", reinstall}
 	}
@@ -157,12 +153,8 @@ func (a *App) checkPlugin(ctx context.Context, plugins []plugin.Installed) Check
 
 // checkHooks looks for the client's switch that turns every hook off.
 func (a *App) checkHooks() Check {
-	project := filepath.Join(a.Folder, ".claude")
-	for _, path := range []string{filepath.Join(a.claudeConfig(), "settings.json"), filepath.Join(project, "settings.json"), filepath.Join(project, "settings.local.json")} {
-		var settings struct{ DisableAllHooks bool }
-		if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &settings) == nil && settings.DisableAllHooks {
-			return Check{"hooks", Failed, path + " sets disableAllHooks, so nothing wakes a session", "Remove that setting, or use /bridge listen."}
-		}
+	if path := claudecode.HooksDisabledBy(a.claudeConfig(), a.Folder); path != "" {
+		return Check{"hooks", Failed, path + " sets disableAllHooks, so nothing wakes a session", "Remove that setting, or use /bridge listen."}
 	}
 	return Check{Name: "hooks", Status: Passed, Detail: "no setting turns them off"}
 }

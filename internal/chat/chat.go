@@ -9,6 +9,7 @@ import (
 	"context"
 
 	"session-bridge/internal/approval"
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/fault"
 )
 
@@ -62,13 +63,12 @@ const EditedKey = "bridge/edited"
 
 // Options describe a conversation.
 type Options struct {
-	// Claude is the client's program, and Self our own.
-	Claude, Self string
-	Environ      []string
-	Folder       string
-	// Resume is the id of a conversation to go on with, as a copy if Fork is set.
+	Claude claudecode.Program
+	// Self is our own program.
+	Self, Folder string
+	// Resume is the id of a conversation to go on with. Run sets fork, and takes a copy, if it may be open elsewhere.
 	Resume string
-	Fork   bool
+	fork   bool
 	// Begin is the id for a new conversation, if the panel must know it beforehand.
 	Begin string
 	// Model may be empty. Mode is one of Modes.

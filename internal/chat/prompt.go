@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/text"
 )
@@ -15,12 +16,10 @@ const (
 	maxAttached = 120_000
 )
 
-// compose puts the prompt last, in a block of its own: the client expands
-// commands and @mentions only there, so a file's text can't trigger them.
-func (o Options) compose(ctx context.Context, request Request, note func(line string)) []object {
-	prompt := object{"type": "text", "text": request.Prompt}
+// compose puts the prompt last, in a block of its own, so that a file's text can't trigger commands or @mentions.
+func (o Options) compose(ctx context.Context, request Request, note func(line string)) object {
 	if o.Plain {
-		return []object{prompt}
+		return claudecode.UserMessage(request.Prompt)
 	}
 	state, err := o.Read(ctx, "editor_context", object{})
 	if err != nil {
@@ -42,7 +41,7 @@ func (o Options) compose(ctx context.Context, request Request, note func(line st
 		room -= len(content)
 		parts = append(parts, fmt.Sprintf("The user attached %s:\n%s", name, content))
 	}
-	return []object{{"type": "text", "text": strings.Join(parts, "\n\n")}, prompt}
+	return claudecode.UserMessage(strings.Join(parts, "\n\n"), request.Prompt)
 }
 
 // contentOf reads a file as the model would, so that unsaved text counts and secret files stay out.

@@ -1,14 +1,15 @@
 package chat
 
 import (
+	"bytes"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"io"
 	"strings"
 	"sync"
 
 	"session-bridge/internal/approval"
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/proc"
 	"session-bridge/internal/text"
@@ -18,7 +19,11 @@ import (
 func Run(ctx context.Context, o Options, fromPanel io.Reader, toPanel io.Writer) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	client, err := proc.Start(o.command(), proc.Options{Pipes: true})
+	if o.Resume != "" {
+		open, err := o.Claude.HasOpen(ctx, o.Resume)
+		o.fork = open || err != nil
+	}
+	client, err := proc.Start(o.Claude.Command(o.invocation()), proc.Options{Pipes: true})
 	if err != nil {
 		return fault.New(fault.Failed, "Claude Code did not start: %w", err).WithHint("Run Bridge: Doctor.")
 	}
@@ -35,7 +40,7 @@ func Run(ctx context.Context, o Options, fromPanel io.Reader, toPanel io.Writer)
 
 	events := json.NewEncoder(toPanel)
 	c := &conversation{Options: o, client: json.NewEncoder(client.Stdin), emit: func(e Event) { _ = events.Encode(e) }}
-	requests, messages := decodeLines[Request](fromPanel), decodeLines[message](client.Stdout)
+	requests, messages := parseLines(fromPanel, parseRequest), parseLines(client.Stdout, claudecode.ParseStreamLine)
 	for {
 		select {
 		case request, open := <-requests:
@@ -91,33 +96,28 @@ func (c *conversation) obey(ctx context.Context, request *Request) {
 	switch {
 	case request.Cancel && c.turn != nil:
 		c.turn.cancel()
-		c.interrupt()
+		c.send(claudecode.Interrupt())
 	case !request.Cancel && c.turn == nil:
 		c.turn = &turn{narrator: narrator{folder: c.Folder, emit: c.emit, writes: map[string]string{}}}
 		c.turn.ctx, c.turn.cancel = context.WithCancel(ctx)
-		if c.Fork {
-			c.Fork = false
+		if c.fork {
+			c.fork = false
 			c.emit(Event{Type: Noted, Text: "That conversation is open elsewhere, so this chat goes on with a copy."})
 		}
-		content := c.compose(ctx, *request, func(line string) { c.emit(Event{Type: Noted, Text: line}) })
-		c.send(object{"type": "user", "message": object{"role": "user", "content": content}})
+		c.send(c.compose(ctx, *request, func(line string) { c.emit(Event{Type: Noted, Text: line}) }))
 	}
 }
 
-func (c *conversation) interrupt() {
-	c.send(object{"type": "control_request", "request_id": rand.Text(), "request": object{"subtype": "interrupt"}})
-}
-
-func (c *conversation) follow(m *message) {
+func (c *conversation) follow(m *claudecode.StreamMessage) {
 	switch {
 	case m.Type == "control_request" && (c.turn == nil || m.Request.Subtype != "can_use_tool"):
-		c.send(object{"type": "control_response", "response": object{"subtype": "error", "request_id": m.RequestID, "error": "the chat panel can't show this"}})
+		c.send(m.Reject("the chat panel can't show this"))
 	case m.Type == "control_request":
 		go c.decide(c.turn.ctx, m)
 	case m.Type == "result" && c.turn == nil && c.answered:
 		// The client took a turn of its own. The panel would take this for the end of its next one.
 	case m.Type == "result":
-		done := Event{Type: Done, Error: m.failure()}
+		done := Event{Type: Done, Error: explainFailure(m)}
 		if c.turn != nil {
 			if c.turn.ctx.Err() != nil {
 				done.Error = nil
@@ -129,30 +129,38 @@ func (c *conversation) follow(m *message) {
 	case c.turn != nil:
 		// An interrupt that came before the turn had begun found nothing to stop.
 		if m.Subtype == "init" && c.turn.ctx.Err() != nil {
-			c.interrupt()
+			c.send(claudecode.Interrupt())
 		}
 		c.turn.tell(m)
 	}
 }
 
-func (c *conversation) decide(ctx context.Context, m *message) {
-	verdict := object{"behavior": "allow", "updatedInput": m.Request.Input}
+func (c *conversation) decide(ctx context.Context, m *claudecode.StreamMessage) {
 	name, ours := strings.CutPrefix(m.Request.Tool, toolPrefix)
+	question := approval.Question{Client: "@claude", Tool: name, Arguments: m.Request.Input}
 	if ours && c.Mode == "plan" {
-		verdict = object{"behavior": "deny", "message": name + " changes or runs something, and this is plan mode."}
-	} else if err := c.Approve(ctx, approval.Question{Client: "@claude", Tool: name, Arguments: m.Request.Input}); err != nil {
-		verdict = object{"behavior": "deny", "message": fault.From(err).Text()}
+		c.send(m.Deny(name + " changes or runs something, and this is plan mode."))
+	} else if err := c.Approve(ctx, question); err != nil {
+		c.send(m.Deny(fault.From(err).Text()))
+	} else {
+		c.send(m.Allow())
 	}
-	c.send(object{"type": "control_response", "response": object{"subtype": "success", "request_id": m.RequestID, "response": verdict}})
 }
 
-// decodeLines gives the values of a stream, and closes the channel at its end.
-func decodeLines[T any](source io.Reader) <-chan *T {
+func parseRequest(line []byte) (request *Request) {
+	_ = json.Unmarshal(line, &request) // A line that is not JSON leaves it nil.
+	return request
+}
+
+// parseLines gives the lines of a stream that parse, and closes the channel at its end.
+func parseLines[T any](source io.Reader, parse func([]byte) *T) <-chan *T {
 	values := make(chan *T, 64)
 	go func() {
 		defer close(values)
-		for value := range jsonLines[T](source) {
-			values <- value
+		for line := range text.Lines(source, 0) {
+			if value := parse(bytes.Clone(line)); value != nil {
+				values <- value
+			}
 		}
 	}()
 	return values

@@ -44,7 +44,7 @@ func (s *Service) detachRunner(r *record, prepare func() error) error {
 
 	// A shell gives a command in the background no stdin unless it is told to.
 	shell := exec.Command("/bin/sh", slices.Concat([]string{"-c", `"$@" <&4 4<&- &`, "sh"}, s.runner, []string{string(s.store.dir), r.Job.ID})...)
-	shell.Dir, shell.Env = "/", s.env.withConfigDir(r.ConfigDir).with("BRIDGE_DIR", string(s.store.dir))
+	shell.Dir, shell.Env = "/", s.env.WithConfigDir(r.ConfigDir).With("BRIDGE_DIR", string(s.store.dir))
 	shell.Stderr, shell.ExtraFiles = log, []*os.File{readyEnd, stdin}
 	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := shell.Start(); err != nil {

@@ -42,7 +42,7 @@ func (s *Service) Fork(ctx context.Context, q Question) (Status, error) {
 		asker = "The session " + oneLine(q.Asker, 80)
 	}
 	task.Prompt = fmt.Sprintf(forkFrame, asker, text.Fence(q.Text))
-	r := &record{ConfigDir: cmp.Or(q.ConfigDir, s.env.without("CLAUDE_CONFIG_DIR").configDir())}
+	r := &record{ConfigDir: cmp.Or(q.ConfigDir, s.env.Without("CLAUDE_CONFIG_DIR").ConfigDir())}
 	r.Job.ForkOf, r.Job.Summary = q.Peer, s.summarise(q.Text)
 	return s.start(ctx, task, r)
 }

@@ -1,13 +1,12 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
 
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/fault"
 )
 
@@ -18,7 +17,7 @@ type Health struct {
 	Version string `json:"version"`
 	// Flags tells for each flag that jobs use whether the client has it.
 	Flags        map[string]bool `json:"flags"`
-	Auth         Auth            `json:"auth"`
+	Auth         claudecode.Auth `json:"auth"`
 	ModelAliases []string        `json:"model_aliases"`
 	Efforts      []string        `json:"efforts"`
 	Capacity     Capacity        `json:"capacity"`
@@ -33,15 +32,6 @@ type Finding struct {
 	Hint    string `json:"hint"`
 }
 
-// Auth says which credential Claude Code would use. Only a job shows whether the API accepts it.
-type Auth struct {
-	LoggedIn bool   `json:"logged_in"`
-	Method   string `json:"method"`
-	Provider string `json:"provider,omitempty"`
-	// Source names where the credential comes from, and is never its value.
-	Source string `json:"source,omitempty"`
-}
-
 // Capacity counts the machine's unfinished jobs, without consultations.
 type Capacity struct {
 	MaxRunning int `json:"max_running"`
@@ -51,45 +41,32 @@ type Capacity struct {
 	Active []string `json:"active_jobs"`
 }
 
-// cloudFlag is the one flag that only some jobs need.
-const cloudFlag = "--cloud"
-
-func usedFlags() []string {
-	return []string{
-		"--print", "--output-format", "--verbose", "--permission-mode", "--tools", "--model", "--effort", "--max-turns",
-		"--resume", "--fork-session", "--no-session-persistence", "--strict-mcp-config", "--no-chrome",
-		"--disable-slash-commands", "--settings", "--setting-sources", "--add-dir", "--append-system-prompt", cloudFlag,
-	}
-}
-
 // Health examines the client without running a model.
 func (s *Service) Health(ctx context.Context) Health {
 	h := Health{Flags: map[string]bool{}, ModelAliases: ModelAliases(), Efforts: Efforts(), Capacity: s.capacity()}
-	var err error
-	if h.Binary, err = s.Program(); err != nil {
-		missing := fault.From(err)
-		h.Problems = []Finding{{missing.Message, missing.Hint}}
+	claude, err := claudecode.Find(s.env)
+	if err != nil {
+		h.Problems = []Finding{{err.Error(), fault.From(err).Hint}}
 		return h
 	}
+	h.Binary = claude.Path
 
-	var version probed
 	var authErr error
-	var withoutKey Auth
+	var withoutKey claudecode.Auth
 	var probes sync.WaitGroup
-	probes.Go(func() { version = probe(ctx, h.Binary, s.env, "--version") })
-	probes.Go(func() { h.Flags = probeFlags(ctx, h.Binary, s.env) })
-	probes.Go(func() { h.Auth, authErr = probeAuth(ctx, h.Binary, s.env) })
-	if s.env.get("ANTHROPIC_API_KEY") != "" {
-		probes.Go(func() { withoutKey, _ = probeAuth(ctx, h.Binary, s.env.without("ANTHROPIC_API_KEY")) })
+	probes.Go(func() { h.Version, err = claude.Version(ctx) })
+	probes.Go(func() { h.Flags = claude.Flags(ctx) })
+	probes.Go(func() { h.Auth, authErr = claude.Auth(ctx) })
+	if s.env.Get("ANTHROPIC_API_KEY") != "" {
+		keyless := claudecode.Program{Path: claude.Path, Env: s.env.Without("ANTHROPIC_API_KEY")}
+		probes.Go(func() { withoutKey, _ = keyless.Auth(ctx) })
 	}
 	probes.Wait()
 
-	if version.err != nil {
-		said := s.env.redactor().line(version.err.Error()+" "+version.stderr, 300)
-		h.Problems = []Finding{{h.Binary + " --version failed: " + said, "Reinstall Claude Code."}}
+	if err != nil {
+		h.Version, h.Problems = "", []Finding{{oneLine(err.Error(), 400), "Reinstall Claude Code."}}
 		return h
 	}
-	h.Version, _, _ = strings.Cut(oneLine(version.stdout, 60), " ")
 	h.judgeFlags()
 	h.judgeAuth(authErr, withoutKey)
 	h.Ready = len(h.Problems) == 0
@@ -97,8 +74,8 @@ func (s *Service) Health(ctx context.Context) Health {
 }
 
 func (h *Health) judgeFlags() {
-	const updateHint = "Run `claude update`."
-	missing := slices.DeleteFunc(usedFlags(), func(flag string) bool { return h.Flags[flag] || flag == cloudFlag })
+	const updateHint, cloudFlag = "Run `claude update`.", claudecode.CloudFlag
+	missing := slices.DeleteFunc(claudecode.JobFlags(), func(flag string) bool { return h.Flags[flag] || flag == cloudFlag })
 	if len(missing) > 0 {
 		h.Problems = append(h.Problems, Finding{"this Claude Code lacks " + strings.Join(missing, ", "), updateHint})
 	}
@@ -107,7 +84,7 @@ func (h *Health) judgeFlags() {
 	}
 }
 
-func (h *Health) judgeAuth(err error, withoutKey Auth) {
+func (h *Health) judgeAuth(err error, withoutKey claudecode.Auth) {
 	switch {
 	case err != nil:
 		h.Problems = append(h.Problems, Finding{"`claude auth status` gave no answer that could be read", "Run it to see why."})
@@ -134,33 +111,4 @@ func (s *Service) capacity() Capacity {
 		}
 	}
 	return c
-}
-
-func probeFlags(ctx context.Context, claude string, env environ) map[string]bool {
-	words := strings.FieldsFunc(probe(ctx, claude, env, "--help").stdout, func(c rune) bool { return c != '-' && (c < 'a' || c > 'z') })
-	flags := map[string]bool{}
-	for _, flag := range usedFlags() {
-		flags[flag] = slices.Contains(words, flag)
-	}
-	// The help leaves this one out. A client that knows it complains that its value is missing.
-	if hidden := "--max-turns"; !flags[hidden] {
-		flags[hidden] = strings.Contains(probe(ctx, claude, env, "--help", hidden).stderr, "argument missing")
-	}
-	return flags
-}
-
-func probeAuth(ctx context.Context, claude string, env environ) (Auth, error) {
-	var status struct {
-		LoggedIn                              bool
-		AuthMethod, APIProvider, APIKeySource string
-	}
-	// The command fails when nobody is signed in, and prints its answer all the same.
-	if err := json.Unmarshal([]byte(probe(ctx, claude, env, "auth", "status").stdout), &status); err != nil {
-		return Auth{}, err
-	}
-	auth := Auth{LoggedIn: status.LoggedIn, Method: status.AuthMethod, Provider: status.APIProvider}
-	if auth.LoggedIn {
-		auth.Source = cmp.Or(status.APIKeySource, env.keylessSource())
-	}
-	return auth, nil
 }

@@ -37,7 +37,6 @@ const (
 	InvalidWorkspace   fault.Code = "invalid-workspace"
 	WriteRequiresGit   fault.Code = "write-requires-git"
 	UnsupportedSession fault.Code = "unsupported-session-mode"
-	ClaudeNotFound     fault.Code = "claude-not-found"
 	QueueFull          fault.Code = "queue-full"
 	JobNotFound        fault.Code = "job-not-found"
 	JobNotFinished     fault.Code = "job-not-finished"

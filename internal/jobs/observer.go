@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
 )
@@ -55,9 +56,9 @@ func (o *observer) lastRemarks() string {
 }
 
 func (o *observer) observe(line []byte) {
-	e, ok := parseEvent(line)
+	e := claudecode.ParseStreamLine(line)
 	switch {
-	case !ok:
+	case e == nil:
 		o.remark(line)
 	case e.OK != nil && o.Job.Session.Mode == CloudAttach:
 		o.onCloudReply(e, line)
@@ -74,7 +75,7 @@ func (o *observer) observe(line []byte) {
 	}
 }
 
-func (o *observer) onStart(e event) {
+func (o *observer) onStart(e *claudecode.StreamMessage) {
 	o.noteSession(e.SessionID)
 	o.Job.AuthSource = o.redact.line(e.APIKeySource, 60)
 	if e.APIKeySource == "none" {
@@ -88,7 +89,7 @@ func (o *observer) noteSession(id string) {
 	}
 }
 
-func (o *observer) onRetry(e event) {
+func (o *observer) onRetry(e *claudecode.StreamMessage) {
 	o.Job.Retry = &Retry{Attempt: e.Attempt, MaxRetries: e.MaxRetries, Status: e.ErrorStatus, Error: o.redact.brief(e.Error, 60)}
 	o.note(o.Job.Retry.String())
 }
@@ -102,7 +103,7 @@ func (r Retry) String() string {
 	return fmt.Sprintf("API retry %d of %d: %s", r.Attempt, r.MaxRetries, cause)
 }
 
-func (o *observer) onAssistant(e event) {
+func (o *observer) onAssistant(e *claudecode.StreamMessage) {
 	o.ending, o.HasResult, o.Job.Retry = nil, false, nil
 	// One turn comes as an event for each of its blocks.
 	if e.Message.ID == "" || e.Message.ID != o.lastMessage {
@@ -120,7 +121,7 @@ func (o *observer) onAssistant(e event) {
 		case b.Type == "text" && len(b.Text) > 0:
 			o.note(SaysPrefix + o.redact.brief(b.Text, progressWidth))
 			o.keep(partialFile, os.O_APPEND, func(file *os.File) error {
-				err := o.redact.write(file, b.Text)
+				err := o.redact.Copy(file, b.Text)
 				_, endErr := io.WriteString(file, "\n")
 				return cmp.Or(err, endErr)
 			})
@@ -128,17 +129,17 @@ func (o *observer) onAssistant(e event) {
 	}
 }
 
-func (o *observer) describeCall(tool string, input toolInput) string {
-	subject := strings.TrimPrefix(o.redact.Replace(input.subject().head(remarkBytes)), o.Job.Workspace+"/")
+func (o *observer) describeCall(tool string, input claudecode.CallInput) string {
+	subject := strings.TrimPrefix(o.redact.Replace(input.Subject().Head(remarkBytes)), o.Job.Workspace+"/")
 	return oneLine(tool+" "+subject, progressWidth)
 }
 
-func (o *observer) onToolResults(e event) {
+func (o *observer) onToolResults(e *claudecode.StreamMessage) {
 	for _, b := range e.Message.Content {
 		if b.Type != "tool_result" || !b.IsError {
 			continue
 		}
-		said := strings.NewReplacer("<tool_use_error>", "", "</tool_use_error>", "").Replace(b.Content.head(remarkBytes))
+		said := strings.NewReplacer("<tool_use_error>", "", "</tool_use_error>", "").Replace(b.Content.Head(remarkBytes))
 		o.note("failed: " + o.redact.line(said, progressWidth))
 		// The result's list of denials leaves out tools that the job does not have.
 		if strings.Contains(said, "No such tool available") {
@@ -153,7 +154,7 @@ func (o *observer) deny(call string) {
 	}
 }
 
-func (o *observer) onResult(e event) {
+func (o *observer) onResult(e *claudecode.StreamMessage) {
 	if e.StartupFailure == "" {
 		o.noteSession(e.SessionID)
 	}
@@ -167,20 +168,16 @@ func (o *observer) onResult(e event) {
 	for _, denial := range e.Denials {
 		o.deny(o.describeCall(denial.Tool, denial.Input))
 	}
-	// An API error comes with the subtype "success".
-	if e.IsError || strings.HasPrefix(e.Subtype, "error") {
-		said := e.Result
-		if len(said) == 0 && len(e.Errors) > 0 {
-			said = e.Errors[0]
-		}
-		o.ending, o.HasResult = &outcome{Failed, explainResult(e, o.redact.brief(said, remarkBytes), o.Job)}, false
+	if failure, said := e.Failure(); failure != claudecode.NoFailure {
+		err := explainFailure(failure, e.APIErrorStatus, o.redact.brief(said, remarkBytes), o.Job)
+		o.ending, o.HasResult = &outcome{Failed, err}, false
 		return
 	}
 	o.succeed(e.Result)
 }
 
 // onCloudReply keeps the whole reply as the result when it holds no text.
-func (o *observer) onCloudReply(e event, line []byte) {
+func (o *observer) onCloudReply(e *claudecode.StreamMessage, line []byte) {
 	o.noteSession(e.SessionID)
 	switch {
 	case !*e.OK:
@@ -193,8 +190,8 @@ func (o *observer) onCloudReply(e event, line []byte) {
 	}
 }
 
-func (o *observer) succeed(result longText) {
-	o.keep(resultFile, os.O_TRUNC, func(file *os.File) error { return errors.Join(o.redact.write(file, result), file.Sync()) })
+func (o *observer) succeed(result claudecode.LongText) {
+	o.keep(resultFile, os.O_TRUNC, func(file *os.File) error { return errors.Join(o.redact.Copy(file, result), file.Sync()) })
 	o.ending, o.HasResult = &outcome{state: Succeeded}, o.writeErr == nil
 }
 

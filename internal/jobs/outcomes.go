@@ -3,10 +3,9 @@ package jobs
 import (
 	"cmp"
 	"fmt"
-	"net/http"
-	"strings"
 	"time"
 
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/proc"
 	"session-bridge/internal/text"
@@ -91,23 +90,22 @@ func describeExit(status proc.Exit) string {
 	return fmt.Sprintf("exited with code %d", status.ExitStatus())
 }
 
-// explainResult explains a result that reports an error in the words said.
-func explainResult(e event, said string, job Job) *fault.Error {
-	said = cmp.Or(said, "Claude Code reported an error and gave no reason")
-	switch status := e.APIErrorStatus; {
-	case e.Subtype == "error_max_turns":
+// explainFailure gives a job's code and hint to a failure that the client has described in the words said.
+func explainFailure(failure claudecode.Failure, status int, said string, job Job) *fault.Error {
+	switch failure {
+	case claudecode.TurnLimitReached:
 		return fault.New(MaxTurnsReached, "the job used its %s before it was done", text.Count(job.MaxTurns, "turn"))
-	case e.StartupFailure == "resume_target_not_found":
+	case claudecode.ConversationNotFound:
 		return fault.New(SessionNotFound, "%s", said).
 			WithHint("Check the id. A conversation is saved with its first prompt, under the CLAUDE_CONFIG_DIR of its client.")
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+	case claudecode.CredentialRefused:
 		return fault.New(AuthFailed, "the API refused the credential from %s (%d): %s", cmp.Or(job.AuthSource, "Claude Code"), status, said).
 			WithHint("Correct or unset it, or run `claude auth login`.")
-	case status == http.StatusTooManyRequests:
+	case claudecode.RateLimited:
 		return fault.New(RateLimited, "%s", said).WithHint("Continue the job later.")
-	case status == 0 && strings.Contains(said, "/login"):
+	case claudecode.NotSignedIn:
 		return fault.New(AuthFailed, "%s", said).WithHint(signInHint)
-	case status != 0 || e.TerminalReason == "api_error":
+	case claudecode.APIFailed:
 		return fault.New(APIError, "%s", said).WithHint("Continue the job once the API answers again.")
 	}
 	return fault.New(ClaudeFailed, "%s", said).WithHint(healthHint)

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"session-bridge/internal/proc"
 	"session-bridge/internal/statedir"
@@ -17,6 +18,19 @@ import (
 type registry struct {
 	store          store
 	folder, claude string
+}
+
+// agent is a running client, as Claude Code registers it.
+type agent struct {
+	SessionID string `json:"sessionId"`
+	PID       int    `json:"pid"`
+	// On Linux, Start is a proc.ID's.
+	Start any `json:"procStart"`
+}
+
+// holders returns the clients that have the conversation.
+func holders(clients []agent, id string) []agent {
+	return slices.DeleteFunc(clients, func(client agent) bool { return !strings.EqualFold(client.SessionID, id) })
 }
 
 func (r *runner) registry() registry {

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/filelock"
 	"session-bridge/internal/statedir"
 )
@@ -22,7 +23,7 @@ const lookPace = 100 * time.Millisecond
 
 // runner takes one job from the queue to its end.
 type runner struct {
-	env environ
+	env claudecode.Environ
 	// stop ends the job early. Its cause is an outcome.
 	stop context.CancelCauseFunc
 
@@ -59,7 +60,10 @@ func Run(dir statedir.Dir, id string, env []string) error {
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
 	run := &runner{env: env, stop: stop}
-	run.observer = observer{record: r, store: store, redact: run.env.redactor(), keyless: run.env.keylessSource(), calls: map[string]string{}}
+	run.observer = observer{
+		record: r, store: store, calls: map[string]string{},
+		redact: redactor{run.env.Redactor()}, keyless: run.env.KeylessSource(),
+	}
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	go run.attend(ctx, signals)
@@ -135,8 +139,10 @@ func (r *runner) run(ctx context.Context) outcome {
 	if ctx.Err() != nil {
 		return causeOr(ctx, cancelled())
 	}
-	return r.supervise(ctx, invoke(r.Job, r.env, self, branch))
+	return r.supervise(ctx, invocation(r.Job, r.env, self, branch))
 }
+
+func (r *runner) program() claudecode.Program { return claudecode.Program{Path: r.Claude, Env: r.env} }
 
 func (r *runner) warn(format string, args ...any) {
 	r.update(func() { r.Job.Warnings = append(r.Job.Warnings, fmt.Sprintf(format, args...)) })

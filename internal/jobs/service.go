@@ -1,13 +1,10 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
-	"os/exec"
-	"path/filepath"
-	"slices"
 	"time"
 
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/watch"
@@ -31,7 +28,7 @@ type Options struct {
 // Service starts, reads and ends jobs. It keeps nothing in memory, and is safe for concurrent use.
 type Service struct {
 	store      store
-	env        environ
+	env        claudecode.Environ
 	runner     []string
 	maxRunning int
 	keep       time.Duration
@@ -42,7 +39,7 @@ type Service struct {
 func New(o Options) *Service {
 	return &Service{
 		store:      store{o.Dir},
-		env:        environ(o.Environ).unattached(),
+		env:        claudecode.Environ(o.Environ).Detached(),
 		runner:     o.Runner,
 		maxRunning: o.MaxRunning,
 		keep:       o.Keep,
@@ -121,21 +118,4 @@ func (s *Service) Forget(id string) error {
 		return fault.New(JobNotFinished, "%s has not finished", id).WithHint("Cancel it first, or wait for it.")
 	}
 	return s.store.remove(id)
-}
-
-// Environ is the environment for a client of our own, which belongs to no session.
-func (s *Service) Environ() []string { return slices.Clone(s.env) }
-
-// Program returns the absolute path of the Claude Code client.
-func (s *Service) Program() (string, error) {
-	const hint = "Install Claude Code, or set BRIDGE_CLAUDE to the path of its program."
-	named := s.env.get("BRIDGE_CLAUDE")
-	path, err := exec.LookPath(cmp.Or(named, "claude"))
-	switch {
-	case err != nil && named != "":
-		return "", fault.New(ClaudeNotFound, "BRIDGE_CLAUDE is %q, which is not a program", named).WithHint(hint)
-	case err != nil:
-		return "", fault.New(ClaudeNotFound, "there is no claude on PATH").WithHint(hint)
-	}
-	return filepath.Abs(path)
 }

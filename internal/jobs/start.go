@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/filelock"
 	"session-bridge/internal/statedir"
@@ -25,7 +26,7 @@ type Task struct {
 
 // Start checks a task and hands it to a new runner.
 func (s *Service) Start(ctx context.Context, task Task) (Status, error) {
-	return s.startChecked(ctx, task, &record{ConfigDir: s.env.configDir()})
+	return s.startChecked(ctx, task, &record{ConfigDir: s.env.ConfigDir()})
 }
 
 // Continue starts a job in the conversation of a finished one, on the same terms.
@@ -70,15 +71,16 @@ func (s *Service) startChecked(ctx context.Context, task Task, r *record) (_ Sta
 }
 
 func (s *Service) summarise(prompt string) string {
-	return s.env.redactor().line(prompt, 80)
+	return oneLine(s.env.Redactor().Replace(prompt), 80)
 }
 
 // start completes a record from a task whose terms are settled, and launches its runner.
-func (s *Service) start(ctx context.Context, task Task, r *record) (_ Status, err error) {
-	if r.Claude, err = s.Program(); err != nil {
+func (s *Service) start(ctx context.Context, task Task, r *record) (Status, error) {
+	claude, err := claudecode.Find(s.env)
+	if err != nil {
 		return Status{}, err
 	}
-	r.MaxRunning, r.CursorKey, r.Progress = s.maxRunning, rand.Text(), []string{}
+	r.Claude, r.MaxRunning, r.CursorKey, r.Progress = claude.Path, s.maxRunning, rand.Text(), []string{}
 	job := &r.Job
 	job.ID, job.State, job.Terms, job.CreatedAt = newID(), Queued, task.Terms, now()
 	job.TimeoutSeconds = int(math.Ceil(cmp.Or(task.Timeout, DefaultTimeout).Seconds()))

@@ -4,12 +4,13 @@ import (
 	"context"
 	"io"
 	"os"
-	"os/exec"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/proc"
+	"session-bridge/internal/text"
 )
 
 // MaxOutput caps what a job may print, on stdout and stderr together.
@@ -19,7 +20,7 @@ const MaxOutput = 32 << 20
 const resultGrace = 3 * time.Second
 
 // supervise runs Claude Code to its end, or stops it, and leaves no process behind.
-func (r *runner) supervise(ctx context.Context, in invocation) outcome {
+func (r *runner) supervise(ctx context.Context, in claudecode.Headless) outcome {
 	printed := &outputLimit{stop: r.stop}
 	claude, err := r.startClaude(in, printed)
 	if err != nil {
@@ -63,7 +64,7 @@ func (r *runner) supervise(ctx context.Context, in invocation) outcome {
 	return *r.ending
 }
 
-func (r *runner) startClaude(in invocation, stderr io.Writer) (*proc.Child, error) {
+func (r *runner) startClaude(in claudecode.Headless, stderr io.Writer) (*proc.Child, error) {
 	// The folder may have gone while the job was queued, and exec would blame the program.
 	if _, err := realFolder(r.Job.Workspace); err != nil {
 		return nil, err
@@ -73,8 +74,8 @@ func (r *runner) startClaude(in invocation, stderr io.Writer) (*proc.Child, erro
 		return nil, err
 	}
 	defer prompt.Close()
-	claude := exec.Command(r.Claude, in.args...)
-	claude.Dir, claude.Env, claude.Stdin, claude.Stderr = r.Job.Workspace, in.env, prompt, stderr
+	claude := r.program().Command(in)
+	claude.Stdin, claude.Stderr = prompt, stderr
 	// The group is not enough, since Claude Code gives each shell command a session of its own.
 	return proc.Start(claude, proc.Options{Pipes: true, Descendants: true})
 }
@@ -82,7 +83,7 @@ func (r *runner) startClaude(in invocation, stderr io.Writer) (*proc.Child, erro
 // readEvents runs the exitOverdue timer from each result until Claude Code goes on, if it does.
 func (r *runner) readEvents(stdout io.Reader, exitOverdue *time.Timer) {
 	checkRegistry := sync.OnceFunc(func() { r.registry().check(r.Job.ClaudeSessionID) })
-	eachLine(stdout, MaxOutput, func(line []byte) {
+	for line := range text.Lines(stdout, MaxOutput) {
 		r.update(func() {
 			before := r.ending
 			if r.observe(line); r.Job.ClaudeSessionID != "" && r.Job.ForkOf == "" {
@@ -97,7 +98,7 @@ func (r *runner) readEvents(stdout io.Reader, exitOverdue *time.Timer) {
 				exitOverdue.Reset(resultGrace)
 			}
 		})
-	})
+	}
 }
 
 // outputLimit counts what is written to it. Past MaxOutput it fails, and stops the job.

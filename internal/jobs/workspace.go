@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
@@ -36,18 +37,18 @@ func realFolder(path string) (string, error) {
 }
 
 // tooWide names a folder that holds far more than a project, and is "" for any other.
-func tooWide(folder string, env environ) string {
+func tooWide(folder string, env claudecode.Environ) string {
 	switch {
 	case workspace.SameFile(folder, "/"):
 		return "the root of the file system"
-	case workspace.SameFile(folder, env.get("HOME")):
+	case workspace.SameFile(folder, env.Get("HOME")):
 		return "your home folder"
 	}
 	return ""
 }
 
 // projectFolder is realFolder for a folder that is not too wide.
-func projectFolder(path string, env environ) (string, error) {
+func projectFolder(path string, env claudecode.Environ) (string, error) {
 	folder, err := realFolder(path)
 	if err != nil {
 		return "", err
@@ -59,7 +60,7 @@ func projectFolder(path string, env environ) (string, error) {
 }
 
 // checkWorktree asks git, since a .git entry alone does not show that edits can be reviewed and undone.
-func checkWorktree(ctx context.Context, folder string, env environ) error {
+func checkWorktree(ctx context.Context, folder string, env claudecode.Environ) error {
 	git := exec.CommandContext(ctx, "git", "rev-parse", "--is-inside-work-tree")
 	git.Dir, git.Env = folder, env
 	out, err := git.Output()

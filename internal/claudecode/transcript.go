@@ -1,4 +1,4 @@
-package chat
+package claudecode
 
 import (
 	"cmp"
@@ -22,28 +22,33 @@ const (
 	maxQuoted = 20_000
 )
 
-// entry is a line of a transcript.
-type entry struct {
+// transcriptEntry is a line of a transcript.
+type transcriptEntry struct {
 	Type, Cwd, CustomTitle, AITitle       string
 	IsMeta, IsSidechain, IsCompactSummary bool
 	Message                               struct{ Content json.RawMessage }
 }
 
 // entries reads up to head bytes from a transcript's start, and up to tail from its end.
-func entries(path string, head, tail int64) iter.Seq[*entry] {
-	return func(yield func(*entry) bool) {
+func entries(path string, head, tail int64) iter.Seq[*transcriptEntry] {
+	return func(yield func(*transcriptEntry) bool) {
 		file, err := statedir.Open(path, os.O_RDONLY)
 		if err != nil {
 			return
 		}
 		defer file.Close()
 		size, _ := file.Seek(0, io.SeekEnd)
-		jsonLines[entry](io.MultiReader(io.NewSectionReader(file, 0, head), io.NewSectionReader(file, max(head, size-tail), tail)))(yield)
+		ends := io.MultiReader(io.NewSectionReader(file, 0, head), io.NewSectionReader(file, max(head, size-tail), tail))
+		for line := range text.Lines(ends, 0) {
+			if e := decodeLoosely[transcriptEntry](line); e != nil && !yield(e) {
+				return
+			}
+		}
 	}
 }
 
 // said is the entry's last text, or "" for a tool's call or result and for what the client wrote itself.
-func (e *entry) said(role string) (words string) {
+func (e *transcriptEntry) said(role string) (words string) {
 	if e.Type != role || e.IsMeta || e.IsSidechain || e.IsCompactSummary {
 		return ""
 	}

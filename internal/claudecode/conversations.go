@@ -1,4 +1,4 @@
-package chat
+package claudecode
 
 import (
 	"path/filepath"
@@ -18,23 +18,23 @@ const (
 	longestFolderName = 200
 )
 
-// Saved is a conversation that can be resumed.
-type Saved struct {
+// SavedConversation is a conversation that can be resumed.
+type SavedConversation struct {
 	ID      string    `json:"id"`
 	Title   string    `json:"title"`
 	Updated time.Time `json:"updated"`
 }
 
-// List returns a folder's latest conversations, from whichever client, newest
+// Conversations returns a folder's latest conversations, from whichever client, newest
 // first. The client has no command for this, so it reads the transcripts.
-func List(configDir, folder string) []Saved {
-	var all []Saved
+func Conversations(configDir, folder string) []SavedConversation {
+	var all []SavedConversation
 	paths := transcripts(configDir, folder)
 	for id, path := range paths {
-		all = append(all, Saved{ID: id, Updated: statedir.ModTime(path)})
+		all = append(all, SavedConversation{ID: id, Updated: statedir.ModTime(path)})
 	}
-	slices.SortFunc(all, func(a, b Saved) int { return b.Updated.Compare(a.Updated) })
-	listed := []Saved{}
+	slices.SortFunc(all, func(a, b SavedConversation) int { return b.Updated.Compare(a.Updated) })
+	listed := []SavedConversation{}
 	for _, saved := range all {
 		if saved.Title = titleOf(paths[saved.ID], folder); saved.Title != "" {
 			if listed = append(listed, saved); len(listed) == maxSaved {

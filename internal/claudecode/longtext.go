@@ -1,4 +1,4 @@
-package jobs
+package claudecode
 
 import (
 	"bytes"
@@ -7,12 +7,13 @@ import (
 	"unicode/utf8"
 )
 
-// longText is a JSON string that is left encoded, since it may be most of a
+// LongText is a JSON string that is left encoded, since it may be most of a
 // 32 MiB line. It points into that line, and is valid only as long as the line.
 // A value of any other type counts as empty.
-type longText []byte
+type LongText []byte
 
-func (t *longText) UnmarshalJSON(data []byte) error {
+// UnmarshalJSON keeps data itself, without a copy.
+func (t *LongText) UnmarshalJSON(data []byte) error {
 	if len(data) >= 2 && data[0] == '"' {
 		*t = data[1 : len(data)-1]
 	}
@@ -21,15 +22,18 @@ func (t *longText) UnmarshalJSON(data []byte) error {
 
 const decodeStep = 32 << 10
 
-// head decodes about the first limit bytes.
-func (t longText) head(limit int) string {
+// String decodes the whole text.
+func (t LongText) String() string { return t.Head(len(t)) }
+
+// Head decodes about the first limit bytes.
+func (t LongText) Head(limit int) string {
 	piece, _ := t.cut(limit)
 	return piece
 }
 
 // cut decodes up to the first place after size bytes that splits no character,
 // escape or surrogate pair.
-func (t longText) cut(size int) (piece string, rest longText) {
+func (t LongText) cut(size int) (piece string, rest LongText) {
 	end := 0
 	for end < min(size, len(t)) {
 		end += unitLength(t[end:])
