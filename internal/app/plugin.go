@@ -9,9 +9,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/mod/semver"
 
 	"session-bridge/internal/claudecode"
 	"session-bridge/internal/fault"
@@ -106,7 +107,7 @@ func (a *App) checkClient(ctx context.Context) []Check {
 		return []Check{{"client", Warning, err.Error() + "; shells and other MCP clients still work", fault.From(err).Hint}}
 	}
 	checks := []Check{{Name: "client", Status: Passed, Detail: "Claude Code " + version}}
-	if slices.Compare(numbers(version), numbers(testedClient)) < 0 {
+	if semver.Compare("v"+version, "v"+testedClient) < 0 {
 		checks[0] = Check{"client", Warning, "Claude Code " + version + " is older than " + testedClient + ", so waking may not work", "Run `claude update`."}
 	}
 	plugins, err := client.Plugins(ctx)
@@ -120,14 +121,6 @@ func (a *App) checkClient(ctx context.Context) []Check {
 		}
 	}
 	return append(checks, Check{Name: "bash plugin", Status: Passed, Detail: "not installed"})
-}
-
-func numbers(version string) (parts []int) {
-	for part := range strings.SplitSeq(version, ".") {
-		number, _ := strconv.Atoi(part)
-		parts = append(parts, number)
-	}
-	return parts
 }
 
 func (a *App) checkPlugin(ctx context.Context, plugins []claudecode.Plugin) Check {

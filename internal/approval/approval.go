@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"session-bridge/internal/fault"
 	"session-bridge/internal/text"
 )
@@ -65,13 +67,13 @@ type grant struct{ session, tool string }
 // Gate asks one question at a time. It is safe for concurrent use.
 type Gate struct {
 	patience func() time.Duration
-	turn     chan struct{}
+	turn     *semaphore.Weighted
 	granted  sync.Map
 }
 
 // NewGate returns a Gate whose questions lapse after patience.
 func NewGate(patience func() time.Duration) *Gate {
-	return &Gate{patience: patience, turn: make(chan struct{}, 1)}
+	return &Gate{patience: patience, turn: semaphore.NewWeighted(1)}
 }
 
 // Pass returns nil if the call may run, and else a denial or ask's error.
@@ -97,12 +99,10 @@ func (g *Gate) answer(ctx context.Context, q Question, ask Asker) (Answer, error
 	if _, granted := g.granted.Load(key); granted {
 		return ForSession, nil
 	}
-	select {
-	case g.turn <- struct{}{}:
-		defer func() { <-g.turn }()
-	case <-ctx.Done():
-		return Refused, ctx.Err()
+	if err := g.turn.Acquire(ctx, 1); err != nil {
+		return Refused, err
 	}
+	defer g.turn.Release(1)
 	// The question before this one may have settled it.
 	if _, granted := g.granted.Load(key); granted {
 		return ForSession, nil

@@ -11,6 +11,8 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/google/jsonschema-go/jsonschema"
+
 	"session-bridge/internal/audit"
 	"session-bridge/internal/config"
 	"session-bridge/internal/fault"
@@ -73,17 +75,22 @@ func (b *bench) run(request Request) string {
 
 func TestArgumentsAreValidated(t *testing.T) {
 	for arguments, want := range map[string]string{
-		`{"text": "a"}`:                          "aaa",
-		`{"text": "a", "count": 2, "url": null}`: "aa",
-		`{}`:                                     "invalid_argument: the argument text is missing\nlook needs text, and may take count",
-		`{"text": "a", "cuont": 2}`:              `invalid_argument: unknown argument "cuont". Did you mean count?`,
-		`{"text": 1}`:                            "invalid_argument: text must be of type string, not integer",
-		`{"text": "a", "count": 1.5}`:            "invalid_argument: count must be of type integer",
-		`{"text": "a", "count": 10}`:             "invalid_argument: count must be at most 9, not 10",
-		`{"text": "a", "modes": ["fast", "x"]}`:  `invalid_argument: modes[1] must be one of ["fast","slow"]`,
-		`{"text": "a", "places": [{"lin": 1}]}`:  `invalid_argument: unknown argument "places[0].lin"`,
-		`[1]`:                                    "invalid_argument: the arguments are not one JSON object",
-		"{\"text\": \"\xff\"}":                   "invalid_argument: the arguments are not valid UTF-8",
+		`{"text": "a"}`:                                           "aaa",
+		`{"text": "a", "count": 2, "url": null}`:                  "aa",
+		`{"text": "a", "count": 2.0}`:                             "aa",
+		`{"text": "a", "count": 2e0}`:                             "aa",
+		`{"text": "a", "count": null, "places": [{"line": 1.0}]}`: "aaa",
+		`{"text": "a", "places": [{"line": null}]}`:               "invalid_argument: the argument places[0].line is missing",
+		`{"text": "a"} {}`:                                        "invalid_argument: the arguments are not one JSON object",
+		`{}`:                                                      "invalid_argument: the argument text is missing\nlook needs text, and may take count",
+		`{"text": "a", "cuont": 2}`:                               `invalid_argument: unknown argument "cuont". Did you mean count?`,
+		`{"text": 1}`:                                             "invalid_argument: text must be of type string, not integer",
+		`{"text": "a", "count": 1.5}`:                             "invalid_argument: count must be of type integer",
+		`{"text": "a", "count": 10}`:                              "invalid_argument: count must be at most 9, not 10",
+		`{"text": "a", "modes": ["fast", "x"]}`:                   `invalid_argument: modes[1] must be one of ["fast","slow"]`,
+		`{"text": "a", "places": [{"lin": 1}]}`:                   `invalid_argument: unknown argument "places[0].lin"`,
+		`[1]`:                                                     "invalid_argument: the arguments are not one JSON object",
+		"{\"text\": \"\xff\"}":                                    "invalid_argument: the arguments are not valid UTF-8",
 	} {
 		if got := newBench().run(Request{Tool: "look", Arguments: json.RawMessage(arguments)}); !strings.HasPrefix(got, want) {
 			t.Errorf("%s gives %q, want %q", arguments, got, want)
@@ -159,4 +166,24 @@ func TestAToolNeedsATier(t *testing.T) {
 		}
 	}()
 	New(Spec{Name: "bare"}, func(context.Context, *Call, struct{}) (words, error) { return "", nil })
+}
+
+type hexWord string
+
+func (hexWord) Schema() *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "string", Pattern: "^[0-9a-f]+$"}
+}
+
+func TestAKeywordWithoutAMessageOfOursIsStillEnforced(t *testing.T) {
+	type colour struct {
+		Hex hexWord `json:"hex"`
+	}
+	b := newBench()
+	b.Tools = append(b.Tools, New(Spec{Name: "paint", Tier: Read},
+		func(_ context.Context, _ *Call, in colour) (words, error) { return words(in.Hex), nil }))
+	for hex, want := range map[string]string{"ff00aa": "ff00aa", "red": "invalid_argument: "} {
+		if got := b.run(Request{Tool: "paint", Arguments: fmt.Appendf(nil, `{"hex": %q}`, hex)}); !strings.HasPrefix(got, want) {
+			t.Errorf("%s gives %q", hex, got)
+		}
+	}
 }

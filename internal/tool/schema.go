@@ -36,6 +36,14 @@ func (t *Tool) inferSchema() *jsonschema.Schema {
 	return schema
 }
 
+func (t *Tool) resolveSchema() *jsonschema.Resolved {
+	resolved, err := t.Schema().Resolve(nil)
+	if err != nil {
+		panic(fmt.Sprintf("tool %s: %v", t.Name, err))
+	}
+	return resolved
+}
+
 // refine applies our tags to an inferred schema, and drops null from its
 // types, since some clients refuse a list of types.
 func refine(schema *jsonschema.Schema, t reflect.Type, tag reflect.StructTag) {

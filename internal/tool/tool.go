@@ -86,6 +86,7 @@ type Tool struct {
 
 	input, result reflect.Type
 	schema        func() *jsonschema.Schema
+	validator     func() *jsonschema.Resolved
 	handle        func(context.Context, *Call, json.RawMessage) (Result, error)
 }
 
@@ -112,7 +113,7 @@ func New[In any, Out Result](spec Spec, handler func(context.Context, *Call, In)
 		spec.Timeout = DefaultTimeout
 	}
 	t := &Tool{Spec: spec, input: reflect.TypeFor[In](), result: reflect.TypeFor[Out]()}
-	t.schema = sync.OnceValue(t.inferSchema)
+	t.schema, t.validator = sync.OnceValue(t.inferSchema), sync.OnceValue(t.resolveSchema)
 	t.handle = func(ctx context.Context, call *Call, arguments json.RawMessage) (Result, error) {
 		var in In
 		if err := json.Unmarshal(arguments, &in); err != nil {

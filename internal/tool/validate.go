@@ -1,10 +1,11 @@
 package tool
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -21,12 +22,9 @@ func decodeArguments(raw json.RawMessage) (map[string]any, error) {
 		return nil, fault.New(fault.InvalidArgument, "the arguments are not valid UTF-8").WithHint("Convert the text to UTF-8.")
 	}
 	var arguments map[string]any
-	if len(raw) > 0 {
-		decoder := json.NewDecoder(bytes.NewReader(raw))
-		decoder.UseNumber()
-		if err := decoder.Decode(&arguments); err != nil || decoder.More() {
-			return nil, fault.New(fault.InvalidArgument, "the arguments are not one JSON object").WithHint(`Write them as {"name": value}.`)
-		}
+	if len(raw) > 0 && json.Unmarshal(raw, &arguments) != nil {
+		return nil, fault.New(fault.InvalidArgument, "the arguments are not one JSON object").
+			WithHint(`Write them as {"name": value}.`)
 	}
 	if arguments == nil {
 		arguments = map[string]any{}
@@ -34,16 +32,38 @@ func decodeArguments(raw json.RawMessage) (map[string]any, error) {
 	return arguments, nil
 }
 
-// validate checks arguments against the tool's schema and fills in defaults.
-// The schema library's own validator says where a schema failed, not what to send instead.
+// validate fills in defaults, and checks the arguments against the tool's schema.
 func (t *Tool) validate(arguments map[string]any) error {
-	if problem := mismatch(t.Schema(), "", arguments); problem != "" {
-		return fault.New(fault.InvalidArgument, "%s", problem).WithHint("%s", t.usage())
+	fillDefaults(t.Schema(), arguments)
+	err := t.validator().Validate(arguments)
+	if err == nil {
+		return nil
 	}
-	return nil
+	// The library's own message says where a schema failed, and not what to send instead.
+	problem := cmp.Or(mismatch(t.Schema(), "", arguments), text.Excerpt(err.Error(), 200))
+	return fault.New(fault.InvalidArgument, "%s", problem).WithHint("%s", t.usage())
 }
 
-// mismatch says what is wrong with the value at that path, or "".
+// fillDefaults takes a null for a missing argument, since some clients send one for each that they leave out.
+func fillDefaults(schema *jsonschema.Schema, value any) {
+	if items, ok := value.([]any); ok && schema.Items != nil {
+		for _, item := range items {
+			fillDefaults(schema.Items, item)
+		}
+	} else if object, ok := value.(map[string]any); ok {
+		for name, property := range schema.Properties {
+			if given := object[name]; given != nil {
+				fillDefaults(property, given)
+			} else if json.Unmarshal(property.Default, &given) == nil {
+				object[name] = given
+			} else {
+				delete(object, name)
+			}
+		}
+	}
+}
+
+// mismatch says in plain words what is wrong with the value at that path, or "".
 func mismatch(schema *jsonschema.Schema, path string, value any) string {
 	if schema == nil {
 		return ""
@@ -67,9 +87,8 @@ func mismatch(schema *jsonschema.Schema, path string, value any) string {
 		return fmt.Sprintf("%s must be of type %s, not %s", path, strings.Join(types, " or "), kind)
 	}
 	switch value := value.(type) {
-	case json.Number:
-		number, _ := value.Float64()
-		return outOfRange(path, "", number, schema.Minimum, schema.Maximum)
+	case float64:
+		return outOfRange(path, "", value, schema.Minimum, schema.Maximum)
 	case string:
 		if len(schema.Enum) > 0 && !slices.Contains(schema.Enum, any(value)) {
 			choices, _ := json.Marshal(schema.Enum)
@@ -101,19 +120,13 @@ func objectMismatch(schema *jsonschema.Schema, path string, object map[string]an
 			return strings.TrimSpace(fmt.Sprintf("unknown argument %q. %s", path+text.Excerpt(name, 40), text.DidYouMean(name, schema.PropertyOrder)))
 		case !known:
 			property = schema.AdditionalProperties
-		case object[name] == nil:
-			// Some clients send null for every argument that they leave out.
-			delete(object, name)
-			continue
 		}
 		if problem := mismatch(property, path+name, object[name]); problem != "" {
 			return problem
 		}
 	}
-	for _, name := range schema.PropertyOrder {
-		if _, given := object[name]; !given && schema.Properties[name].Default != nil {
-			object[name] = schema.Properties[name].Default
-		} else if !given && slices.Contains(schema.Required, name) {
+	for _, name := range schema.Required {
+		if _, given := object[name]; !given {
 			return fmt.Sprintf("the argument %s is missing", path+name)
 		}
 	}
@@ -140,8 +153,8 @@ func jsonType(value any) string {
 		return "boolean"
 	case string:
 		return "string"
-	case json.Number:
-		if strings.ContainsAny(string(value), ".eE") {
+	case float64:
+		if value != math.Trunc(value) {
 			return "number"
 		}
 		return "integer"
