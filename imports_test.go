@@ -9,7 +9,8 @@ import (
 
 // layers are the packages under internal, top first, as docs/architecture.md lists them. The rest are leaves.
 var layers = [][]string{
-	{"cli"}, {"mcpserver", "hooks"}, {"app"}, {"tools"}, {"tool"}, {"relay"}, {"mesh"}, {"mailbox"}, {"peers"}, {"workbench", "chat"}, {"editor", "browser", "jobs", "plugin"},
+	{"cli"}, {"install"}, {"mcpserver", "hooks", "doctor", "responder"}, {"app"}, {"tools", "relay"}, {"tool"},
+	{"mesh"}, {"mailbox"}, {"peers"}, {"workbench", "chat"}, {"editor", "browser", "jobs"},
 	{"claudecode"},
 }
 

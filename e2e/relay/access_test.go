@@ -19,7 +19,7 @@ import (
 	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nkeys"
 
-	"session-bridge/internal/app"
+	"session-bridge/internal/doctor"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/testbed"
 	"session-bridge/internal/testbed/natsd"
@@ -57,7 +57,7 @@ func TestATokenComesFromFlagVariableOrSettingAndIsNeverShown(t *testing.T) {
 	shown += h.Bridge(h.Root, "config").Exits(0).Stdout + h.Bridge(h.Root, "config", "--json").Exits(0).Stdout
 	h.Bridge(h.Root, "config", "relay.url", server.URL()).Exits(0)
 	check := h.doctor()
-	equal(t, "the check", check.Status, app.Failed)
+	equal(t, "the check", check.Status, doctor.Failed)
 	testbed.Contains(t, check.Detail, "refused the credentials")
 
 	h.Bridge(h.Root, "config", "relay.token", token).Exits(0)

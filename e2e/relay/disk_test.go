@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"session-bridge/internal/app"
+	"session-bridge/internal/doctor"
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/testbed"
 )
@@ -22,10 +22,10 @@ func TestMailWaitsInOrderWhileTheDiskIsFull(t *testing.T) {
 	large := sender.message("send", "--to", "lib@build", strings.Repeat("x", 100_000))
 	small := sender.message("send", "--to", "lib@build", "this one would fit")
 	build.logs("no room in the state folder")
-	var check app.Check
+	var check doctor.Check
 	testbed.Eventually(t, "the doctor to find the fault", func() bool {
 		check = build.doctor()
-		return check.Status == app.Failed
+		return check.Status == doctor.Failed
 	})
 	testbed.Contains(t, check.Detail, "no room")
 	testbed.Contains(t, check.Fix, "Free some space")

@@ -14,7 +14,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
-	"session-bridge/internal/app"
+	"session-bridge/internal/doctor"
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
@@ -111,7 +111,7 @@ func TestACutOffHostIsUnknownAndItsMailWaits(t *testing.T) {
 	laptop, build := asker.host, lib.host
 	lib.start("listen", "--exec", "cat")
 	laptop.sees("lib@build", peers.Listening)
-	equal(t, "the check", laptop.doctor().Status, app.Passed)
+	equal(t, "the check", laptop.doctor().Status, doctor.Passed)
 
 	build.relay.Kill()
 	equal(t, "a peer's state without a relay", build.peer("app@laptop").State, peers.Unknown)
@@ -131,7 +131,7 @@ func TestACutOffHostIsUnknownAndItsMailWaits(t *testing.T) {
 	server.Kill()
 	server.Wipe()
 	laptop.logs("Disconnected")
-	equal(t, "the check", laptop.doctor().Status, app.Failed)
+	equal(t, "the check", laptop.doctor().Status, doctor.Failed)
 	build.startRelay()
 	build.logs("Disconnected")
 	server.Restart()

@@ -13,7 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"session-bridge/internal/app"
+	"session-bridge/internal/doctor"
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/mesh"
 	"session-bridge/internal/peers"
@@ -96,14 +96,14 @@ func (h *host) sees(name string, state peers.State) (view mesh.View) {
 	return view
 }
 
-func (h *host) doctor() app.Check {
+func (h *host) doctor() doctor.Check {
 	h.T.Helper()
-	var result struct{ Checks []app.Check }
+	var result struct{ Checks []doctor.Check }
 	// With no program to find, the other checks take no time.
-	doctor := h.Command(h.Root, testbed.Binary(h.T), "doctor", "--json")
-	doctor.Env = h.Env("PATH=" + h.Dir("empty"))
-	h.Run(doctor).JSON(&result)
-	return result.Checks[slices.IndexFunc(result.Checks, func(c app.Check) bool { return c.Name == "relay" })]
+	run := h.Command(h.Root, testbed.Binary(h.T), "doctor", "--json")
+	run.Env = h.Env("PATH=" + h.Dir("empty"))
+	h.Run(run).JSON(&result)
+	return result.Checks[slices.IndexFunc(result.Checks, func(c doctor.Check) bool { return c.Name == "relay" })]
 }
 
 // session is a shell's session in a folder of its name.

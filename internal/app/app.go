@@ -3,7 +3,6 @@
 package app
 
 import (
-	"context"
 	"slices"
 	"sync"
 
@@ -12,6 +11,13 @@ import (
 	"session-bridge/internal/config"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/tool"
+	browsertools "session-bridge/internal/tools/browser"
+	"session-bridge/internal/tools/claude"
+	"session-bridge/internal/tools/debug"
+	eventtools "session-bridge/internal/tools/events"
+	meshtools "session-bridge/internal/tools/mesh"
+	"session-bridge/internal/tools/run"
+	"session-bridge/internal/tools/vscode"
 	"session-bridge/internal/watch"
 )
 
@@ -67,19 +73,6 @@ type App struct {
 	closers []func()
 }
 
-// area is what a part of the product adds to the whole. Any field may be nil.
-type area struct {
-	// tools declares the area's tools. Hooks call it too, so it does no other work.
-	tools     func() []*tool.Tool
-	checks    func(context.Context) []Check
-	install   func(ctx context.Context, report func(line string)) error
-	uninstall func(ctx context.Context, report func(line string)) error
-}
-
-func (a *App) areas() []area {
-	return []area{a.meshArea(), a.editorArea(), a.workbenchArea(), a.browserArea(), a.jobsArea(), a.relayArea()}
-}
-
 // New finds the state folder, and refuses one of a newer format. It writes nothing.
 func New(options Options) (*App, error) {
 	dir, err := statedir.Find(options.Getenv)
@@ -110,13 +103,16 @@ func (a *App) Resident() bool { return a.Role == Server || a.Role == Listener }
 func (a *App) Runner() *tool.Runner { return a.runner() }
 
 func (a *App) newRunner() *tool.Runner {
-	runner := &tool.Runner{Settings: a.Config.Load, Audit: a.record, Resident: a.Resident(), Situate: a.situate, CallPeer: a.callPeer}
-	for _, area := range a.areas() {
-		if area.tools != nil {
-			runner.Tools = append(runner.Tools, area.tools()...)
-		}
+	// Hooks come here too, so declaring tools must do no other work.
+	tools := slices.Concat(
+		meshtools.Tools(a.Mesh), a.editorTools(),
+		run.Tools(a.Workbench()), debug.Tools(a.Workbench()), vscode.Tools(a.Workbench()),
+		browsertools.Tools(a.Browser()), []*tool.Tool{eventtools.Tool(a.Events())}, claude.Tools(a.Jobs, a.Mesh),
+	)
+	return &tool.Runner{
+		Tools: tools, Settings: a.Config.Load, Audit: a.record, Resident: a.Resident(),
+		Situate: a.situate, CallPeer: a.callPeer,
 	}
-	return runner
 }
 
 // record audits a call. A log that can't be written must not stop reads, as in a sandbox.

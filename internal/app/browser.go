@@ -2,19 +2,10 @@ package app
 
 import (
 	"context"
-	"os/exec"
-	"strings"
 	"sync"
-	"time"
 
 	"session-bridge/internal/browser"
-	"session-bridge/internal/browser/chrome"
 	"session-bridge/internal/events"
-	"session-bridge/internal/fault"
-	"session-bridge/internal/text"
-	"session-bridge/internal/tool"
-	browsertools "session-bridge/internal/tools/browser"
-	eventtools "session-bridge/internal/tools/events"
 	"session-bridge/internal/workspace"
 )
 
@@ -22,13 +13,6 @@ type browserState struct {
 	once    sync.Once
 	manager *browser.Manager
 	events  events.Buffer
-}
-
-func (a *App) browserArea() area {
-	return area{
-		tools:  func() []*tool.Tool { return append(browsertools.Tools(a.Browser()), eventtools.Tool(a.Events())) },
-		checks: func(ctx context.Context) []Check { return []Check{a.checkBrowser(ctx)} },
-	}
 }
 
 // Events is the buffer that bridge_events reads.
@@ -50,25 +34,4 @@ func (a *App) Browser() *browser.Manager {
 		a.OnClose(func() { a.browser.manager.Close() })
 	})
 	return a.browser.manager
-}
-
-// checkBrowser only warns, since everything else works without a browser.
-func (a *App) checkBrowser(ctx context.Context) Check {
-	program, err := chrome.Find(a.Settings().Browser.Program, a.Getenv)
-	if err != nil {
-		return Check{Name: "browser", Status: Warning, Detail: fault.From(err).Message, Fix: fault.From(err).Hint}
-	}
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, program, "--version")
-	cmd.WaitDelay = time.Second
-	version, err := cmd.Output()
-	if err != nil {
-		return Check{Name: "browser", Status: Warning, Detail: program + " does not run: " + err.Error(), Fix: "Reinstall it, or set BRIDGE_CHROME to another."}
-	}
-	detail := text.Excerpt(strings.TrimSpace(string(version)), 80) + " at " + program
-	if !chrome.HasDisplay(a.Getenv) {
-		detail += "; no display, so it runs headless"
-	}
-	return Check{Name: "browser", Status: Passed, Detail: detail}
 }

@@ -8,7 +8,6 @@ import (
 	"session-bridge/internal/config"
 	"session-bridge/internal/editor"
 	"session-bridge/internal/editor/headless"
-	"session-bridge/internal/editor/vscode"
 	"session-bridge/internal/tool"
 	"session-bridge/internal/tools/capabilities"
 	"session-bridge/internal/tools/edit"
@@ -18,15 +17,6 @@ import (
 type editorState struct {
 	once   sync.Once
 	finder *editor.Finder
-}
-
-func (a *App) editorArea() area {
-	return area{
-		tools:     a.editorTools,
-		checks:    a.editorChecks,
-		install:   func(ctx context.Context, report func(string)) error { return vscode.Install(ctx, a.Dir, report) },
-		uninstall: vscode.Uninstall,
-	}
 }
 
 func (a *App) editorTools() []*tool.Tool {
@@ -77,6 +67,3 @@ func (a *App) editorNames() func(folder string) string {
 	kind := a.Editors().Kinds(ctx)
 	return func(folder string) string { return string(kind(folder)) }
 }
-
-// VSIX returns the VS Code extension's package.
-func (a *App) VSIX() ([]byte, error) { return vscode.VSIX() }

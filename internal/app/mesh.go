@@ -16,19 +16,11 @@ import (
 	"session-bridge/internal/peers"
 	"session-bridge/internal/proc"
 	"session-bridge/internal/tool"
-	meshtools "session-bridge/internal/tools/mesh"
 )
 
 type meshState struct {
 	once sync.Once
 	mesh *mesh.Mesh
-}
-
-func (a *App) meshArea() area {
-	return area{
-		tools:  func() []*tool.Tool { return meshtools.Tools(a.Mesh) },
-		checks: a.meshChecks, install: a.installPlugin, uninstall: a.uninstallPlugin,
-	}
 }
 
 // Mesh is this process's part in the mesh.

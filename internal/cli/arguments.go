@@ -46,7 +46,7 @@ func takesText(before int) cobra.PositionalArgs {
 }
 
 // messageText joins the words, or for - reads stdin. It checks the text before JSON could repair it.
-func (s *shell) messageText(ctx context.Context, words []string) (string, error) {
+func (s *streams) messageText(ctx context.Context, words []string) (string, error) {
 	content := strings.Join(words, " ")
 	if content == "-" {
 		data, err := s.readStdin(ctx, mailbox.MaxText+1)
@@ -59,7 +59,7 @@ func (s *shell) messageText(ctx context.Context, words []string) (string, error)
 }
 
 // readStdin reads at most limit bytes. A signal ends the wait, which no read would notice.
-func (s *shell) readStdin(ctx context.Context, limit int64) ([]byte, error) {
+func (s *streams) readStdin(ctx context.Context, limit int64) ([]byte, error) {
 	var data []byte
 	done := make(chan error, 1)
 	go func() {
@@ -86,7 +86,7 @@ func (s *shell) completeSession(cmd *cobra.Command, _ []string, _ string) ([]str
 }
 
 func (s *shell) completeNames(cmd *cobra.Command, ownToo bool) (names []string) {
-	if a, err := s.open(); err == nil {
+	if a, err := s.openFor(cmd.Context(), "mesh_peers"); err == nil {
 		for _, view := range a.Mesh().Peers(cmd.Context(), true) {
 			if ownToo || !view.You {
 				names = append(names, view.Name+"\t"+string(view.State)+", "+text.Excerpt(cmp.Or(view.Summary, view.ProjectPath), 60))
@@ -100,7 +100,7 @@ func (s *shell) completeNames(cmd *cobra.Command, ownToo bool) (names []string) 
 func (s *shell) completeMessage(wanted func(mesh.Record) bool) cobra.CompletionFunc {
 	return firstArgument(func(cmd *cobra.Command, _ []string, _ string) (ids []string, directive cobra.ShellCompDirective) {
 		directive = cobra.ShellCompDirectiveNoFileComp
-		a, err := s.open()
+		a, err := s.openFor(cmd.Context(), "mesh_log")
 		if err != nil {
 			return nil, directive
 		}

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,7 +21,7 @@ const (
 	interrupted  fault.Code = "interrupted"
 )
 
-func (s *shell) askCommand() *cobra.Command {
+func askCommand(s *shell) *cobra.Command {
 	var peer string
 	var fork bool
 	timeout := duration(90 * time.Second)
@@ -44,9 +43,9 @@ func (s *shell) askCommand() *cobra.Command {
 				return err
 			}
 			if fork {
-				return s.askFork(cmd.Context(), peer, content, time.Duration(timeout), cmd.Flags().Changed("timeout"))
+				return askFork(cmd.Context(), s, peer, content, time.Duration(timeout), cmd.Flags().Changed("timeout"))
 			}
-			return s.awaitAnswer(cmd.Context(), "mesh_ask", map[string]any{"peer": peer, "text": content, "timeoutSeconds": timeout.seconds()})
+			return awaitAnswer(cmd.Context(), s, "mesh_ask", map[string]any{"peer": peer, "text": content, "timeoutSeconds": timeout.seconds()})
 		},
 	}
 	s.peerFlag(cmd, &peer, "to", "the `PEER` to ask, by name or id")
@@ -55,7 +54,7 @@ func (s *shell) askCommand() *cobra.Command {
 	return cmd
 }
 
-func (s *shell) waitCommand() *cobra.Command {
+func waitCommand(s *shell) *cobra.Command {
 	timeout := duration(90 * time.Second)
 	cmd := &cobra.Command{
 		Use:               "wait MSG",
@@ -66,14 +65,14 @@ func (s *shell) waitCommand() *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: s.completeMessage(func(r mesh.Record) bool { return r.Outgoing && r.Type == mailbox.Query }),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return s.awaitAnswer(cmd.Context(), "mesh_wait", map[string]any{"id": args[0], "timeoutSeconds": timeout.seconds()})
+			return awaitAnswer(cmd.Context(), s, "mesh_wait", map[string]any{"id": args[0], "timeoutSeconds": timeout.seconds()})
 		},
 	}
 	cmd.Flags().Var(&timeout, "timeout", "how long to wait: 90, 90s or 2m; 0 is no limit")
 	return cmd
 }
 
-func (s *shell) awaitAnswer(ctx context.Context, name string, arguments map[string]any) error {
+func awaitAnswer(ctx context.Context, s *shell, name string, arguments map[string]any) error {
 	clear := s.showProgress()
 	output, err := s.call(ctx, name, arguments)
 	clear()
@@ -103,12 +102,4 @@ func (s *shell) awaitAnswer(ctx context.Context, name string, arguments map[stri
 	}
 	s.explain(failure)
 	return exitStatus(exitIncoming)
-}
-
-// verbatim is a peer's text for stdout: byte for byte, unless a terminal would act on it.
-func (s *shell) verbatim(content string) []byte {
-	if s.screen(s.stdout).terminal {
-		content = strings.TrimSuffix(text.Printable(content), "\n") + "\n"
-	}
-	return []byte(content)
 }

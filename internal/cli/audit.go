@@ -15,7 +15,7 @@ import (
 	"session-bridge/internal/text"
 )
 
-func (s *shell) auditCommand() *cobra.Command {
+func auditCommand(s *shell) *cobra.Command {
 	var follow bool
 	var last int
 	cmd := &cobra.Command{
@@ -25,13 +25,9 @@ func (s *shell) auditCommand() *cobra.Command {
 		Long:    "Show the latest tool calls of all sessions, refusals included. The log never holds message text, prompts or typed text.",
 		Example: "  bridge audit\n  bridge audit --follow --json",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			a, err := s.open()
-			if err != nil {
-				return err
-			}
+		RunE: s.withApp(func(cmd *cobra.Command, a *app.App, _ []string) error {
 			if follow {
-				return s.followAudit(cmd.Context(), a, last)
+				return followAudit(cmd.Context(), s, a, last)
 			}
 			records := a.Audit.Read(audit.Cursor{}, last)
 			lines := ""
@@ -39,14 +35,14 @@ func (s *shell) auditCommand() *cobra.Command {
 				lines += auditLine(record)
 			}
 			return s.print(records, cmp.Or(lines, "No tool has been called yet."))
-		},
+		}),
 	}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "stay, and show calls as they end")
 	cmd.Flags().IntVarP(&last, "last", "n", 200, "show the last `N` calls; 0 shows all")
 	return cmd
 }
 
-func (s *shell) followAudit(ctx context.Context, a *app.App, last int) error {
+func followAudit(ctx context.Context, s *shell, a *app.App, last int) error {
 	changes := a.Watcher.Subscribe(a.Audit.Folder())
 	defer changes.Close()
 	for cursor := (audit.Cursor{}); ; last = 0 {

@@ -8,12 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"session-bridge/internal/app"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/text"
 	"session-bridge/internal/tool"
 )
 
-func (s *shell) callCommand() *cobra.Command {
+func callCommand(s *shell) *cobra.Command {
 	return &cobra.Command{
 		Use:     "call TOOL [JSON | - | key=value...]",
 		GroupID: groupTools,
@@ -24,14 +25,10 @@ func (s *shell) callCommand() *cobra.Command {
   bridge call code_references '{"file": "auth.go", "symbol": "Login"}' --json`,
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: s.completeTool,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			a, err := s.open()
-			if err != nil {
-				return err
-			}
+		RunE: s.withApp(func(cmd *cobra.Command, a *app.App, args []string) error {
 			// An unknown tool goes down the call path too, to be audited and refused there.
 			t, _ := a.Runner().Find(args[0])
-			arguments, err := s.callArguments(cmd, t, args[1:])
+			arguments, err := callArguments(s, cmd, t, args[1:])
 			if err != nil {
 				return err
 			}
@@ -45,11 +42,11 @@ func (s *shell) callCommand() *cobra.Command {
 				return s.handOver(output, jsonLine(output.Result))
 			}
 			return s.handOver(output, []byte(strings.TrimSuffix(text.Printable(output.Text()), "\n")+"\n"))
-		},
+		}),
 	}
 }
 
-func (s *shell) callArguments(cmd *cobra.Command, t *tool.Tool, words []string) (json.RawMessage, error) {
+func callArguments(s *shell, cmd *cobra.Command, t *tool.Tool, words []string) (json.RawMessage, error) {
 	if len(words) == 1 && words[0] == "-" {
 		data, err := s.readStdin(cmd.Context(), math.MaxInt64)
 		return text.FromFile(data), err

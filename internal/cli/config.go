@@ -12,7 +12,7 @@ import (
 	"session-bridge/internal/statedir"
 )
 
-func (s *shell) configCommand() *cobra.Command {
+func configCommand(s *shell) *cobra.Command {
 	var unset bool
 	cmd := &cobra.Command{
 		Use:     "config [KEY [VALUE]]",
@@ -35,16 +35,16 @@ func (s *shell) configCommand() *cobra.Command {
 			}
 			file := &config.File{Dir: dir}
 			if unset || len(args) == 2 {
-				return s.changeSetting(cmd.Context(), file, args)
+				return changeSetting(cmd.Context(), s, file, args)
 			}
-			return s.showSettings(file, args)
+			return showSettings(s, file, args)
 		},
 	}
 	cmd.Flags().BoolVar(&unset, "unset", false, "remove KEY, so that its default holds")
 	return cmd
 }
 
-func (s *shell) showSettings(file *config.File, args []string) error {
+func showSettings(s *shell, file *config.File, args []string) error {
 	current, err := file.Load()
 	if err != nil {
 		return err
@@ -78,7 +78,7 @@ func (s *shell) showSettings(file *config.File, args []string) error {
 }
 
 // changeSetting sets args[0] to args[1], or without one removes it.
-func (s *shell) changeSetting(ctx context.Context, file *config.File, args []string) error {
+func changeSetting(ctx context.Context, s *shell, file *config.File, args []string) error {
 	key, value := args[0], ""
 	if len(args) == 2 {
 		value = args[1]

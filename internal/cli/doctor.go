@@ -7,11 +7,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"session-bridge/internal/app"
+	"session-bridge/internal/doctor"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/text"
 )
 
-func (s *shell) doctorCommand() *cobra.Command {
+func doctorCommand(s *shell) *cobra.Command {
 	return &cobra.Command{
 		Use:     "doctor",
 		GroupID: groupSetup,
@@ -19,15 +20,12 @@ func (s *shell) doctorCommand() *cobra.Command {
 		Long:    "Check the installation, and name the fix for whatever is wrong. Exits 1 if a check fails.",
 		Example: "  bridge doctor",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			a, err := s.open()
-			if err != nil {
-				return err
-			}
-			checks := a.Doctor(cmd.Context())
+		RunE: s.withApp(func(cmd *cobra.Command, a *app.App, _ []string) error {
+			checks := doctor.Run(cmd.Context(), a)
 			var failed []string
+			var err error
 			for _, check := range checks {
-				if check.Status == app.Failed {
+				if check.Status == doctor.Failed {
 					failed = append(failed, check.Name)
 				}
 			}
@@ -39,12 +37,12 @@ func (s *shell) doctorCommand() *cobra.Command {
 					WithHint("Each names its fix.").With("checks", checks)
 			}
 			return err
-		},
+		}),
 	}
 }
 
-func (c screen) checks(checks []app.Check) string {
-	tones := map[app.Status]tone{app.Passed: good, app.Warning: caution, app.Failed: bad}
+func (c screen) checks(checks []doctor.Check) string {
+	tones := map[doctor.Status]tone{doctor.Passed: good, doctor.Warning: caution, doctor.Failed: bad}
 	width := 0
 	for _, check := range checks {
 		width = max(width, len(check.Name))

@@ -12,8 +12,8 @@ import (
 	"session-bridge/internal/workspace"
 )
 
-func (s *shell) editorCommands() []*cobra.Command {
-	return []*cobra.Command{{
+func editorCommand(s *shell) *cobra.Command {
+	return &cobra.Command{
 		Use:     "editor [PEER]",
 		GroupID: groupTools,
 		Short:   "Show what is open in this folder's editor, or in a peer's",
@@ -35,19 +35,13 @@ func (s *shell) editorCommands() []*cobra.Command {
 			}
 			return s.printStyled(output.Result, func() string { return s.screen(s.stdout).editorContext(found) })
 		},
-	}}
+	}
 }
 
 func (c screen) editorContext(found editortools.Context) string {
 	const selectedLines = 12
-	var out strings.Builder
-	// field prints one value a line, with the label beside the first.
-	field := func(label string, t tone, values ...string) {
-		for _, value := range values {
-			fmt.Fprintf(&out, "%s %s\n", c.paint(faint, fmt.Sprintf("%-10s", label)), c.paint(t, text.Line(strings.ReplaceAll(value, "\t", "    "))))
-			label = ""
-		}
-	}
+	sheet := factSheet{screen: c, width: 10}
+	field := sheet.add
 	short := func(paths ...string) (names []string) {
 		for _, path := range paths {
 			names = append(names, workspace.Workspace{Root: found.Workspace}.Rel(path))
@@ -67,7 +61,7 @@ func (c screen) editorContext(found editortools.Context) string {
 			lines := strings.Split(strings.TrimSuffix(strings.ReplaceAll(found.Selection.Text, "\r\n", "\n"), "\n"), "\n")
 			field("Selected", plain, editortools.Span(found.Selection.Lines()))
 			for _, line := range lines[:min(len(lines), selectedLines)] {
-				field("", plain, "│ "+line)
+				field("", plain, "│ "+strings.ReplaceAll(line, "\t", "    "))
 			}
 			if len(lines) > selectedLines {
 				field("", faint, "… and "+text.Count(len(lines)-selectedLines, "more line"))
@@ -89,5 +83,5 @@ func (c screen) editorContext(found editortools.Context) string {
 	field("Terminals", plain, terminals...)
 	field("Debugging", plain, debugging...)
 	field("Note", faint, found.Notes...)
-	return out.String()
+	return sheet.String()
 }

@@ -13,12 +13,12 @@ import (
 )
 
 // extensionCommand holds what the VS Code extension runs.
-func (s *shell) extensionCommand() *cobra.Command {
+func extensionCommand(s *shell) *cobra.Command {
 	cmd := &cobra.Command{Use: "extension", Hidden: true, Short: "Serve the VS Code extension", Example: "  bridge extension conversations"}
-	cmd.AddCommand(s.chatCommand(), s.windowAuditCommand(),
-		s.extensionQuery("conversations", "List the folder's conversations", func(a *app.App, _ []string) (any, error) { return a.Conversations(), nil }),
-		s.extensionQuery("history ID", "Give a conversation's latest exchanges", func(a *app.App, args []string) (any, error) { return a.ChatHistory(args[0]), nil }),
-		s.extensionQuery("browser", "Say how to run a browser", func(a *app.App, _ []string) (any, error) {
+	cmd.AddCommand(chatCommand(s), windowAuditCommand(s),
+		extensionQuery(s, "conversations", "List the folder's conversations", func(a *app.App, _ []string) (any, error) { return a.Conversations(), nil }),
+		extensionQuery(s, "history ID", "Give a conversation's latest exchanges", func(a *app.App, args []string) (any, error) { return a.ChatHistory(args[0]), nil }),
+		extensionQuery(s, "browser", "Say how to run a browser", func(a *app.App, _ []string) (any, error) {
 			program, flags, err := a.DebugBrowser()
 			return map[string]any{"program": program, "flags": flags}, err
 		}))
@@ -26,24 +26,20 @@ func (s *shell) extensionCommand() *cobra.Command {
 }
 
 // extensionQuery is a command that prints JSON. It takes the arguments that use names.
-func (s *shell) extensionQuery(use, short string, answer func(*app.App, []string) (any, error)) *cobra.Command {
+func extensionQuery(s *shell, use, short string, answer func(*app.App, []string) (any, error)) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Example: "  bridge extension " + use, Args: cobra.ExactArgs(strings.Count(use, " ")),
-		RunE: func(_ *cobra.Command, args []string) error {
-			a, err := s.open()
-			if err != nil {
-				return err
-			}
+		RunE: s.withApp(func(_ *cobra.Command, a *app.App, args []string) error {
 			value, err := answer(a, args)
 			if err != nil {
 				return err
 			}
 			return s.print(value, string(jsonLine(value)))
-		},
+		}),
 	}
 }
 
-func (s *shell) chatCommand() *cobra.Command {
+func chatCommand(s *shell) *cobra.Command {
 	var choice chat.Options
 	cmd := &cobra.Command{
 		Use:     "chat",
@@ -70,20 +66,16 @@ func (s *shell) chatCommand() *cobra.Command {
 }
 
 // windowAuditCommand is audit --follow for as long as stdin is open, so that it can't outlive a window that was killed.
-func (s *shell) windowAuditCommand() *cobra.Command {
+func windowAuditCommand(s *shell) *cobra.Command {
 	return &cobra.Command{
 		Use: "audit", Short: "Follow the audit log until stdin ends", Example: "  bridge extension audit", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			a, err := s.open()
-			if err != nil {
-				return err
-			}
+		RunE: s.withApp(func(cmd *cobra.Command, a *app.App, _ []string) error {
 			ctx, hangUp := context.WithCancel(cmd.Context())
 			go func() {
 				_, _ = io.Copy(io.Discard, s.stdin)
 				hangUp()
 			}()
-			return s.followAudit(ctx, a, 200)
-		},
+			return followAudit(ctx, s, a, 200)
+		}),
 	}
 }

@@ -16,7 +16,7 @@ import (
 // exitWake is the exit code with which an asyncRewake hook wakes the model.
 const exitWake = 2
 
-func (s *shell) hookCommand() *cobra.Command {
+func hookCommand(s *shell) *cobra.Command {
 	var wait bool
 	cmd := &cobra.Command{
 		Use:         "hook",

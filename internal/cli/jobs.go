@@ -13,7 +13,7 @@ import (
 	"session-bridge/internal/tools/claude"
 )
 
-func (s *shell) jobCommands() []*cobra.Command {
+func jobCommand(s *shell) *cobra.Command {
 	job := &cobra.Command{
 		Use:     "job",
 		GroupID: groupTools,
@@ -37,19 +37,19 @@ func (s *shell) jobCommands() []*cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	job.AddCommand(s.jobRunCommand(), s.jobContinueCommand(), s.jobListCommand(), s.jobStatusCommand(), s.jobResultCommand(),
-		s.jobCancelCommand(), s.jobForgetCommand(), s.jobHealthCommand(), jobRunnerCommand())
-	return []*cobra.Command{job}
+	job.AddCommand(jobRunCommand(s), jobContinueCommand(s), jobListCommand(s), jobStatusCommand(s),
+		jobResultCommand(s), jobCancelCommand(s), jobForgetCommand(s), jobHealthCommand(s), jobRunnerCommand())
+	return job
 }
 
-func (s *shell) jobListCommand() *cobra.Command {
+func jobListCommand(s *shell) *cobra.Command {
 	return &cobra.Command{
 		Use:     "list",
 		Short:   "List this machine's jobs, oldest first",
 		Example: "  bridge job list",
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			a, err := s.open()
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			a, err := s.openFor(cmd.Context(), "claude_job_status")
 			if err != nil {
 				return err
 			}
@@ -59,7 +59,7 @@ func (s *shell) jobListCommand() *cobra.Command {
 	}
 }
 
-func (s *shell) jobStatusCommand() *cobra.Command {
+func jobStatusCommand(s *shell) *cobra.Command {
 	var follow bool
 	cmd := &cobra.Command{
 		Use:               "status JOB",
@@ -73,10 +73,10 @@ func (s *shell) jobStatusCommand() *cobra.Command {
 				return err
 			}
 			if follow && s.json {
-				return s.followJobAsJSON(cmd.Context(), args[0])
+				return followJobAsJSON(cmd.Context(), s, args[0])
 			}
 			if follow {
-				if report.Status, err = s.followJob(cmd.Context(), args[0]); err != nil {
+				if report.Status, err = followJob(cmd.Context(), s, args[0]); err != nil {
 					return err
 				}
 				report.Progress = nil // it has just been shown
@@ -88,7 +88,7 @@ func (s *shell) jobStatusCommand() *cobra.Command {
 	return cmd
 }
 
-func (s *shell) jobResultCommand() *cobra.Command {
+func jobResultCommand(s *shell) *cobra.Command {
 	var wait bool
 	cmd := &cobra.Command{
 		Use:               "result JOB",
@@ -99,18 +99,18 @@ func (s *shell) jobResultCommand() *cobra.Command {
 		ValidArgsFunction: s.completeJob,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if wait {
-				if _, err := s.followJob(cmd.Context(), args[0]); err != nil {
+				if _, err := followJob(cmd.Context(), s, args[0]); err != nil {
 					return err
 				}
 			}
-			return s.printJobResult(cmd.Context(), args[0])
+			return printJobResult(cmd.Context(), s, args[0])
 		},
 	}
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the job to end; Ctrl-C leaves it running")
 	return cmd
 }
 
-func (s *shell) jobCancelCommand() *cobra.Command {
+func jobCancelCommand(s *shell) *cobra.Command {
 	return &cobra.Command{
 		Use:               "cancel JOB",
 		Short:             "Stop a queued or running job, and all its processes",
@@ -127,7 +127,7 @@ func (s *shell) jobCancelCommand() *cobra.Command {
 	}
 }
 
-func (s *shell) jobForgetCommand() *cobra.Command {
+func jobForgetCommand(s *shell) *cobra.Command {
 	return &cobra.Command{
 		Use:               "forget JOB",
 		Short:             "Delete a finished job's record and output",
@@ -145,7 +145,7 @@ func (s *shell) jobForgetCommand() *cobra.Command {
 	}
 }
 
-func (s *shell) jobHealthCommand() *cobra.Command {
+func jobHealthCommand(s *shell) *cobra.Command {
 	return &cobra.Command{
 		Use:     "health",
 		Short:   "Check that jobs can run, without running a model",
@@ -183,8 +183,8 @@ func jobRunnerCommand() *cobra.Command {
 }
 
 // completeJob offers jobs' ids, newest first.
-func (s *shell) completeJob(_ *cobra.Command, args []string, _ string) (choices []string, _ cobra.ShellCompDirective) {
-	if a, err := s.open(); err == nil && len(args) == 0 {
+func (s *shell) completeJob(cmd *cobra.Command, args []string, _ string) (choices []string, _ cobra.ShellCompDirective) {
+	if a, err := s.openFor(cmd.Context(), "claude_job_status"); err == nil && len(args) == 0 {
 		for _, job := range slices.Backward(a.Jobs().List()) {
 			choices = append(choices, job.ID+"\t"+string(job.State)+": "+text.Line(job.Summary))
 		}

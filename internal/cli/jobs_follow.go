@@ -15,14 +15,14 @@ import (
 
 // followJob shows a job's progress on stderr until it ends: each step on a line
 // that stays, and on a terminal a last line that keeps the time.
-func (s *shell) followJob(ctx context.Context, id string) (jobs.Status, error) {
+func followJob(ctx context.Context, s *shell, id string) (jobs.Status, error) {
 	if s.json {
-		return s.waitForJob(ctx, id, nil)
+		return waitForJob(ctx, s, id, nil)
 	}
 	screen, shown := s.screen(s.stderr), 0
 	clear := s.showProgress()
 	defer clear()
-	return s.waitForJob(ctx, id, func(status jobs.Status) {
+	return waitForJob(ctx, s, id, func(status jobs.Status) {
 		steps, saying := status.Since(shown), ""
 		// The model's latest words may turn out to be the result, which is printed in full.
 		if last := len(steps) - 1; last >= 0 && strings.HasPrefix(steps[last], jobs.SaysPrefix) {
@@ -41,11 +41,11 @@ func (s *shell) followJob(ctx context.Context, id string) (jobs.Status, error) {
 }
 
 // followJobAsJSON prints each new status of a job on a line, until it ends.
-func (s *shell) followJobAsJSON(ctx context.Context, id string) error {
+func followJobAsJSON(ctx context.Context, s *shell, id string) error {
 	var last []byte
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	_, err := s.waitForJob(ctx, id, func(status jobs.Status) {
+	_, err := waitForJob(ctx, s, id, func(status jobs.Status) {
 		if line := jsonLine(status); !bytes.Equal(line, last) {
 			last = line
 			if _, err := s.stdout.Write(line); err != nil {
@@ -57,8 +57,8 @@ func (s *shell) followJobAsJSON(ctx context.Context, id string) error {
 }
 
 // waitForJob fails if ctx ends before the job does.
-func (s *shell) waitForJob(ctx context.Context, id string, seen func(jobs.Status)) (jobs.Status, error) {
-	a, err := s.open()
+func waitForJob(ctx context.Context, s *shell, id string, seen func(jobs.Status)) (jobs.Status, error) {
+	a, err := s.openFor(ctx, "claude_job_status")
 	if err != nil {
 		return jobs.Status{}, err
 	}
@@ -73,7 +73,7 @@ func (s *shell) waitForJob(ctx context.Context, id string, seen func(jobs.Status
 }
 
 // printJobResult prints every page of a finished job's output, and fails as the job did.
-func (s *shell) printJobResult(ctx context.Context, id string) error {
+func printJobResult(ctx context.Context, s *shell, id string) error {
 	var whole strings.Builder
 	var out io.Writer = &whole
 	// Only a pipe or a file gets the bytes as they are, page by page.

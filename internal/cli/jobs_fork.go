@@ -12,8 +12,8 @@ import (
 )
 
 // askFork is ask --fork. A fork is a job, and has a job's time unless the timeout was given.
-func (s *shell) askFork(ctx context.Context, idOrName, question string, timeout time.Duration, given bool) error {
-	a, err := s.open()
+func askFork(ctx context.Context, s *shell, idOrName, question string, timeout time.Duration, given bool) error {
+	a, err := s.openFor(ctx, "claude_consult")
 	if err != nil {
 		return err
 	}

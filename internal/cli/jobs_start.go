@@ -19,7 +19,7 @@ import (
 
 const jobWaitHelp = "\nThe result goes to stdout and progress to stderr. Ctrl-C cancels the job; closing the terminal leaves it running."
 
-func (s *shell) jobRunCommand() *cobra.Command {
+func jobRunCommand(s *shell) *cobra.Command {
 	var in claude.TaskInput
 	var write bool
 	var start jobStart
@@ -52,10 +52,10 @@ func (s *shell) jobRunCommand() *cobra.Command {
 			if in.Workspace, err = filepath.Abs(in.Workspace); err != nil {
 				return err
 			}
-			if in.Prompt, in.Execution, err = s.readJobStart(cmd, start, args); err != nil {
+			if in.Prompt, in.Execution, err = readJobStart(s, cmd, start, args); err != nil {
 				return err
 			}
-			return s.startJob(cmd.Context(), "claude_task", in, start.detach)
+			return startJob(cmd.Context(), s, "claude_task", in, start.detach)
 		},
 	}
 	flags := cmd.Flags()
@@ -73,7 +73,7 @@ func (s *shell) jobRunCommand() *cobra.Command {
 	return cmd
 }
 
-func (s *shell) jobContinueCommand() *cobra.Command {
+func jobContinueCommand(s *shell) *cobra.Command {
 	var start jobStart
 	cmd := &cobra.Command{
 		Use:               "continue JOB PROMPT|-",
@@ -84,10 +84,10 @@ func (s *shell) jobContinueCommand() *cobra.Command {
 		ValidArgsFunction: s.completeJob,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			in := claude.ContinueInput{JobID: args[0]}
-			if in.Prompt, in.Execution, err = s.readJobStart(cmd, start, args[1:]); err != nil {
+			if in.Prompt, in.Execution, err = readJobStart(s, cmd, start, args[1:]); err != nil {
 				return err
 			}
-			return s.startJob(cmd.Context(), "claude_job_continue", in, start.detach)
+			return startJob(cmd.Context(), s, "claude_job_continue", in, start.detach)
 		},
 	}
 	start.addFlags(cmd)
@@ -106,7 +106,7 @@ func (o *jobStart) addFlags(cmd *cobra.Command) {
 }
 
 // readJobStart returns the prompt that the words give, and an Execution that returns at once.
-func (s *shell) readJobStart(cmd *cobra.Command, o jobStart, words []string) (prompt string, how claude.Execution, err error) {
+func readJobStart(s *shell, cmd *cobra.Command, o jobStart, words []string) (prompt string, how claude.Execution, err error) {
 	timeout, err := text.ParseDuration(o.timeout)
 	if err != nil || timeout < jobs.ShortestTimeout || timeout > jobs.LongestTimeout {
 		return "", how, usageError(cmd, "--timeout takes %s to %s", text.Duration(jobs.ShortestTimeout), text.Duration(jobs.LongestTimeout))
@@ -122,7 +122,7 @@ func (s *shell) readJobStart(cmd *cobra.Command, o jobStart, words []string) (pr
 	return prompt, claude.Execution{Mode: "async", TimeoutSeconds: int(timeout.Seconds())}, jobs.CheckPrompt(prompt)
 }
 
-func (s *shell) startJob(ctx context.Context, tool string, input any, detach bool) error {
+func startJob(ctx context.Context, s *shell, tool string, input any, detach bool) error {
 	started, err := callAs[claude.Report](ctx, s, tool, input)
 	if err != nil {
 		return err
@@ -134,7 +134,7 @@ func (s *shell) startJob(ctx context.Context, tool string, input any, detach boo
 	if !s.json {
 		fmt.Fprintln(s.stderr, s.screen(s.stderr).paint(faint, text.Line(id+": "+string(started.Job.Access)+" in "+started.Job.Workspace)))
 	}
-	_, err = s.followJob(ctx, id)
+	_, err = followJob(ctx, s, id)
 	if err != nil && syscall.Signal(s.stoppedBy.Load()) == syscall.SIGINT {
 		ctx = context.WithoutCancel(ctx)
 		if _, err = s.call(ctx, "claude_job_cancel", claude.JobInput{JobID: id}); fault.Is(err, jobs.JobFinished) {
@@ -144,5 +144,5 @@ func (s *shell) startJob(ctx context.Context, tool string, input any, detach boo
 	if err != nil {
 		return err
 	}
-	return s.printJobResult(ctx, id)
+	return printJobResult(ctx, s, id)
 }

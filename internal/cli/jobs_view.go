@@ -76,28 +76,13 @@ func (c screen) jobTable(all []jobs.Job) string {
 	}, rows)
 }
 
-// factSheet writes labelled lines, and leaves out empty ones.
-type factSheet struct {
-	screen screen
-	strings.Builder
-}
-
-func (f *factSheet) add(label string, t tone, values ...string) {
-	for _, value := range values {
-		if value != "" {
-			fmt.Fprintf(f, "%s %s\n", f.screen.paint(faint, fmt.Sprintf("%-11s", label)), f.screen.paint(t, text.Line(value)))
-			label = ""
-		}
-	}
-}
-
 func (f *factSheet) addCaveats(job jobs.Job) {
 	f.add("denied", caution, job.DeniedTools...)
 	f.add("warning", caution, job.Warnings...)
 }
 
 func (c screen) jobStatus(status jobs.Status) string {
-	job, sheet := status.Job, factSheet{screen: c}
+	job, sheet := status.Job, factSheet{screen: c, width: 11}
 	fmt.Fprintln(&sheet, c.paint(jobTone(job.State), text.Line(jobHeadline(job))))
 	sheet.add("prompt", plain, job.Summary)
 	sheet.add("workspace", plain, job.Workspace)
@@ -118,14 +103,14 @@ func (c screen) jobStatus(status jobs.Status) string {
 
 // jobFooter follows a job's result.
 func (c screen) jobFooter(job jobs.Job) string {
-	sheet := factSheet{screen: c}
+	sheet := factSheet{screen: c, width: 11}
 	sheet.addCaveats(job)
 	fmt.Fprintln(&sheet, c.paint(jobTone(job.State), text.Line(jobHeadline(job))))
 	return sheet.String()
 }
 
 func (c screen) jobHealth(health jobs.Health) string {
-	sheet := factSheet{screen: c}
+	sheet := factSheet{screen: c, width: 11}
 	sheet.add("client", plain, joinPresent(health.Binary, health.Version))
 	sheet.add("credential", plain, health.Auth.Source)
 	sheet.add("capacity", plain, fmt.Sprintf("%d of %d running, %d queued", health.Capacity.Running, health.Capacity.MaxRunning, health.Capacity.Queued))

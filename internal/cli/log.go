@@ -12,7 +12,7 @@ import (
 	meshtools "session-bridge/internal/tools/mesh"
 )
 
-func (s *shell) statusCommand() *cobra.Command {
+func statusCommand(s *shell) *cobra.Command {
 	return &cobra.Command{
 		Use:               "status [MSG]",
 		GroupID:           groupLook,
@@ -35,7 +35,7 @@ func (s *shell) statusCommand() *cobra.Command {
 	}
 }
 
-func (s *shell) logCommand() *cobra.Command {
+func logCommand(s *shell) *cobra.Command {
 	var in meshtools.LogInput
 	cmd := &cobra.Command{
 		Use:               "log [MSG]",

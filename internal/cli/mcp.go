@@ -11,10 +11,14 @@ import (
 	"session-bridge/internal/text"
 )
 
-func (s *shell) mcpCommand() *cobra.Command {
-	var families []string
-	var approvals, address string
-	var rotate bool
+type mcpOptions struct {
+	families           []string
+	approvals, address string
+	http, rotate       bool
+}
+
+func mcpCommand(s *shell) *cobra.Command {
+	var o mcpOptions
 	cmd := &cobra.Command{
 		Use:     "mcp",
 		GroupID: groupTools,
@@ -23,42 +27,48 @@ func (s *shell) mcpCommand() *cobra.Command {
 		Example: "  bridge mcp\n  bridge mcp --tools mesh,editor\n  bridge mcp --http 7411\n  bridge mcp --rotate-token",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if approvals != "" && approvals != "client" && approvals != "editor" {
-				return usageError(cmd, "--approvals takes client or editor, not %q", approvals)
+			if o.approvals != "" && o.approvals != "client" && o.approvals != "editor" {
+				return usageError(cmd, "--approvals takes client or editor, not %q", o.approvals)
 			}
-			a, err := s.openAs(app.Options{
-				Role: app.Server, Folder: s.getenv("CLAUDE_PROJECT_DIR"), ClientApproves: approvals == "client", EditorApproves: approvals == "editor",
-			})
-			if err != nil {
-				return err
-			}
-			if rotate {
-				return s.rotateToken(mcpserver.Token{Dir: a.Dir})
-			}
-			server, err := mcpserver.New(a, families)
-			if err != nil {
-				return err
-			}
-			if cmd.Flags().Changed("http") {
-				return s.serveHTTP(cmd.Context(), a, server, address)
-			}
-			ctx, cancel := a.WhileClientRuns(cmd.Context())
-			defer cancel()
-			if err := a.Reside(ctx); err != nil {
-				return err
-			}
-			return server.ServeStdio(ctx, s.stdin, s.stdout, s.stderr)
+			o.http = cmd.Flags().Changed("http")
+			return o.run(cmd.Context(), s)
 		},
 	}
-	cmd.Flags().StringSliceVar(&families, "tools", nil, "serve only these `FAMILIES`, separated by commas")
-	cmd.Flags().StringVar(&approvals, "approvals", "", "`WHO` asks before a write tool runs: client (so bridge does not), or editor (never the client)")
-	cmd.Flags().StringVar(&address, "http", "", "serve HTTP at `ADDR`, a port or a loopback address with one")
-	cmd.Flags().BoolVar(&rotate, "rotate-token", false, "replace the token of --http, also for running servers, and exit")
+	cmd.Flags().StringSliceVar(&o.families, "tools", nil, "serve only these `FAMILIES`, separated by commas")
+	cmd.Flags().StringVar(&o.approvals, "approvals", "", "`WHO` asks before a write tool runs: client (so bridge does not), or editor (never the client)")
+	cmd.Flags().StringVar(&o.address, "http", "", "serve HTTP at `ADDR`, a port or a loopback address with one")
+	cmd.Flags().BoolVar(&o.rotate, "rotate-token", false, "replace the token of --http, also for running servers, and exit")
 	cmd.MarkFlagsMutuallyExclusive("http", "rotate-token")
 	return cmd
 }
 
-func (s *shell) rotateToken(token mcpserver.Token) error {
+func (o mcpOptions) run(ctx context.Context, s *shell) error {
+	a, err := s.openAs(app.Options{
+		Role: app.Server, Folder: s.getenv("CLAUDE_PROJECT_DIR"),
+		ClientApproves: o.approvals == "client", EditorApproves: o.approvals == "editor",
+	})
+	if err != nil {
+		return err
+	}
+	if o.rotate {
+		return rotateToken(s, mcpserver.Token{Dir: a.Dir})
+	}
+	server, err := mcpserver.New(a, o.families)
+	if err != nil {
+		return err
+	}
+	if o.http {
+		return serveHTTP(ctx, s, a, server, o.address)
+	}
+	ctx, cancel := a.WhileClientRuns(ctx)
+	defer cancel()
+	if err := a.Reside(ctx); err != nil {
+		return err
+	}
+	return server.ServeStdio(ctx, s.stdin, s.stdout, s.stderr)
+}
+
+func rotateToken(s *shell, token mcpserver.Token) error {
 	if err := token.Rotate(); err != nil {
 		return token.Dir.Explain(err)
 	}
@@ -73,7 +83,7 @@ Register it with Claude Code:
 
 Any other client needs the same URL and header.`
 
-func (s *shell) serveHTTP(ctx context.Context, a *app.App, server *mcpserver.Server, address string) error {
+func serveHTTP(ctx context.Context, s *shell, a *app.App, server *mcpserver.Server, address string) error {
 	listener, err := mcpserver.Listen(address)
 	if err != nil {
 		return err

@@ -19,7 +19,7 @@ import (
 	meshtools "session-bridge/internal/tools/mesh"
 )
 
-func (s *shell) peersCommand() *cobra.Command {
+func peersCommand(s *shell) *cobra.Command {
 	var in meshtools.PeersInput
 	var watch bool
 	cmd := &cobra.Command{
@@ -37,9 +37,9 @@ func (s *shell) peersCommand() *cobra.Command {
 			if err != nil {
 				return err
 			} else if watch {
-				return s.watchPeers(cmd.Context(), in.All)
+				return watchPeers(cmd.Context(), s, in.All)
 			}
-			return s.printStyled(views, func() string { return s.peersTable(s.screen(s.stdout), views) })
+			return s.printStyled(views, func() string { return peersTable(s, s.screen(s.stdout), views) })
 		},
 	}
 	cmd.Flags().BoolVarP(&in.All, "all", "a", false, "also list away sessions that have no waiting mail")
@@ -65,7 +65,7 @@ func stateCell(screen screen, state peers.State) cell {
 	return cell{mark + string(state), tone}
 }
 
-func (s *shell) peersTable(screen screen, views []mesh.View) string {
+func peersTable(s *shell, screen screen, views []mesh.View) string {
 	if len(views) == 0 {
 		return "No sessions. Start one with `bridge start`, or /bridge start in Claude Code.\n"
 	}
@@ -99,7 +99,7 @@ func (s *shell) peersTable(screen screen, views []mesh.View) string {
 // redrawAfter keeps a flood of mail from becoming a flood of frames.
 const redrawAfter = 100 * time.Millisecond
 
-func (s *shell) watchPeers(ctx context.Context, all bool) error {
+func watchPeers(ctx context.Context, s *shell, all bool) error {
 	m := s.app.Mesh()
 	m.Warn = func(string) {} // The first listing has said it.
 	// Every tool call ends in the audit log, so that is where activity shows first.
@@ -111,10 +111,14 @@ func (s *shell) watchPeers(ctx context.Context, all bool) error {
 		defer fmt.Fprint(s.stdout, ansi.ShowCursor+ansi.ResetModeAltScreenSaveCursor)
 	}
 	for shown := ""; ; time.Sleep(redrawAfter) {
+		// The settings may change while this runs.
+		if err := s.app.Runner().Permit(ctx, "mesh_peers"); err != nil {
+			return err
+		}
 		screen, views := s.screen(s.stdout), m.Peers(ctx, all)
 		frame := string(jsonLine(views))
 		if !s.json {
-			frame = s.peersTable(screen, views) + trafficTable(screen, m.Traffic(ctx, 8)) + "\n"
+			frame = peersTable(s, screen, views) + trafficTable(screen, m.Traffic(ctx, 8)) + "\n"
 		}
 		if inPlace {
 			frame = overwrite(screen, frame)

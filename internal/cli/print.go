@@ -12,13 +12,24 @@ import (
 	"session-bridge/internal/tool"
 )
 
+// streams are where a command reads and prints. Main injects them.
+type streams struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	getenv         func(string) string
+	// json is set by --json.
+	json bool
+	// progress, if set, shows what a call is waiting for.
+	progress func(message string)
+}
+
 // print writes value under --json, and else the text, with control characters spelled out.
-func (s *shell) print(value any, plain string) error {
+func (s *streams) print(value any, plain string) error {
 	return s.printStyled(value, func() string { return text.Printable(plain) })
 }
 
 // printStyled is print for a rendering that has made its parts harmless itself.
-func (s *shell) printStyled(value any, render func() string) error {
+func (s *streams) printStyled(value any, render func() string) error {
 	if s.json {
 		_, err := s.stdout.Write(jsonLine(value))
 		return err
@@ -32,7 +43,7 @@ func (s *shell) printStyled(value any, render func() string) error {
 }
 
 // handOver writes a tool's result in one piece, and tells the tool how that went.
-func (s *shell) handOver(output *tool.Output, data []byte) error {
+func (s *streams) handOver(output *tool.Output, data []byte) error {
 	n, err := s.stdout.Write(data)
 	switch {
 	case err == nil:
@@ -66,7 +77,7 @@ type exitStatus int
 func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
 // report prints a command's error, and is the one place that maps errors to exit codes.
-func (s *shell) report(err error) int {
+func (s *streams) report(err error) int {
 	if err == nil {
 		return 0
 	}
@@ -89,6 +100,14 @@ func (s *shell) report(err error) int {
 	return 1
 }
 
-func (s *shell) explain(failure *fault.Error) {
+func (s *streams) explain(failure *fault.Error) {
 	fmt.Fprintln(s.stderr, strings.TrimSpace(text.Printable("bridge: "+failure.Message+"\n"+failure.Hint)))
+}
+
+// verbatim is a peer's text for stdout: byte for byte, unless a terminal would act on it.
+func (s *streams) verbatim(content string) []byte {
+	if s.screen(s.stdout).terminal {
+		content = strings.TrimSuffix(text.Printable(content), "\n") + "\n"
+	}
+	return []byte(content)
 }

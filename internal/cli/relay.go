@@ -11,7 +11,7 @@ import (
 	"session-bridge/internal/relay"
 )
 
-func (s *shell) relayCommand() *cobra.Command {
+func relayCommand(s *shell) *cobra.Command {
 	var given config.Relay
 	cmd := &cobra.Command{
 		Use:     "relay --url URL [--host NAME]",
@@ -32,7 +32,7 @@ setting (relay.token). Prefer those for secrets: other users can read a command 
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			a, err := s.open()
+			a, err := s.openFor(cmd.Context(), "mesh_send")
 			if err != nil {
 				return err
 			}

@@ -27,8 +27,8 @@ const (
 
 // Main runs one command line and returns its exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer, getenv func(string) string) int {
-	s := &shell{stdin: stdin, stdout: stdout, stderr: stderr, getenv: getenv}
-	root := s.rootCommand()
+	s := &shell{streams: streams{stdin: stdin, stdout: stdout, stderr: stderr, getenv: getenv}}
+	root := rootCommand(s)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(context.Background())
 	if err != nil && !s.parsed {
@@ -46,7 +46,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer, getenv func(
 	return code
 }
 
-func (s *shell) rootCommand() *cobra.Command {
+func rootCommand(s *shell) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "bridge",
@@ -77,11 +77,15 @@ func (s *shell) rootCommand() *cobra.Command {
 	)
 	_ = root.RegisterFlagCompletionFunc("session", s.completeSession)
 	root.SetFlagErrorFunc(flagError)
-	root.AddCommand(s.startCommand(), s.connectCommand(), s.disconnectCommand(), s.askCommand(), s.waitCommand(), s.listenCommand(), s.replyCommand(), s.sendCommand(), s.stopCommand())
-	root.AddCommand(s.peersCommand(), s.statusCommand(), s.logCommand(), s.idCommand())
-	root.AddCommand(slices.Concat(s.editorCommands(), s.jobCommands())...)
-	root.AddCommand(s.callCommand(), s.toolsCommand(), s.mcpCommand(), s.auditCommand(), s.hookCommand(), s.extensionCommand())
-	root.AddCommand(s.installCommand(), s.uninstallCommand(), s.doctorCommand(), s.configCommand(), s.relayCommand(), s.versionCommand())
+	for _, command := range []func(*shell) *cobra.Command{
+		startCommand, connectCommand, disconnectCommand, askCommand, waitCommand, listenCommand, replyCommand,
+		sendCommand, stopCommand,
+		peersCommand, statusCommand, logCommand, idCommand,
+		editorCommand, jobCommand, callCommand, toolsCommand, mcpCommand, auditCommand, hookCommand, extensionCommand,
+		installCommand, uninstallCommand, doctorCommand, configCommand, relayCommand, versionCommand,
+	} {
+		root.AddCommand(command(s))
+	}
 	root.SetHelpCommandGroupID(groupSetup)
 	root.SetCompletionCommandGroupID(groupSetup)
 	root.InitDefaultCompletionCmd()

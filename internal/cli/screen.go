@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"strings"
 
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
@@ -22,7 +23,7 @@ type screen struct {
 	width, height int
 }
 
-func (s *shell) screen(stream any) screen {
+func (s *streams) screen(stream any) screen {
 	file, ok := stream.(*os.File)
 	if !ok || !term.IsTerminal(int(file.Fd())) {
 		return screen{}
@@ -76,7 +77,7 @@ func (c screen) paint(t tone, line string) string {
 
 // showProgress has calls show their progress on one line of stderr, if that is
 // a terminal. The function that it returns clears the line.
-func (s *shell) showProgress() (clear func()) {
+func (s *streams) showProgress() (clear func()) {
 	screen := s.screen(s.stderr)
 	if !screen.terminal {
 		return func() {}
@@ -86,4 +87,22 @@ func (s *shell) showProgress() (clear func()) {
 		fmt.Fprint(s.stderr, clearLine+screen.paint(faint, ansi.Truncate(text.Line(message), max(screen.width-1, 20), "…")))
 	}
 	return func() { _, _ = io.WriteString(s.stderr, clearLine) }
+}
+
+// factSheet writes labelled lines, and leaves out empty ones.
+type factSheet struct {
+	screen screen
+	// width is that of the labels.
+	width int
+	strings.Builder
+}
+
+func (f *factSheet) add(label string, t tone, values ...string) {
+	for _, value := range values {
+		if value != "" {
+			label = fmt.Sprintf("%-*s", f.width, label)
+			fmt.Fprintf(f, "%s %s\n", f.screen.paint(faint, label), f.screen.paint(t, text.Line(value)))
+			label = ""
+		}
+	}
 }

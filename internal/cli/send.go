@@ -8,7 +8,7 @@ import (
 	meshtools "session-bridge/internal/tools/mesh"
 )
 
-func (s *shell) replyCommand() *cobra.Command {
+func replyCommand(s *shell) *cobra.Command {
 	return &cobra.Command{
 		Use:     "reply MSG TEXT|-",
 		GroupID: groupTalk,
@@ -30,7 +30,7 @@ func (s *shell) replyCommand() *cobra.Command {
 	}
 }
 
-func (s *shell) sendCommand() *cobra.Command {
+func sendCommand(s *shell) *cobra.Command {
 	var in meshtools.SendInput
 	cmd := &cobra.Command{
 		Use:     "send (--to PEER | --all) TEXT|-",

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -10,7 +11,7 @@ import (
 	meshtools "session-bridge/internal/tools/mesh"
 )
 
-func (s *shell) startCommand() *cobra.Command {
+func startCommand(s *shell) *cobra.Command {
 	var in meshtools.StartInput
 	var summary string
 	var share []string
@@ -39,24 +40,7 @@ func (s *shell) startCommand() *cobra.Command {
 			}
 			// If sharing is then refused, the session must not be left with the default.
 			in.ShareNothing = cmd.Flags().Changed("share")
-			started, err := callAs[meshtools.Started](cmd.Context(), s, "mesh_start", in)
-			if err != nil {
-				return err
-			}
-			if len(share) > 0 {
-				s.app.Mesh().ActAs(started.SessionID)
-				shared, err := callAs[meshtools.Shared](cmd.Context(), s, "mesh_share", meshtools.ShareInput{Groups: share})
-				if err != nil {
-					return fmt.Errorf("%s has started, but shares nothing: %w", started.Name, err)
-				}
-				started.View = shared.View
-			}
-			listen := "bridge listen"
-			if _, err := s.app.Mesh().Self(cmd.Context()); err != nil || s.app.Mesh().Who.Explicit != "" {
-				listen += " --session " + started.Name
-			}
-			return s.print(started, fmt.Sprintf("%s\nOthers reach it with: bridge ask --to %s TEXT, or /bridge connect %[2]s\nIt answers with: %s\n%s",
-				started.Headline(), started.Name, listen, meshtools.Sharing(started.Share)))
+			return start(cmd.Context(), s, in, share)
 		},
 	}
 	cmd.Flags().StringVar(&in.Name, "name", "", "the session's `NAME` (default: the folder's)")
@@ -65,7 +49,28 @@ func (s *shell) startCommand() *cobra.Command {
 	return cmd
 }
 
-func (s *shell) idCommand() *cobra.Command {
+func start(ctx context.Context, s *shell, in meshtools.StartInput, share []string) error {
+	started, err := callAs[meshtools.Started](ctx, s, "mesh_start", in)
+	if err != nil {
+		return err
+	}
+	if len(share) > 0 {
+		s.app.Mesh().ActAs(started.SessionID)
+		shared, err := callAs[meshtools.Shared](ctx, s, "mesh_share", meshtools.ShareInput{Groups: share})
+		if err != nil {
+			return fmt.Errorf("%s has started, but shares nothing: %w", started.Name, err)
+		}
+		started.View = shared.View
+	}
+	listen := "bridge listen"
+	if _, err := s.app.Mesh().Self(ctx); err != nil || s.app.Mesh().Who.Explicit != "" {
+		listen += " --session " + started.Name
+	}
+	return s.print(started, fmt.Sprintf("%s\nOthers reach it with: bridge ask --to %s TEXT, or /bridge connect %[2]s\nIt answers with: %s\n%s",
+		started.Headline(), started.Name, listen, meshtools.Sharing(started.Share)))
+}
+
+func idCommand(s *shell) *cobra.Command {
 	return &cobra.Command{
 		Use:     "id",
 		GroupID: groupLook,
@@ -73,7 +78,7 @@ func (s *shell) idCommand() *cobra.Command {
 		Example: "  export BRIDGE_SESSION_ID=$(bridge id)",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			a, err := s.open()
+			a, err := s.openFor(cmd.Context(), "mesh_status")
 			if err != nil {
 				return err
 			}
@@ -86,7 +91,7 @@ func (s *shell) idCommand() *cobra.Command {
 	}
 }
 
-func (s *shell) connectCommand() *cobra.Command {
+func connectCommand(s *shell) *cobra.Command {
 	return &cobra.Command{
 		Use:               "connect PEER",
 		GroupID:           groupTalk,
@@ -100,7 +105,7 @@ func (s *shell) connectCommand() *cobra.Command {
 	}
 }
 
-func (s *shell) disconnectCommand() *cobra.Command {
+func disconnectCommand(s *shell) *cobra.Command {
 	return &cobra.Command{
 		Use:               "disconnect PEER",
 		GroupID:           groupTalk,
@@ -114,7 +119,7 @@ func (s *shell) disconnectCommand() *cobra.Command {
 	}
 }
 
-func (s *shell) stopCommand() *cobra.Command {
+func stopCommand(s *shell) *cobra.Command {
 	return &cobra.Command{
 		Use:     "stop",
 		GroupID: groupTalk,

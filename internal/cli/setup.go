@@ -10,12 +10,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"session-bridge/internal/app"
+	"session-bridge/internal/editor/vscode"
 	"session-bridge/internal/fault"
+	"session-bridge/internal/install"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
 )
 
-func (s *shell) installCommand() *cobra.Command {
+func installCommand(s *shell) *cobra.Command {
 	var vsix string
 	cmd := &cobra.Command{
 		Use:     "install",
@@ -26,21 +28,17 @@ func (s *shell) installCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if vsix != "" {
-				return s.writeVSIX(vsix)
+				return writeVSIX(s, vsix)
 			}
-			return s.runSteps(cmd.Context(), (*app.App).Install)
+			return runSteps(cmd.Context(), s, install.Install)
 		},
 	}
 	cmd.Flags().StringVar(&vsix, "vsix", "", "only write the extension's package to `FILE`")
 	return cmd
 }
 
-func (s *shell) writeVSIX(path string) error {
-	a, err := s.open()
-	if err != nil {
-		return err
-	}
-	archive, err := a.VSIX()
+func writeVSIX(s *shell, path string) error {
+	archive, err := vscode.VSIX()
 	if err != nil {
 		return err
 	}
@@ -50,25 +48,25 @@ func (s *shell) writeVSIX(path string) error {
 	return s.print(map[string]string{"vsix": path}, fmt.Sprintf("Wrote %s. Install it with: code --install-extension %[1]s", path))
 }
 
-func (s *shell) uninstallCommand() *cobra.Command {
+func uninstallCommand(s *shell) *cobra.Command {
 	return &cobra.Command{
 		Use:     "uninstall",
 		GroupID: groupSetup,
 		Short:   "Undo install, keeping mail and settings",
 		Example: "  bridge uninstall",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return s.runSteps(cmd.Context(), (*app.App).Uninstall) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return runSteps(cmd.Context(), s, install.Uninstall) },
 	}
 }
 
 // runSteps prints each step as it is reported, or under --json all of them at the end.
-func (s *shell) runSteps(ctx context.Context, run func(*app.App, context.Context, func(string)) error) error {
+func runSteps(ctx context.Context, s *shell, run func(context.Context, *app.App, func(string)) error) error {
 	a, err := s.open()
 	if err != nil {
 		return err
 	}
 	steps := []string{}
-	err = run(a, ctx, func(line string) {
+	err = run(ctx, a, func(line string) {
 		if steps = append(steps, line); !s.json {
 			fmt.Fprintln(s.stdout, text.Printable(line))
 		}
@@ -79,7 +77,7 @@ func (s *shell) runSteps(ctx context.Context, run func(*app.App, context.Context
 	return s.print(map[string]any{"steps": steps}, "")
 }
 
-func (s *shell) versionCommand() *cobra.Command {
+func versionCommand(s *shell) *cobra.Command {
 	return &cobra.Command{
 		Use:         "version",
 		GroupID:     groupSetup,

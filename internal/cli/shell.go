@@ -2,12 +2,12 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"sync/atomic"
+
+	"github.com/spf13/cobra"
 
 	"session-bridge/internal/app"
 	"session-bridge/internal/fault"
@@ -15,25 +15,39 @@ import (
 	"session-bridge/internal/tool"
 )
 
-// shell is what every command runs on: the streams, the common flags, and the App once it is needed.
+// shell gives a command its streams, the common flags, and the App once it is needed. It knows no command.
 type shell struct {
-	stdin          io.Reader
-	stdout, stderr io.Writer
-	getenv         func(string) string
-
-	json    bool
+	streams
 	session string
 	// parsed is set once the command line has been understood.
 	parsed bool
-	// progress, if set, shows what a call is waiting for.
-	progress func(message string)
-	app      *app.App
+	app    *app.App
 	// stoppedBy is the signal that has interrupted the command, if any.
 	stoppedBy atomic.Int32
 }
 
 // open returns the App of a one-shot command, or the one that is open.
 func (s *shell) open() (*app.App, error) { return s.openAs(app.Options{Role: app.Command}) }
+
+// withApp makes a command's RunE of a function that needs the App.
+func (s *shell) withApp(run func(*cobra.Command, *app.App, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		a, err := s.open()
+		if err != nil {
+			return err
+		}
+		return run(cmd, a, args)
+	}
+}
+
+// openFor is open for a command that does the named tool's work itself. It fails if the settings deny that tool.
+func (s *shell) openFor(ctx context.Context, name string) (*app.App, error) {
+	a, err := s.open()
+	if err != nil {
+		return nil, err
+	}
+	return a, a.Runner().Permit(ctx, name)
+}
 
 func (s *shell) openAs(options app.Options) (*app.App, error) {
 	if s.app != nil {
@@ -68,19 +82,13 @@ func (s *shell) close() {
 	}
 }
 
-// call runs a tool with arguments that marshal to its input. Running a command is approval.
+// call runs a tool with arguments that marshal to its input.
 func (s *shell) call(ctx context.Context, name string, arguments any) (*tool.Output, error) {
 	a, err := s.open()
 	if err != nil {
 		return nil, err
 	}
-	encoded, isJSON := arguments.(json.RawMessage)
-	if !isJSON {
-		if encoded, err = json.Marshal(arguments); err != nil {
-			return nil, err
-		}
-	}
-	return a.Runner().Run(ctx, tool.Request{Tool: name, Arguments: encoded, Via: "cli", Progress: s.progress, Approve: tool.Approved})
+	return a.Runner().RunCommand(ctx, name, arguments, s.progress)
 }
 
 // callAs is call for a tool that runs in this process, with its result's own type.

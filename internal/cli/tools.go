@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"session-bridge/internal/app"
 	"session-bridge/internal/tool"
 )
 
@@ -23,7 +24,7 @@ func toolToJSON(t *tool.Tool) toolJSON {
 	return toolJSON{t.Name, t.Family, t.Tier, t.Group, t.Summary, t.Schema(), t.ResultKeys()}
 }
 
-func (s *shell) toolsCommand() *cobra.Command {
+func toolsCommand(s *shell) *cobra.Command {
 	return &cobra.Command{
 		Use:               "tools [TOOL]",
 		GroupID:           groupTools,
@@ -31,24 +32,20 @@ func (s *shell) toolsCommand() *cobra.Command {
 		Example:           "  bridge tools\n  bridge tools mesh_ask",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: s.completeTool,
-		RunE: func(_ *cobra.Command, args []string) error {
-			a, err := s.open()
-			if err != nil {
-				return err
-			}
+		RunE: s.withApp(func(_ *cobra.Command, a *app.App, args []string) error {
 			if len(args) == 0 {
-				return s.listTools(a.Runner().Tools)
+				return listTools(s, a.Runner().Tools)
 			}
 			t, err := a.Runner().Find(args[0])
 			if err != nil {
 				return err
 			}
-			return s.describeTool(t)
-		},
+			return describeTool(s, t)
+		}),
 	}
 }
 
-func (s *shell) listTools(tools []*tool.Tool) error {
+func listTools(s *shell, tools []*tool.Tool) error {
 	var listed []toolJSON
 	var rows [][]cell
 	for _, t := range tools {
@@ -65,7 +62,7 @@ func (s *shell) listTools(tools []*tool.Tool) error {
 	})
 }
 
-func (s *shell) describeTool(t *tool.Tool) error {
+func describeTool(s *shell, t *tool.Tool) error {
 	page := fmt.Sprintf("%s (family %s, tier %s)\n%s\n", t.Name, t.Family, t.Tier, t.Summary)
 	for _, parameter := range t.Parameters() {
 		page += fmt.Sprintf("\n  %s (%s)\n      %s", parameter.Name, parameter.Takes, parameter.Description)

@@ -30,7 +30,7 @@ type announcer struct {
 }
 
 func (l *link) cardOf(session *peers.Session) card {
-	shared := l.Local.Shared()
+	shared := l.Shared()
 	return card{
 		ID: session.ID, Name: session.Name, Project: session.ProjectName, Folder: session.Folder, Summary: session.Summary, Unlisted: session.Implicit || session.Stopped(),
 		Share: slices.DeleteFunc(slices.Clone(session.Share), func(group string) bool { return !slices.Contains(shared, group) }),
@@ -78,8 +78,8 @@ const editorGroup = "editor"
 // watchEditors has a goroutine of its own, since a busy editor is slow to answer and must not hold up mail.
 func (a *announcer) watchEditors(ctx context.Context) {
 	every(ctx, 5*time.Second, func() {
-		if slices.Contains(a.Local.Shared(), editorGroup) {
-			a.editorOf.Store(new(a.Local.EditorNames()))
+		if slices.Contains(a.Shared(), editorGroup) {
+			a.editorOf.Store(new(a.EditorNames()))
 		}
 	})
 }

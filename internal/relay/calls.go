@@ -135,5 +135,5 @@ func (l *link) runCall(ctx context.Context, host string, msg *nats.Msg) (json.Ra
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(min(request.TimeoutMS, longestCall.Milliseconds()))*time.Millisecond)
 	defer cancel()
 	request.From = peers.FitName(request.From) + "@" + host
-	return l.Local.RunCall(ctx, session, request.Call)
+	return l.callLocal(ctx, session, request.Call)
 }

@@ -74,7 +74,7 @@ func (in *inbound) run(ctx context.Context) error {
 			}
 		case <-hourly.C:
 			in.keepStandIns()
-			in.Local.Sweep(ctx)
+			in.Mesh.Sweep(ctx)
 		}
 	}
 	return err

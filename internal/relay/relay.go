@@ -8,34 +8,19 @@ package relay
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
 	"session-bridge/internal/fault"
 	"session-bridge/internal/filelock"
+	"session-bridge/internal/mesh"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
+	"session-bridge/internal/tool"
 	"session-bridge/internal/watch"
 )
-
-// Local is what the relay needs from the mesh and the tools of its own host.
-type Local interface {
-	// Shared returns the share groups that other hosts may read.
-	Shared() []string
-	// EditorNames returns a function that names the live editor of a folder.
-	EditorNames() func(folder string) string
-	// RunCall runs another host's call in a local session.
-	RunCall(ctx context.Context, session *peers.Session, call Call) (json.RawMessage, error)
-	// TakeCalls passes local sessions' calls of a stand-in to carry, until ctx ends.
-	TakeCalls(ctx context.Context, standIn *peers.Session, carry func(context.Context, Call) (json.RawMessage, error))
-	// EndStandIn ends a stand-in, and sends its mail back.
-	EndStandIn(ctx context.Context, standIn *peers.Session) error
-	// Sweep clears away what has expired.
-	Sweep(ctx context.Context)
-}
 
 // Options are what Run needs.
 type Options struct {
@@ -43,7 +28,12 @@ type Options struct {
 	Host    string
 	Dir     statedir.Dir
 	Watcher *watch.Watcher
-	Local   Local
+	Mesh    *mesh.Mesh
+	Tools   *tool.Runner
+	// Shared returns the share groups that other hosts may read.
+	Shared func() []string
+	// EditorNames returns a function that names the live editor of a folder.
+	EditorNames func() func(folder string) string
 	// Report hears what happens, from any goroutine.
 	Report func(Event)
 }
@@ -78,7 +68,10 @@ type relay struct {
 // Run relays until ctx ends, and then returns nil. It outlasts an outage of a
 // server that this state folder has reached before; any other failure to connect ends it.
 func Run(ctx context.Context, options Options) error {
-	if err := checkHost(options.Host); err != nil {
+	if options.Access.URL == "" {
+		return fault.New(fault.Usage, "the relay needs a NATS server").
+			WithHint("Give --url, such as nats://127.0.0.1:4222, or set BRIDGE_RELAY_URL or relay.url.")
+	} else if err := checkHost(options.Host); err != nil {
 		return err
 	} else if _, err := options.Access.options(); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"session-bridge/internal/mailbox"
+	"session-bridge/internal/mesh"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
 )
@@ -43,8 +44,12 @@ func (in *inbound) adopt(ctx context.Context, session *peers.Session) *standIn {
 	ctx, unfollow := context.WithCancel(ctx)
 	s := &standIn{Session: session, route: in.out.follow(ctx, session), unfollow: unfollow}
 	in.running.Go(func() {
-		in.Local.TakeCalls(ctx, session, func(ctx context.Context, call Call) (json.RawMessage, error) {
-			return in.carry(ctx, *session.Address, call)
+		in.Mesh.ServeStandIn(ctx, session.ID, func(ctx context.Context, call mesh.Call, _ []string) (json.RawMessage, error) {
+			result, err := in.carry(ctx, *session.Address, Call{From: call.From, Tool: call.Tool, Arguments: call.Arguments})
+			if err != nil {
+				return nil, err
+			}
+			return markRemoteResult(result, session.Host())
 		})
 	})
 	in.host(session.Host()).standIns[session.Address.ID] = s
@@ -120,7 +125,7 @@ func (in *inbound) reconcile(ctx context.Context, h *host, roster presence) erro
 	}
 	for _, s := range h.standIns {
 		if stopped(s) {
-			if err := in.Local.EndStandIn(ctx, s.Session); err != nil {
+			if err := in.Mesh.EndStandIn(ctx, s.Session); err != nil {
 				return err
 			}
 			h.forget(s)

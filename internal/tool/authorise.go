@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
+	"session-bridge/internal/audit"
 	"session-bridge/internal/config"
 	"session-bridge/internal/fault"
 )
@@ -12,6 +14,18 @@ import (
 // Permission returns what the settings say about the tool, and the key that says so, or would.
 func (t *Tool) Permission(settings *config.Config) (config.Permission, string) {
 	return settings.Permissions.For(string(t.Tier), t.Family)
+}
+
+// Permit refuses, as Run would, a command that does the named tool's work without calling it. It audits a refusal.
+func (r *Runner) Permit(ctx context.Context, name string) error {
+	t, err := r.Find(name)
+	if err == nil {
+		err = r.authorise(ctx, t, &Request{Approve: Approved})
+	}
+	if err != nil {
+		r.Audit(audit.Record{Time: time.Now(), Caller: "cli", Tool: name, Outcome: string(fault.From(err).Code)})
+	}
+	return err
 }
 
 func (r *Runner) authorise(ctx context.Context, t *Tool, request *Request) error {

@@ -146,6 +146,17 @@ func (r *Runner) Run(ctx context.Context, request Request) (output *Output, err 
 	return &Output{Result: result, handovers: call.handovers}, nil
 }
 
+// RunCommand is Run for the command line, where typing the command is approval. progress may be nil.
+func (r *Runner) RunCommand(ctx context.Context, name string, input any, progress func(string)) (_ *Output, err error) {
+	encoded, isJSON := input.(json.RawMessage)
+	if !isJSON {
+		if encoded, err = json.Marshal(input); err != nil {
+			return nil, err
+		}
+	}
+	return r.Run(ctx, Request{Tool: name, Arguments: encoded, Via: "cli", Progress: progress, Approve: Approved})
+}
+
 func (r *Runner) execute(ctx context.Context, t *Tool, call *Call, arguments map[string]any) (Result, error) {
 	peer := ""
 	if t.Group != "" {

@@ -1,5 +1,4 @@
-// Package plugin puts the Claude Code plugin in place, and registers it through the client's own commands.
-package plugin
+package install
 
 import (
 	"cmp"
@@ -10,23 +9,23 @@ import (
 	sessionbridge "session-bridge"
 )
 
-// Folder is where the plugin is installed. It is no state, so it does not move with BRIDGE_DIR.
-func Folder(getenv func(string) string) string {
+// pluginFolder is where the plugin is installed. It is no state, so it does not move with BRIDGE_DIR.
+func pluginFolder(getenv func(string) string) string {
 	return filepath.Join(cmp.Or(getenv("XDG_DATA_HOME"), filepath.Join(getenv("HOME"), ".local", "share")), "session-bridge", "plugin")
 }
 
-// Binary is where a plugin's launcher looks first.
-func Binary(folder string) string { return filepath.Join(folder, "build", "bridge") }
+// pluginBinary is where a plugin's launcher looks first.
+func pluginBinary(folder string) string { return filepath.Join(folder, "build", "bridge") }
 
-// Write makes folder hold the embedded plugin and a copy of the program, and
+// writePlugin makes folder hold the embedded plugin and a copy of the program, and
 // nothing else. Each file is replaced in one step, so live sessions' hooks go on working.
-func Write(folder, program string) error {
-	wanted := map[string]bool{Binary(folder): true, filepath.Dir(Binary(folder)): true}
+func writePlugin(folder, program string) error {
+	wanted := map[string]bool{pluginBinary(folder): true, filepath.Dir(pluginBinary(folder)): true}
 	binary, err := os.ReadFile(program)
 	if err != nil {
 		return err
 	}
-	if err := replace(Binary(folder), binary, 0o755); err != nil {
+	if err := replace(pluginBinary(folder), binary, 0o755); err != nil {
 		return err
 	}
 	err = fs.WalkDir(sessionbridge.Plugin, ".", func(name string, entry fs.DirEntry, err error) error {

@@ -1,4 +1,4 @@
-package app
+package doctor
 
 import (
 	"cmp"
@@ -14,61 +14,14 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"session-bridge/internal/app"
 	"session-bridge/internal/claudecode"
 	"session-bridge/internal/fault"
-	"session-bridge/internal/plugin"
 	"session-bridge/internal/statedir"
 )
 
 // testedClient is the Claude Code release that the tests run.
 const testedClient = "2.1.358"
-
-func (a *App) installPlugin(ctx context.Context, report func(string)) error {
-	folder := plugin.Folder(a.Getenv)
-	self, err := os.Executable()
-	if err == nil {
-		err = plugin.Write(folder, self)
-	}
-	if err != nil {
-		return fault.New(fault.Failed, "the plugin could not be written: %w", err).WithHint("Make %s writable, or set XDG_DATA_HOME.", folder)
-	}
-	report("Wrote the plugin to " + folder + ".")
-	if check := checkCommand(ctx); check.Status != Passed {
-		report("Note: " + check.Detail + ". " + check.Fix)
-	}
-	client, err := claudecode.Find(os.Environ())
-	if err != nil && a.Getenv("BRIDGE_CLAUDE") == "" {
-		report("Claude Code is not on PATH, so the plugin is not registered. Shells can use bridge now; run `bridge install` again once Claude Code is there.")
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if err := client.RegisterPlugin(ctx, folder); err != nil {
-		return err
-	}
-	report("Registered it with Claude Code. In a new session, type: /bridge start")
-	return nil
-}
-
-func (a *App) uninstallPlugin(ctx context.Context, report func(string)) error {
-	if client, err := claudecode.Find(os.Environ()); err != nil {
-		report("Claude Code was not found. If it has the plugin, run: claude plugin marketplace remove bridge")
-	} else if was, err := client.UnregisterPlugin(ctx); err != nil {
-		return err
-	} else if was {
-		report("Removed the plugin from Claude Code.")
-	}
-	folder := plugin.Folder(a.Getenv)
-	if statedir.Exists(folder) {
-		if err := os.RemoveAll(folder); err != nil {
-			return err
-		}
-		_ = os.Remove(filepath.Dir(folder))
-		report("Removed " + folder + ".")
-	}
-	report(fmt.Sprintf("Mail and settings stay in %s.", a.Dir))
-	return nil
-}
 
 // identify asks a program for its version. ours is false if it is some other bridge.
 func identify(ctx context.Context, program string) (version, revision string, ours bool) {
@@ -83,8 +36,8 @@ func identify(ctx context.Context, program string) (version, revision string, ou
 	return said.Version, said.Revision, ours
 }
 
-// checkCommand looks at what typing bridge would run.
-func checkCommand(ctx context.Context) Check {
+// CheckCommand looks at what typing bridge would run.
+func CheckCommand(ctx context.Context) Check {
 	path, err := exec.LookPath("bridge")
 	if err != nil {
 		self, _ := os.Executable()
@@ -94,10 +47,10 @@ func checkCommand(ctx context.Context) Check {
 		return Check{"command", Warning, "bridge is shadowed on PATH by " + path + ", which is another program (on Linux, iproute2's)",
 			"Type session-bridge instead, or put its folder first on PATH. The plugin is not affected."}
 	}
-	return Check{Name: "command", Status: Passed, Detail: "bridge is " + path}
+	return passed("command", "bridge is "+path)
 }
 
-func (a *App) checkClient(ctx context.Context) []Check {
+func checkClient(ctx context.Context, a *app.App) []Check {
 	client, err := claudecode.Find(os.Environ())
 	var version string
 	if err == nil {
@@ -106,24 +59,24 @@ func (a *App) checkClient(ctx context.Context) []Check {
 	if err != nil {
 		return []Check{{"client", Warning, err.Error() + "; shells and other MCP clients still work", fault.From(err).Hint}}
 	}
-	checks := []Check{{Name: "client", Status: Passed, Detail: "Claude Code " + version}}
+	checks := []Check{passed("client", "Claude Code "+version)}
 	if semver.Compare("v"+version, "v"+testedClient) < 0 {
 		checks[0] = Check{"client", Warning, "Claude Code " + version + " is older than " + testedClient + ", so waking may not work", "Run `claude update`."}
 	}
 	plugins, err := client.Plugins(ctx)
 	if err != nil {
-		return append(checks, Check{"plugin", Warning, err.Error(), fault.From(err).Hint})
+		return append(checks, fromError("plugin", Warning, err))
 	}
-	checks = append(checks, a.checkPlugin(ctx, plugins), a.checkHooks())
+	checks = append(checks, checkPlugin(ctx, plugins), checkHooks(a))
 	for _, installed := range plugins {
 		if strings.HasPrefix(installed.ID, "session-bridge@") && installed.Enabled {
 			return append(checks, Check{"bash plugin", Warning, installed.ID + " is still installed; it also claims /bridge", "Run `claude plugin uninstall " + installed.ID + "`."})
 		}
 	}
-	return append(checks, Check{Name: "bash plugin", Status: Passed, Detail: "not installed"})
+	return append(checks, passed("bash plugin", "not installed"))
 }
 
-func (a *App) checkPlugin(ctx context.Context, plugins []claudecode.Plugin) Check {
+func checkPlugin(ctx context.Context, plugins []claudecode.Plugin) Check {
 	const reinstall = "Run `bridge install`, then restart Claude Code."
 	i := slices.IndexFunc(plugins, func(p claudecode.Plugin) bool { return strings.HasPrefix(p.ID, "bridge@") })
 	if i < 0 {
@@ -138,16 +91,16 @@ func (a *App) checkPlugin(ctx context.Context, plugins []claudecode.Plugin) Chec
 		return Check{"plugin", Failed, "the plugin in " + folder + " can't run its program", reinstall}
 	case !statedir.Exists(filepath.Join(folder, "hooks", "hooks.json")):
 		return Check{"plugin", Failed, "the plugin in " + folder + " has lost its hooks", reinstall}
-	case version != Version || commit != Revision():
-		return Check{"plugin", Warning, fmt.Sprintf("it runs bridge %s %s, and this is %s %s", version, commit, Version, Revision()), reinstall}
+	case version != app.Version || commit != app.Revision():
+		return Check{"plugin", Warning, fmt.Sprintf("it runs bridge %s %s, and this is %s %s", version, commit, app.Version, app.Revision()), reinstall}
 	}
-	return Check{Name: "plugin", Status: Passed, Detail: plugins[i].ID + " in " + folder}
+	return passed("plugin", plugins[i].ID+" in "+folder)
 }
 
 // checkHooks looks for the client's switch that turns every hook off.
-func (a *App) checkHooks() Check {
-	if path := claudecode.HooksDisabledBy(a.claudeConfig(), a.Folder); path != "" {
+func checkHooks(a *app.App) Check {
+	if path := claudecode.HooksDisabledBy(claudecode.ConfigDir(a.Getenv), a.Folder); path != "" {
 		return Check{"hooks", Failed, path + " sets disableAllHooks, so nothing wakes a session", "Remove that setting, or use /bridge listen."}
 	}
-	return Check{Name: "hooks", Status: Passed, Detail: "no setting turns them off"}
+	return passed("hooks", "no setting turns them off")
 }

@@ -1,4 +1,4 @@
-package app
+package doctor
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"session-bridge/internal/app"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
@@ -14,21 +15,15 @@ import (
 	"session-bridge/internal/watch"
 )
 
-func (a *App) meshChecks(ctx context.Context) []Check {
-	checks := []Check{a.checkStateFolder(), a.checkSettings()}
+func checkMesh(ctx context.Context, a *app.App) []Check {
+	checks := []Check{checkStateFolder(a), checkSettings(a)}
 	if checks[0].Status != Failed {
-		checks = append(checks, a.checkWatcher())
+		checks = append(checks, checkWatcher(a))
 	}
-	checks = append(checks, a.checkIdentity(ctx))
-	checks = append(checks, a.checkFiles()...)
-	return append(append(checks, a.checkClient(ctx)...), checkCommand(ctx))
+	return append(append(checks, checkIdentity(ctx, a)), checkFiles(a)...)
 }
 
-func failedWith(name string, err error) Check {
-	return Check{name, Failed, err.Error(), fault.From(err).Hint}
-}
-
-func (a *App) checkStateFolder() Check {
+func checkStateFolder(a *app.App) Check {
 	const name = "state folder"
 	err := a.Dir.Init()
 	if err == nil {
@@ -38,33 +33,33 @@ func (a *App) checkStateFolder() Check {
 		}
 	}
 	if err != nil {
-		check := failedWith(name, a.Dir.Explain(err))
+		check := fromError(name, Failed, a.Dir.Explain(err))
 		check.Fix += " BRIDGE_DIR chooses another folder."
 		return check
 	}
 	if info, err := os.Stat(string(a.Dir)); err == nil && info.Mode().Perm()&0o077 != 0 {
 		return Check{name, Failed, fmt.Sprintf("%s has mode %04o, which lets other users in", a.Dir, info.Mode().Perm()), "Run: chmod 700 " + text.ShellWord(string(a.Dir))}
 	}
-	return Check{Name: name, Status: Passed, Detail: fmt.Sprintf("%s, private, format %d", a.Dir, statedir.FormatVersion)}
+	return passed(name, fmt.Sprintf("%s, private, format %d", a.Dir, statedir.FormatVersion))
 }
 
-func (a *App) checkSettings() Check {
+func checkSettings(a *app.App) Check {
 	settings, err := a.Config.Load()
 	switch {
 	case err != nil:
-		return failedWith("settings", err)
+		return fromError("settings", Failed, err)
 	case len(settings.Unknown) > 0:
-		return failedWith("settings", settings.Unknown[0])
+		return fromError("settings", Failed, settings.Unknown[0])
 	case !statedir.Exists(a.Config.Path()):
-		return Check{Name: "settings", Status: Passed, Detail: "the defaults"}
+		return passed("settings", "the defaults")
 	}
-	return Check{Name: "settings", Status: Passed, Detail: a.Config.Path()}
+	return passed("settings", a.Config.Path())
 }
 
 // checkWatcher makes a file, and sees whether the event comes before the rescan would.
-func (a *App) checkWatcher() Check {
+func checkWatcher(a *app.App) Check {
 	if a.Watcher.Poll {
-		return Check{Name: "watcher", Status: Passed, Detail: `polling, as watch = "poll" says`}
+		return passed("watcher", `polling, as watch = "poll" says`)
 	}
 	watcher := &watch.Watcher{}
 	defer watcher.Close()
@@ -78,18 +73,18 @@ func (a *App) checkWatcher() Check {
 	defer os.Remove(probe)
 	select {
 	case <-changes.C:
-		return Check{Name: "watcher", Status: Passed, Detail: "file events arrive"}
+		return passed("watcher", "file events arrive")
 	case <-time.After(watch.RescanEvery * 3 / 4):
 		return Check{"watcher", Warning, "this file system gives no events, so mail takes up to a second", "Run `bridge config watch poll`, or put BRIDGE_DIR on a local disk."}
 	}
 }
 
-func (a *App) checkIdentity(ctx context.Context) Check {
+func checkIdentity(ctx context.Context, a *app.App) Check {
 	me, err := a.Mesh().Self(ctx)
 	if fault.Is(err, fault.NotStarted) && a.Mesh().Who.Explicit == "" {
-		return Check{Name: "identity", Status: Passed, Detail: "no session is started here"}
+		return passed("identity", "no session is started here")
 	} else if err != nil {
-		return failedWith("identity", err)
+		return fromError("identity", Failed, err)
 	}
 	status := me.Status()
 	detail := fmt.Sprintf("%s, a %s session of %s, %s", me.Label(), me.Kind, me.Folder, status.State)
@@ -99,16 +94,16 @@ func (a *App) checkIdentity(ctx context.Context) Check {
 	case me.Kind == peers.Claude && status.State == peers.Idle:
 		return Check{"identity", Warning, detail + "; no hook waits to wake it", "Type any prompt in that session. If that does not help, see the plugin and hooks checks."}
 	}
-	return Check{Name: "identity", Status: Passed, Detail: detail}
+	return passed("identity", detail)
 }
 
-func (a *App) checkFiles() (checks []Check) {
+func checkFiles(a *app.App) (checks []Check) {
 	for _, err := range a.Mesh().Inspect() {
 		checks = append(checks, Check{"manifests", Warning, err.Error(), "That session can't be reached. Start it again, and remove the file's folder."})
 	}
 	aside := a.Dir.Quarantined("")
 	if len(aside) == 0 {
-		return append(checks, Check{Name: "quarantine", Status: Passed, Detail: "empty"})
+		return append(checks, passed("quarantine", "empty"))
 	}
 	last := aside[len(aside)-1]
 	return append(checks, Check{"quarantine", Warning, fmt.Sprintf("%s set aside, such as %s: %s", text.Count(len(aside), "bad file"), last.Path, last.Reason),

@@ -1,4 +1,4 @@
-package app
+package doctor
 
 import (
 	"context"
@@ -6,13 +6,14 @@ import (
 	"strings"
 	"time"
 
+	"session-bridge/internal/app"
 	"session-bridge/internal/editor"
 	"session-bridge/internal/editor/vscode"
 	"session-bridge/internal/fault"
 )
 
 // editorChecks only ever warns, since everything else works without an editor.
-func (a *App) editorChecks(ctx context.Context) []Check {
+func editorChecks(ctx context.Context, a *app.App) []Check {
 	checks := extensionChecks(ctx)
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
@@ -24,7 +25,7 @@ func (a *App) editorChecks(ctx context.Context) []Check {
 	if err != nil {
 		return append(checks, editorTrouble("editor", err))
 	}
-	checks = append(checks, a.windowCheck(ctx, e))
+	checks = append(checks, windowCheck(ctx, a, e))
 	languages, err := e.Languages(ctx, "", false)
 	if err != nil {
 		return append(checks, editorTrouble("language servers", err))
@@ -49,7 +50,7 @@ func editorTrouble(name string, err error) Check {
 	return check
 }
 
-func (a *App) windowCheck(ctx context.Context, e *editor.Editor) Check {
+func windowCheck(ctx context.Context, a *app.App, e *editor.Editor) Check {
 	check := Check{Name: "editor", Status: Passed, Detail: fmt.Sprintf("%s answers for %s", e.Identity().Name, e.Workspace.Root)}
 	if window, err := e.VSCode(""); err == nil && window.Version() != vscode.Embedded().Version {
 		check.Status, check.Fix = Warning, "Run `bridge install`, and reload the window."

@@ -1,4 +1,4 @@
-package cli
+package responder
 
 import (
 	"context"
@@ -16,17 +16,17 @@ import (
 	"session-bridge/internal/text"
 )
 
-// answerer is the script of listen --exec. Whatever it starts ends with the listener.
-type answerer struct {
-	script string
+// script is the command of listen --exec. Whatever it starts ends with the listener.
+type script struct {
+	source string
 	stderr io.Writer
 	group  proc.Group
 }
 
 // run runs the script on one question, which reaches it only as data. If there
 // is no answer, failure says why.
-func (a *answerer) run(ctx context.Context, question *mailbox.Message) (answer, failure, stderrTail string) {
-	cmd := exec.Command("/bin/sh", "-c", a.script)
+func (s *script) run(ctx context.Context, question *mailbox.Message) (answer, failure, stderrTail string) {
+	cmd := exec.Command("/bin/sh", "-c", s.source)
 	cmd.Env = append(os.Environ(), "BRIDGE_SESSION_ID="+question.To, "BRIDGE_MESSAGE_ID="+question.ID,
 		"BRIDGE_FROM_ID="+question.From, "BRIDGE_FROM_NAME="+peers.FitPeerName(question.Sender()))
 	var stdout strings.Builder
@@ -38,8 +38,8 @@ func (a *answerer) run(ctx context.Context, question *mailbox.Message) (answer, 
 		}
 		return nil
 	})
-	cmd.Stderr = a.stderr
-	child, err := proc.Start(cmd, proc.Options{Group: &a.group})
+	cmd.Stderr = s.stderr
+	child, err := proc.Start(cmd, proc.Options{Group: &s.group})
 	if err != nil {
 		return "", fmt.Sprintf("its command failed (%v)", err), ""
 	}

@@ -1,4 +1,4 @@
-package app
+package doctor
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"session-bridge/internal/app"
 	"session-bridge/internal/config"
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
@@ -14,11 +15,11 @@ import (
 	"session-bridge/internal/text"
 )
 
-func (a *App) checkRelay(ctx context.Context) []Check {
+func checkRelay(ctx context.Context, a *app.App) []Check {
 	const name = "relay"
 	status := relay.ReadStatus(a.Dir)
-	cutOff, waiting := a.cutOffHosts()
-	access, host := a.relayAccess(config.Relay{})
+	cutOff, waiting := cutOffHosts(a)
+	access, host := relay.Configure(config.Relay{}, a.Getenv, a.Settings().Relay)
 	switch {
 	case status.Running && !status.Connected:
 		return []Check{{name, Failed, fmt.Sprintf("process %d is not connected: %s%s", status.PID, cmp.Or(status.Error, "it is still starting"), waiting),
@@ -29,21 +30,21 @@ func (a *App) checkRelay(ctx context.Context) []Check {
 		if len(cutOff) > 0 {
 			return []Check{{name, Warning, detail + "; cut off: " + strings.Join(cutOff, ", ") + waiting, "Run `bridge doctor` there. Mail is kept until a host is back, or its sessions expire."}}
 		}
-		return []Check{{Name: name, Status: Passed, Detail: detail}}
+		return []Check{passed(name, detail)}
 	case access.URL != "":
 		if err := relay.Probe(ctx, access, host); err != nil {
-			return []Check{failedWith(name, err)}
+			return []Check{fromError(name, Failed, err)}
 		}
 		return []Check{{name, Warning, "not running, though " + access.Server() + " would let it in" + waiting, "Run: bridge relay"}}
 	case len(cutOff) > 0:
 		return []Check{{name, Warning, "not running, so these hosts are cut off: " + strings.Join(cutOff, ", ") + waiting,
 			fmt.Sprintf("Run: bridge relay --url %s --host %s", cmp.Or(status.Reached, "URL"), cmp.Or(status.Host, "NAME"))}}
 	}
-	return []Check{{Name: name, Status: Passed, Detail: "not in use; only sessions on other machines need it"}}
+	return []Check{passed(name, "not in use; only sessions on other machines need it")}
 }
 
 // cutOffHosts names the known hosts that no relay hears from, and ends a sentence with how much mail waits for them.
-func (a *App) cutOffHosts() (hosts []string, waiting string) {
+func cutOffHosts(a *app.App) (hosts []string, waiting string) {
 	registry, mail := a.Mesh().Registry, 0
 	for _, session := range registry.List() {
 		if session.Kind == peers.Remote && !registry.Reachable(session.Host()) {
