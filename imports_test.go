@@ -40,3 +40,15 @@ func TestImportsPointDown(t *testing.T) {
 		}
 	}
 }
+
+func TestTheEditorsCoreKnowsNoEditorByName(t *testing.T) {
+	out, err := exec.Command("go", "list", "-deps", "./internal/editor").Output()
+	if err != nil || !strings.Contains(string(out), "editor/backend") {
+		t.Fatal("go list: ", err)
+	}
+	for _, name := range []string{"editor/vscode", "editor/nvim"} {
+		if strings.Contains(string(out), name) {
+			t.Errorf("package editor depends on %s", name)
+		}
+	}
+}

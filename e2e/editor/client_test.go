@@ -47,7 +47,7 @@ func realClient(t *testing.T, b backEnd) {
 	}
 }
 
-func TestE10ToolsFollowClaudeCodeIntoAWorktree(t *testing.T) {
+func TestToolsFollowClaudeCodeIntoAWorktree(t *testing.T) {
 	p, _ := headless(t, golang)
 	file := p.write("note.txt", "old\n")
 	p.commit("Start")

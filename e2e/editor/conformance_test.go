@@ -3,60 +3,86 @@ package editor
 import (
 	"testing"
 
+	"session-bridge/internal/testbed"
 	"session-bridge/internal/testbed/nvimbed"
 	"session-bridge/internal/testbed/vscodebed"
 )
 
+// client calls tools as a model does.
+type client interface {
+	Call(tool string, arguments args) testbed.ToolResult
+	OK(tool string, arguments args) string
+	Fails(tool string, arguments args, code string) string
+}
+
 // backEnd is one way of answering, with the person at it if it is an editor.
 type backEnd struct {
 	*project
+	mcp  client
 	kind string
 	user user
 }
 
+func (p *project) on(kind string, u user) backEnd {
+	if p.runner != nil {
+		return backEnd{project: p, mcp: inProcess{t: p.bed.T, runner: p.runner}, kind: kind, user: u}
+	}
+	return backEnd{project: p, mcp: p.mcp, kind: kind, user: u}
+}
+
+// What a case needs, beside a back end.
+const (
+	aUser = 1 << iota
+	// otherProcesses are hooks, peers and the command line, which can't reach a back end in the test's memory.
+	otherProcesses
+	codeActions
+)
+
 // conform is the one suite that every back end passes. Each case leaves the sample's own files as it found them.
 func conform(t *testing.T, kind string, p *project, u user) {
 	for _, c := range []struct {
-		name      string
-		run       func(*testing.T, backEnd)
-		needsUser bool
+		name  string
+		run   func(*testing.T, backEnd)
+		needs int
 	}{
-		{"E2 cold index", coldIndex, false},
-		{"reading", reading, false},
-		{"search", searching, false},
-		{"secrets and escapes", secretsAndEscapes, false},
-		{"navigation", navigation, false},
-		{"dependencies", dependencies, false},
-		{"failure modes", failureModes, false},
-		{"languages", languages, false},
-		{"E3 diagnostics", freshDiagnostics, false},
-		{"stale edits", staleEdits, false},
-		{"preview and new errors", previewAndNewErrors, false},
-		{"rename and revert", renameAndRevert, false},
-		{"E4 wide characters", wideCharacters, false},
-		{"E5 namesakes", namesakes, false},
-		{"format", formatting, false},
-		{"quick fix", quickFix, false},
-		{"refactoring", refactoring, false},
-		{"new file", newFile, false},
-		{"apply then revert", applyThenRevert, false},
-		{"E2 callers from the shell", callersFromTheShell, false},
-		{"callers outside the build", callersOutsideTheBuild, false},
-		{"context", userContext, true},
-		{"E1 unsaved text", unsavedText, true},
-		{"E9 edits of unsaved work", editsOfUnsavedWork, true},
-		{"one undo", oneUndo, true},
-		{"pushes", pushes, true},
-		{"E10 nested worktree", nestedWorktree, true},
+		{"cold index", coldIndex, 0},
+		{"reading", reading, 0},
+		{"search", searching, 0},
+		{"secrets and escapes", secretsAndEscapes, 0},
+		{"navigation", navigation, 0},
+		{"dependencies", dependencies, 0},
+		{"failure modes", failureModes, 0},
+		{"languages", languages, 0},
+		{"diagnostics", freshDiagnostics, 0},
+		{"stale edits", staleEdits, 0},
+		{"preview and new errors", previewAndNewErrors, 0},
+		{"rename and revert", renameAndRevert, 0},
+		{"wide characters", wideCharacters, 0},
+		{"namesakes", namesakes, 0},
+		{"format", formatting, 0},
+		{"quick fix", quickFix, codeActions},
+		{"refactoring", refactoring, codeActions},
+		{"new file", newFile, 0},
+		{"apply then revert", applyThenRevert, 0},
+		{"callers from the shell", callersFromTheShell, 0},
+		{"callers outside the build", callersOutsideTheBuild, 0},
+		{"context", userContext, aUser},
+		{"unsaved text", unsavedText, aUser},
+		{"edits of unsaved work", editsOfUnsavedWork, aUser},
+		{"context in other processes", contextInOtherProcesses, aUser | otherProcesses},
+		{"unsaved text in other processes", unsavedTextInOtherProcesses, aUser | otherProcesses},
+		{"one undo", oneUndo, aUser},
+		{"pushes", pushes, aUser | otherProcesses},
+		{"nested worktree", nestedWorktree, aUser | otherProcesses},
 	} {
-		if c.needsUser && u == nil {
+		if (c.needs&aUser != 0 && u == nil) || (c.needs&(otherProcesses|codeActions) != 0 && p.runner != nil) {
 			continue
 		}
 		t.Run(c.name, func(t *testing.T) {
-			if c.needsUser {
+			if c.needs&aUser != 0 {
 				defer u.discards(t)
 			}
-			c.run(t, backEnd{project: p.in(t), kind: kind, user: u})
+			c.run(t, p.in(t).on(kind, u))
 		})
 	}
 }

@@ -20,7 +20,7 @@ func headless(t *testing.T, l language) (*project, args) {
 	return p, args{"file": p.source("calc"), "symbol": "AddNumbers"}
 }
 
-func TestE2AColdServerGivesTheFullSetEveryTime(t *testing.T) {
+func TestAColdServerGivesTheFullSetEveryTime(t *testing.T) {
 	t.Parallel()
 	for _, l := range []language{golang, typescript} {
 		t.Run(l.server, func(t *testing.T) {

@@ -22,9 +22,20 @@ func userContext(t *testing.T, b backEnd) {
 	found := b.call("editor_context", nil)
 	equal(t, "context", fmt.Sprint(found.Editor, found.Workspace, found.ActiveFile, found.Selection.Text, found.Unsaved), fmt.Sprint(b.kind, b.root, b.path(file), "chosen", []any{}))
 	// Vim's cursor stands on the last character, and VS Code's after it.
-	equal(t, "cursor", found.Cursor, location{Line: 2, Column: map[string]int{"nvim": 9, "vscode": 10}[b.kind]})
+	equal(t, "cursor", found.Cursor, location{Line: 2, Column: map[string]int{"nvim": 9, "vscode": 10, "memory": 10}[b.kind]})
 	testbed.Contains(t, b.mcp.OK("editor_context", nil), "Branch: trunk", "showing lines 1-", "Selected, line 2", "Tabs: ")
 
+	b.user.selects(t, b.path(b.source("calc")), "10")
+	b.user.types(t, "nonsense")
+	testbed.Eventually(t, "the file's problem", func() bool { return strings.Contains(b.mcp.OK("editor_context", nil), "nonsense") })
+
+	b.user.selects(t, b.path(".env"), "hunter2")
+	hidden := b.mcp.OK("editor_context", nil)
+	testbed.Contains(t, hidden, "withheld")
+	testbed.Lacks(t, hidden, "hunter2")
+}
+
+func contextInOtherProcesses(t *testing.T, b backEnd) {
 	b.user.selects(t, b.path(b.source("calc")), "10")
 	b.user.types(t, "nonsense")
 	testbed.Eventually(t, "the file's problem", func() bool { return strings.Contains(b.mcp.OK("editor_context", nil), "nonsense") })
@@ -32,9 +43,7 @@ func userContext(t *testing.T, b backEnd) {
 	testbed.Contains(t, shown, "Active     "+b.source("calc"), "Unsaved    "+b.source("calc"), "Problems   ")
 
 	b.user.selects(t, b.path(".env"), "hunter2")
-	hidden := b.mcp.OK("editor_context", nil) + b.told("UserPromptSubmit", "", "")
-	testbed.Contains(t, hidden, "withheld")
-	testbed.Lacks(t, hidden, "hunter2")
+	testbed.Lacks(t, b.told("UserPromptSubmit", "", ""), "hunter2")
 }
 
 func unsavedText(t *testing.T, b backEnd) {
@@ -46,8 +55,10 @@ func unsavedText(t *testing.T, b backEnd) {
 	testbed.Contains(t, b.mcp.OK("editor_search", args{"query": "4711"}), file, "[unsaved]")
 	testbed.Contains(t, b.mcp.OK("editor_search", args{"query": "Limit = 10"}), "No matches.")
 	testbed.Contains(t, b.mcp.OK("code_hover", args{"file": b.source("app"), "symbol": "Limit"}), "4711")
+}
 
-	peer := b.peer()
+func unsavedTextInOtherProcesses(t *testing.T, b backEnd) {
+	file, peer := b.changeLimit(t), b.peer()
 	testbed.Contains(t, peer.OK("editor_read", args{"file": file, "peer": "shop"}), "Limit = 4711", "[unsaved]")
 	testbed.Contains(t, b.bed.Bridge(b.bed.Root, "editor", "shop").Exits(0).Stdout, "Unsaved    "+file)
 	testbed.Contains(t, b.bed.Bridge(b.bed.Root, "peers").Exits(0).Stdout, b.kind)

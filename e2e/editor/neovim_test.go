@@ -16,10 +16,10 @@ func withNeovim(t *testing.T, lua string) (backEnd, neovimUser) {
 	inTurn(t)
 	p := newProject(newBed(t), golang, "shop")
 	u := neovimUser{nvimbed.Start(p.bed, p.root, lua)}
-	return backEnd{project: p, kind: "nvim", user: u}, u
+	return p.on("nvim", u), u
 }
 
-func TestE7ABusyNeovimIsReportedAndNoEditLandsLater(t *testing.T) {
+func TestABusyNeovimIsReportedAndNoEditLandsLater(t *testing.T) {
 	b, u := withNeovim(t, "")
 	before, gate := b.snapshot(), b.path("gate")
 	testbed.Must(t, syscall.Mkfifo(gate, 0o600))
@@ -105,7 +105,7 @@ func TestUnsavedWorkInAnEditorElsewhereIsGuardedToo(t *testing.T) {
 	inTurn(t)
 	p := newProject(newBed(t), golang, "shop")
 	u := neovimUser{nvimbed.Start(p.bed, p.bed.Dir("elsewhere"), "")}
-	b := backEnd{project: p, user: u}
+	b := p.on("headless", u)
 	file := b.changeLimit(t)
 	found := b.call("editor_read", args{"file": file})
 	equal(t, "who answers", found.Editor, "headless")

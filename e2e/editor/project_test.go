@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"session-bridge/internal/testbed"
+	"session-bridge/internal/tool"
 )
 
 type args = testbed.Args
@@ -75,6 +76,8 @@ type project struct {
 	bed  *testbed.Bed
 	root string
 	mcp  *testbed.MCP
+	// runner stands in for mcp where the tools run in this process.
+	runner *tool.Runner
 }
 
 func newBed(t *testing.T) *testbed.Bed {
@@ -98,7 +101,9 @@ func newProject(bed *testbed.Bed, l language, name string) *project {
 func (p *project) in(t *testing.T) *project {
 	inner, bed := *p, *p.bed
 	bed.T = t
-	inner.bed, inner.mcp = &bed, p.mcp.In(t)
+	if inner.bed = &bed; p.mcp != nil {
+		inner.mcp = p.mcp.In(t)
+	}
 	return &inner
 }
 
@@ -168,9 +173,15 @@ type result struct {
 	Files                                     []string
 }
 
-// call runs a tool in a process of its own.
+// call runs a tool in a process of its own, if it can, and decodes its JSON.
 func (p *project) call(tool string, arguments args) (found result) {
 	p.bed.T.Helper()
+	if p.runner != nil {
+		answer, err := inProcess{t: p.bed.T, runner: p.runner}.run(tool, arguments)
+		testbed.Must(p.bed.T, err)
+		recode(p.bed.T, answer, &found)
+		return found
+	}
 	encoded, err := json.Marshal(arguments)
 	testbed.Must(p.bed.T, err)
 	if arguments == nil {

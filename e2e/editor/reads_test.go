@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"session-bridge/internal/testbed"
+	"session-bridge/internal/tool"
 )
 
 const rounds = 20
@@ -136,7 +137,10 @@ func dependencies(t *testing.T, b backEnd) {
 }
 
 // peer starts the project's session as shop, and returns another one elsewhere.
-func (p *project) peer() *testbed.MCP {
+func (p *project) peer() client {
+	if p.runner != nil {
+		return inProcess{t: p.bed.T, runner: p.runner, peer: &tool.Peer{Shared: []string{string(tool.GroupEditor)}}}
+	}
 	p.mcp.OK("mesh_start", args{"name": "shop"})
 	peer := p.bed.MCP(p.bed.Dir("elsewhere"), "--approvals", "client")
 	peer.OK("mesh_start", nil)

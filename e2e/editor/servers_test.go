@@ -68,7 +68,7 @@ func TestOnlyAStalledServerGivesAnIncompleteAnswer(t *testing.T) {
 	testbed.Eventually(t, "a new server", func() bool { return strings.Contains(p.mcp.Call("code_references", place).Text(), p.source("report")) })
 }
 
-func TestE8ServersEndWithTheirOwner(t *testing.T) {
+func TestServersEndWithTheirOwner(t *testing.T) {
 	p, place := headless(t, typescript)
 	equal(t, "processes before the first use", len(descendants(t, p.mcp.Cmd.Process.Pid)), 0)
 	testbed.Contains(t, p.mcp.OK("bridge_capabilities", nil), "starts on first use")

@@ -29,10 +29,10 @@ func onlyVSCode(t *testing.T, p *project, server *vscodebed.Server, u vscodeUser
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			defer u.discards(t)
-			c.run(t, backEnd{project: p.in(t), kind: "vscode", user: u}, u)
+			c.run(t, p.in(t).on("vscode", u), u)
 		})
 	}
-	t.Run("E6 windows come and go", func(t *testing.T) { windowsComeAndGo(t, p.in(t), server, u) })
+	t.Run("windows come and go", func(t *testing.T) { windowsComeAndGo(t, p.in(t), server, u) })
 }
 
 func records(p *project) []string {

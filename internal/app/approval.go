@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"session-bridge/internal/approval"
+	"session-bridge/internal/editor"
+	"session-bridge/internal/editor/backend"
 	"session-bridge/internal/tool"
 )
 
@@ -22,7 +24,11 @@ func (a *App) AskInEditor(ctx context.Context, q approval.Question) (approval.An
 		return approval.Refused, err
 	}
 	defer e.Close()
-	answer, err := e.Approve(ctx, q.Title(), q.Detail())
+	window, ok := editor.As[backend.Approver](e)
+	if !ok {
+		return approval.Refused, tool.ErrNobodyToAsk
+	}
+	answer, err := window.Approve(ctx, q.Title(), q.Detail())
 	if err == nil && answer == "" {
 		err = tool.ErrNobodyToAsk
 	}

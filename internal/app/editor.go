@@ -2,12 +2,16 @@ package app
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
 	"session-bridge/internal/config"
 	"session-bridge/internal/editor"
+	"session-bridge/internal/editor/backend"
 	"session-bridge/internal/editor/headless"
+	"session-bridge/internal/editor/nvim"
+	"session-bridge/internal/editor/vscode"
 	"session-bridge/internal/tool"
 	"session-bridge/internal/tools/capabilities"
 	"session-bridge/internal/tools/edit"
@@ -34,14 +38,19 @@ func (a *App) editorTools() []*tool.Tool {
 // Editors finds the running editors, and owns this process's language servers.
 func (a *App) Editors() *editor.Finder {
 	a.editor.once.Do(func() {
-		a.editor.finder = &editor.Finder{Dir: a.Dir, Getenv: a.Getenv, Settings: a.editorSettings}
+		a.editor.finder = &editor.Finder{Dir: a.Dir, Getenv: a.Getenv, Settings: a.editorSettings, Windows: a.editorWindows}
 		a.OnClose(a.editor.finder.Close)
 	})
 	return a.editor.finder
 }
 
-// OpenEditor returns the session's Editor for one call. The caller closes it.
-func (a *App) OpenEditor(ctx context.Context) (*editor.Editor, error) {
+// editorWindows connects to the running editors of every back end.
+func (a *App) editorWindows(ctx context.Context) []backend.Window {
+	return slices.Concat(vscode.Find(ctx, a.Dir), nvim.Find(ctx, a.Getenv))
+}
+
+// OpenEditor returns the session's View for one call. The caller closes it.
+func (a *App) OpenEditor(ctx context.Context) (*editor.View, error) {
 	return a.Editors().Open(ctx, a.folderOf(ctx))
 }
 
@@ -51,9 +60,9 @@ func (a *App) editorSettings() editor.Settings {
 		own[name] = headless.Spec{Command: server.Command, Extensions: server.Extensions}
 	}
 	return editor.Settings{
-		Servers:  headless.Specs(own),
-		Patience: time.Duration(settings.Editor.WaitSeconds) * time.Second,
-		Idle:     time.Duration(settings.Editor.IdleSeconds) * time.Second,
+		Servers: editor.Servers(own),
+		Wait:    time.Duration(settings.Editor.WaitSeconds) * time.Second,
+		Idle:    time.Duration(settings.Editor.IdleSeconds) * time.Second,
 		// Watches pay only from the second call on.
 		Poll: settings.Watch == "poll" || !a.Resident(),
 	}

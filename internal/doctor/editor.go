@@ -17,16 +17,16 @@ func editorChecks(ctx context.Context, a *app.App) []Check {
 	checks := extensionChecks(ctx)
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
-	e, err := a.OpenEditor(ctx)
+	v, err := a.OpenEditor(ctx)
 	if err == nil {
-		defer e.Close()
-		_, err = e.Context(ctx)
+		defer v.Close()
+		_, err = v.Context(ctx)
 	}
 	if err != nil {
 		return append(checks, editorTrouble("editor", err))
 	}
-	checks = append(checks, windowCheck(ctx, a, e))
-	languages, err := e.Languages(ctx, "", false)
+	checks = append(checks, windowCheck(ctx, a, v))
+	languages, err := editor.Languages(ctx, v, "", false)
 	if err != nil {
 		return append(checks, editorTrouble("language servers", err))
 	}
@@ -50,16 +50,16 @@ func editorTrouble(name string, err error) Check {
 	return check
 }
 
-func windowCheck(ctx context.Context, a *app.App, e *editor.Editor) Check {
-	check := Check{Name: "editor", Status: Passed, Detail: fmt.Sprintf("%s answers for %s", e.Identity().Name, e.Workspace.Root)}
-	if window, err := e.VSCode(""); err == nil && window.Version() != vscode.Embedded().Version {
+func windowCheck(ctx context.Context, a *app.App, v *editor.View) Check {
+	check := Check{Name: "editor", Status: Passed, Detail: fmt.Sprintf("%s answers for %s", v.Identity().Name, v.Workspace.Root)}
+	if window, ok := editor.As[*vscode.Window](v); ok && window.Version() != vscode.Embedded().Version {
 		check.Status, check.Fix = Warning, "Run `bridge install`, and reload the window."
 		check.Detail += fmt.Sprintf(", with the extension at %s and not %s", window.Version(), vscode.Embedded().Version)
 	}
-	if e.Live() {
+	if v.Live() {
 		return check
 	}
-	check.Detail = "none is open on " + e.Workspace.Root + ", so tools run headless"
+	check.Detail = "none is open on " + v.Workspace.Root + ", so tools run headless"
 	for _, other := range a.Editors().Identities(ctx) {
 		check.Detail += fmt.Sprintf("; %s is open on [%s]", other.Name, strings.Join(other.Folders, ", "))
 	}

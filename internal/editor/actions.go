@@ -28,27 +28,27 @@ type Actions struct {
 	Complete bool     `json:"complete"`
 }
 
-// Actions lists what is on offer for a symbol, a line, or the lines from the place's up to endLine.
-func (e *Editor) Actions(ctx context.Context, place Place, endLine int) (found Actions, err error) {
-	found.Complete, err = e.patiently(ctx, func(ctx context.Context) (err error) {
-		_, found.Actions, err = e.actions(ctx, place, endLine)
+// ListActions lists what is on offer for a symbol, a line, or the lines from the place's up to endLine.
+func ListActions(ctx context.Context, v *View, place Place, endLine int) (found Actions, err error) {
+	found.Complete, err = withTimeout(ctx, v, func(ctx context.Context) (err error) {
+		_, found.Actions, err = actions(ctx, v, place, endLine)
 		return err
 	})
 	found.Actions = append([]Action{}, found.Actions...)
 	return found, err
 }
 
-// stretch returns the text that actions are asked for. For a file alone, that is all of it.
-func (e *Editor) stretch(ctx context.Context, place Place, endLine int) (start spot, end int, err error) {
+// actionRange returns the text that actions are asked for. For a file alone, that is all of it.
+func actionRange(ctx context.Context, v *View, place Place, endLine int) (start spot, end int, err error) {
 	if place.Symbol == "" && place.Line == 0 && place.Column == 0 {
-		if start, err = e.open(ctx, Place{File: place.File, Line: 1}); err != nil {
+		if start, err = openPlace(ctx, v, Place{File: place.File, Line: 1}); err != nil {
 			return start, 0, err
 		}
 		return start, len(start.text.Text), nil
 	}
 	if place.Symbol != "" || place.Column > 0 {
-		start, err = e.find(ctx, place)
-	} else if start, err = e.open(ctx, place); err == nil {
+		start, err = findPlace(ctx, v, place)
+	} else if start, err = openPlace(ctx, v, place); err == nil {
 		line := start.text.Line(place.Line - 1)
 		start.offset += len(line) - len(strings.TrimLeft(line, " \t"))
 		if endLine == 0 {
@@ -67,19 +67,19 @@ func (e *Editor) stretch(ctx context.Context, place Place, endLine int) (start s
 	return start, start.text.LineStart(endLine-1) + len(start.text.Line(endLine-1)), nil
 }
 
-func (e *Editor) actions(ctx context.Context, place Place, endLine int) (path string, found []Action, err error) {
-	start, end, err := e.stretch(ctx, place, endLine)
+func actions(ctx context.Context, v *View, place Place, endLine int) (path string, found []Action, err error) {
+	start, end, err := actionRange(ctx, v, place, endLine)
 	if err != nil {
 		return "", nil, err
 	}
-	if _, err := e.server(ctx, start.path, "codeActionProvider"); err != nil {
+	if _, err := v.server(ctx, start.path, "codeActionProvider"); err != nil {
 		return "", nil, err
 	}
-	servers, _, err := e.servers(ctx, start.path)
+	servers, _, err := v.servers(ctx, start.path)
 	if err != nil {
 		return "", nil, err
 	}
-	problems, err := e.checkSurely(ctx, start.path)
+	problems, err := revealAndCheck(ctx, v, start.path)
 	if err != nil {
 		return "", nil, err
 	}
@@ -96,7 +96,7 @@ func (e *Editor) actions(ctx context.Context, place Place, endLine int) (path st
 			return "", nil, err
 		}
 		for _, offer := range offers {
-			if a := offer.Value; a.Disabled == nil && !opensPage(a.Kind) && !slices.ContainsFunc(found, func(known Action) bool { return known.Title == a.Title }) {
+			if a := offer.Value; a.Disabled == nil && strategyFor(start.path).changesCode(a.Kind) && !slices.ContainsFunc(found, func(known Action) bool { return known.Title == a.Title }) {
 				found = append(found, Action{Title: a.Title, Kind: a.Kind, Preferred: a.Preferred, server: server, offer: offer})
 			}
 		}
@@ -123,27 +123,21 @@ func offered(ctx context.Context, server lsp.Server, path string, span document.
 	return all, err
 }
 
-// opensPage names gopls's actions that change nothing, and only open a browser or a setting.
-func opensPage(kind string) bool {
-	return slices.Contains([]string{"source.doc", "source.assembly", "source.freesymbols", "source.splitPackage", "source.test", "source.toggleCompilerOptDetails"}, kind) ||
-		strings.HasPrefix(kind, "gopls.")
-}
-
 // ApplyAction applies the action with exactly that title.
-func (e *Editor) ApplyAction(ctx context.Context, place Place, endLine int, title string, options EditOptions) (Edited, error) {
-	if _, err := e.editable(place.File); err != nil {
+func ApplyAction(ctx context.Context, v *View, place Place, endLine int, title string, options EditOptions) (Edited, error) {
+	if _, err := v.editable(place.File); err != nil {
 		return Edited{}, err
 	}
 	var drafter *drafter
-	if err := e.preparing(ctx, func(ctx context.Context) error {
-		path, actions, err := e.actions(ctx, place, endLine)
+	if err := prepareEdit(ctx, v, func(ctx context.Context) error {
+		path, actions, err := actions(ctx, v, place, endLine)
 		if err != nil {
 			return err
 		}
 		var titles []string
 		for _, action := range actions {
 			if titles = append(titles, action.Title); action.Title == title {
-				drafter = e.drafter(action.server)
+				drafter = newDrafter(v, action.server)
 				return refused(drafter.addAction(ctx, action, path, options), fault.Failed)
 			}
 		}
@@ -151,7 +145,7 @@ func (e *Editor) ApplyAction(ctx context.Context, place Place, endLine int, titl
 	}); err != nil {
 		return Edited{}, err
 	}
-	return e.commit(ctx, text.Excerpt(title, 100), drafter.list(), options)
+	return commit(ctx, v, text.Excerpt(title, 100), drafter.list(), options)
 }
 
 // addAction prefers an action's edit. A command beside one only follows up, as by starting an interactive rename.

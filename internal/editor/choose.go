@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"session-bridge/internal/editor/backend"
-	"session-bridge/internal/editor/vscode"
 	"session-bridge/internal/gitdir"
 	"session-bridge/internal/workspace"
 )
@@ -35,7 +34,7 @@ func (f *Finder) candidates(windows []backend.Window, folder string) (found []ca
 	rank := func(c candidate) []int64 {
 		id := c.window.Identity()
 		distance := max(len(c.root)-len(folder), len(folder)-len(c.root))
-		return []int64{first(c.holds), int64(distance), first(id.Socket == f.Getenv("NVIM")), first(id.Kind == backend.VSCode), -id.Used}
+		return []int64{first(c.holds), int64(distance), -int64(id.Priority), -id.Used}
 	}
 	slices.SortFunc(found, func(a, b candidate) int { return cmp.Or(slices.Compare(rank(a), rank(b)), cmp.Compare(a.root, b.root)) })
 	return found
@@ -55,25 +54,25 @@ func sameWorktree(session, editor string) bool {
 	return root == "" || root == gitdir.Root(editor)
 }
 
-// choose settles the Editor's window and workspace.
-func (e *Editor) choose(ctx context.Context) error {
-	for _, c := range e.finder.candidates(e.windows, e.folder) {
-		if code, ok := c.window.(*vscode.Window); ok {
-			if silence, err := code.Silence(ctx, 0); err != nil {
+// chooseWindow sets the View's window and workspace.
+func chooseWindow(ctx context.Context, v *View) error {
+	for _, c := range v.finder.candidates(v.windows, v.folder) {
+		if pinger, ok := c.window.(backend.Pinger); ok {
+			if responds, err := pinger.Responds(ctx); err != nil {
 				return err
-			} else if silence >= vscode.StuckAfter {
-				e.note("The window of %s on this folder has stopped answering.", code.Identity().Name)
+			} else if !responds {
+				v.note("The window of %s on this folder has stopped answering.", c.window.Identity().Name)
 				continue
 			}
 		}
-		e.window, e.Workspace = c.window, workspace.Workspace{Root: c.root}
+		v.window, v.Workspace = c.window, workspace.Workspace{Root: c.root}
 		for _, other := range c.window.Identity().Folders {
-			if !workspace.Within(c.root, other) && sameWorktree(e.folder, other) {
-				e.Workspace.Others = append(e.Workspace.Others, other)
+			if !workspace.Within(c.root, other) && sameWorktree(v.folder, other) {
+				v.Workspace.Others = append(v.Workspace.Others, other)
 			}
 		}
 		return nil
 	}
-	e.Workspace = workspace.Around(e.folder)
+	v.Workspace = workspace.Around(v.folder)
 	return nil
 }

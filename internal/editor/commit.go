@@ -43,25 +43,26 @@ type draft struct {
 }
 
 // commit is the one way by which files change. The label names the edit for people.
-func (e *Editor) commit(ctx context.Context, label string, drafts []draft, options EditOptions) (Edited, error) {
+func commit(ctx context.Context, v *View, label string, drafts []draft, options EditOptions) (Edited, error) {
 	drafts = slices.DeleteFunc(drafts, func(d draft) bool { return d.before.Text == d.after && !d.create && !d.remove })
 	slices.SortFunc(drafts, func(a, b draft) int { return strings.Compare(a.before.Path, b.before.Path) })
 	switch {
 	case len(drafts) == 0 || options.Preview == PreviewDiff:
-		return e.describe(drafts), nil
+		return describeEdit(v, drafts), nil
 	case options.Preview == PreviewInEditor:
-		return e.describe(drafts), e.offer(ctx, label, drafts)
+		return describeEdit(v, drafts), offerInEditor(ctx, v, label, drafts)
 	}
-	if err := e.mayChange(ctx, drafts); err != nil {
+	if err := mayChange(ctx, v, drafts); err != nil {
 		return Edited{}, err
 	}
-	return e.reportingErrors(ctx, drafts, func() ([]backend.Buffer, error) { return e.record(ctx, label, drafts, options.Save) })
+	return applyAndCheck(ctx, v, drafts, func() ([]backend.Buffer, error) { return applyAndRecord(ctx, v, label, drafts, options.Save) })
 }
 
-func (e *Editor) offer(ctx context.Context, label string, drafts []draft) error {
-	window, err := e.VSCode(`preview: "editor"`)
-	if err != nil {
-		return fault.From(err).WithHint("preview: true returns the diff on any back end.")
+func offerInEditor(ctx context.Context, v *View, label string, drafts []draft) error {
+	window, ok := As[backend.Previewer](v)
+	if !ok {
+		return fault.New(fault.Unsupported, `preview: "editor" needs VS Code, and this folder is open in %s`, v.Identity().Name).
+			WithHint("preview: true returns the diff on any back end.")
 	}
 	var changes []backend.Change
 	for _, d := range drafts {
@@ -70,12 +71,12 @@ func (e *Editor) offer(ctx context.Context, label string, drafts []draft) error 
 		}
 		changes = append(changes, backend.Change{Before: d.before, After: d.after})
 	}
-	e.note("The Refactor Preview is open. Nothing changes until the user applies it there, and edit_revert won't know of it.")
-	return window.Offer(ctx, changes, label)
+	v.note("The Refactor Preview is open. Nothing changes until the user applies it there, and edit_revert won't know of it.")
+	return window.Preview(ctx, changes, label)
 }
 
 // mayChange refuses files that are read-only, or that have unsaved changes in an editor that the edit does not go through.
-func (e *Editor) mayChange(ctx context.Context, drafts []draft) error {
+func mayChange(ctx context.Context, v *View, drafts []draft) error {
 	var paths []string
 	for _, d := range drafts {
 		if err := unix.Access(d.before.Path, unix.W_OK); err != nil && !errors.Is(err, unix.ENOENT) {
@@ -83,13 +84,13 @@ func (e *Editor) mayChange(ctx context.Context, drafts []draft) error {
 		}
 		paths = append(paths, d.before.Path)
 		// A notebook's changes lie in its cells, and not in the text that an edit goes through.
-		if !d.before.Unsaved && d.made == nil && e.unsavedNotebook(ctx, d.before.Path) {
+		if !d.before.Unsaved && d.made == nil && unsavedNotebook(ctx, v, d.before.Path) {
 			return fault.New(fault.Denied, "the notebook %s has unsaved changes", text.Line(d.before.Path)).WithHint("Nothing was changed. Ask the user to save it.")
 		}
 	}
-	others := holders(ctx, e.otherWindows(), paths)
+	others := holders(ctx, v.otherWindows(), paths)
 	for _, why := range others.Unchecked {
-		e.note("Another editor could not be checked for unsaved changes: %s.", why)
+		v.note("Another editor could not be checked for unsaved changes: %s.", why)
 	}
 	if len(others.Unsaved) > 0 {
 		return heldElsewhere("a file of this edit")
@@ -103,15 +104,15 @@ func heldElsewhere(file string) error {
 }
 
 // buffer loads a text file for editing.
-func (e *Editor) buffer(ctx context.Context, path string) (backend.Buffer, error) {
+func (v *View) buffer(ctx context.Context, path string) (backend.Buffer, error) {
 	// This gives the same errors on every back end, and keeps an editor from opening what is no text.
-	if _, err := e.text(ctx, path); err != nil {
+	if _, err := v.text(ctx, path); err != nil {
 		return backend.Buffer{}, err
 	}
-	if _, elsewhere := e.unsavedElsewhere(ctx)[path]; elsewhere {
-		return backend.Buffer{}, heldElsewhere(e.Workspace.Rel(path))
+	if _, elsewhere := v.unsavedElsewhere(ctx)[path]; elsewhere {
+		return backend.Buffer{}, heldElsewhere(v.Workspace.Rel(path))
 	}
-	buffers, err := e.holder().Open(ctx, []string{path})
+	buffers, err := v.buffers().Open(ctx, []string{path})
 	if err != nil {
 		return backend.Buffer{}, refused(err, fault.Failed)
 	}

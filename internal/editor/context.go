@@ -70,64 +70,64 @@ type Context struct {
 }
 
 // Context waits for no language server: its problems are those on show.
-func (e *Editor) Context(ctx context.Context) (found Context, err error) {
+func (v *View) Context(ctx context.Context) (found Context, err error) {
 	var state backend.State
-	if e.window != nil {
-		if state, err = e.window.State(ctx); err != nil {
+	if v.window != nil {
+		if state, err = v.window.State(ctx); err != nil {
 			return found, err
 		}
 	}
 	found = Context{
-		EditorName: e.Identity().Name, Branch: gitdir.Branch(e.Workspace.Root), Problems: []Diagnostic{},
-		Unsaved:       e.ownFiles("unsaved files", slices.AppendSeq(state.Unsaved, maps.Keys(e.unsavedElsewhere(ctx)))),
-		Tabs:          e.ownFiles("tabs", state.Tabs),
+		EditorName: v.Identity().Name, Branch: gitdir.Branch(v.Workspace.Root), Problems: []Diagnostic{},
+		Unsaved:       ownFiles(v, "unsaved files", slices.AppendSeq(state.Unsaved, maps.Keys(v.unsavedElsewhere(ctx)))),
+		Tabs:          ownFiles(v, "tabs", state.Tabs),
 		Terminals:     append([]backend.Terminal{}, state.Terminals...),
 		DebugSessions: append([]backend.DebugSession{}, state.DebugSessions...),
 	}
 	slices.Sort(found.Unsaved)
 	if state.Active != nil {
-		err = e.describeActive(ctx, *state.Active, &found)
+		err = describeActive(ctx, v, *state.Active, &found)
 	}
 	return found, err
 }
 
-func (e *Editor) describeActive(ctx context.Context, view backend.View, found *Context) error {
+func describeActive(ctx context.Context, v *View, view backend.Active, found *Context) error {
 	path := workspace.Real(view.Path)
-	if !e.Workspace.Holds(path) {
-		e.note("The active file lies outside the workspace.")
+	if !v.Workspace.Holds(path) {
+		v.note("The active file lies outside the workspace.")
 		return nil
 	}
 	found.ActiveFile, found.Language, found.Cursor = &path, view.Language, new(pointOf(view.Cursor))
 	found.VisibleLines = &Lines{First: view.FirstVisible + 1, Last: view.LastVisible + 1}
 	found.Selection = &Selection{Start: pointOf(view.Selection.Start), End: pointOf(view.Selection.End)}
-	if _, err := e.readable(path); err != nil {
-		e.note("The active file's text is withheld: %v.", err)
+	if _, err := v.readable(path); err != nil {
+		v.note("The active file's text is withheld: %v.", err)
 		return nil
 	}
 	if found.Selection.Text = text.Head(view.SelectedText, maxSelection); len(view.SelectedText) > maxSelection {
-		e.note("The selection is cut. editor_read gives all of its lines.")
+		v.note("The selection is cut. editor_read gives all of its lines.")
 	}
-	problems, err := e.window.Problems(ctx, path)
+	problems, err := v.window.Problems(ctx, path)
 	if err != nil {
 		return err
 	}
-	if found.Problems = e.diagnostics(ctx, problems, lsp.SeverityInformation); len(found.Problems) > maxFileProblems {
-		e.note("The file has %d problems. diagnostics_get gives them all.", len(found.Problems))
+	if found.Problems = toDiagnostics(ctx, v, problems, lsp.SeverityInformation); len(found.Problems) > maxFileProblems {
+		v.note("The file has %d problems. diagnostics_get gives them all.", len(found.Problems))
 		found.Problems = found.Problems[:maxFileProblems]
 	}
 	return nil
 }
 
 // ownFiles keeps the paths inside the workspace, once each.
-func (e *Editor) ownFiles(what string, paths []string) []string {
+func ownFiles(v *View, what string, paths []string) []string {
 	kept := []string{}
 	for _, path := range paths {
-		if e.Workspace.Holds(path) && !slices.Contains(kept, path) {
+		if v.Workspace.Holds(path) && !slices.Contains(kept, path) {
 			kept = append(kept, path)
 		}
 	}
 	if len(kept) > maxListed {
-		e.note("Only %d of %d %s are listed.", maxListed, len(kept), what)
+		v.note("Only %d of %d %s are listed.", maxListed, len(kept), what)
 	}
 	return kept[:min(len(kept), maxListed)]
 }

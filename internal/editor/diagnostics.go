@@ -37,126 +37,144 @@ type Diagnostics struct {
 	Page
 }
 
-// Diagnostics checks the current text of a file, or with "" of the workspace, down to the severity least.
-func (e *Editor) Diagnostics(ctx context.Context, file, least string, offset int) (found Diagnostics, err error) {
+// Diagnose checks the current text of a file, or with "" of the workspace, down to the severity least.
+func Diagnose(ctx context.Context, v *View, file, least string, offset int) (found Diagnostics, err error) {
 	var problems []backend.Problem
 	everything := true
-	complete, err := e.patiently(ctx, func(ctx context.Context) (err error) {
+	complete, err := withTimeout(ctx, v, func(ctx context.Context) (err error) {
 		if file == "" {
-			problems, everything, err = e.checkAll(ctx)
+			problems, everything, err = checkAll(ctx, v)
 			return err
 		}
-		at, err := e.open(ctx, Place{File: file, Line: 1})
+		at, err := openPlace(ctx, v, Place{File: file, Line: 1})
 		if err == nil {
-			problems, err = e.checkSurely(ctx, at.path)
+			problems, err = revealAndCheck(ctx, v, at.path)
 		}
 		return err
 	})
-	all := e.diagnostics(ctx, problems, slices.Index(Severities(), least)+1)
+	all := toDiagnostics(ctx, v, problems, slices.Index(Severities(), least)+1)
 	found.Diagnostics, found.Page = paginate(all, offset, complete && everything, func(d Diagnostic) int {
-		return len(e.Workspace.Rel(d.File)) + len(d.Message) + len(d.Source) + len(d.Code)
+		return len(v.Workspace.Rel(d.File)) + len(d.Message) + len(d.Source) + len(d.Code)
 	})
 	return found, err
 }
 
 // ErrorsAfterWrite asks the live editor alone about a file that another program has just written.
-func (e *Editor) ErrorsAfterWrite(ctx context.Context, file string) ([]Diagnostic, error) {
-	path, err := e.editable(file)
-	if err != nil || e.window == nil {
+func (v *View) ErrorsAfterWrite(ctx context.Context, file string) ([]Diagnostic, error) {
+	path, err := v.editable(file)
+	if err != nil || v.window == nil {
 		return nil, err
 	}
-	e.editorOnly = true
-	if err := e.window.Sync(ctx, []tree.Change{{Path: path, At: time.Now()}}, false); err != nil {
+	if err := v.window.Sync(ctx, []tree.Change{{Path: path, At: time.Now()}}, false); err != nil {
 		return nil, err
 	}
-	if e.languageOf(path) == "" {
+	if v.languageOf(path) == "" {
 		// Waiting to hear nothing would slow down every write of prose or data.
-		if state, err := e.window.State(ctx); err != nil || !slices.Contains(state.Tabs, path) {
+		if state, err := v.window.State(ctx); err != nil || !slices.Contains(state.Tabs, path) {
 			return nil, err
 		}
 	}
-	problems, err := e.check(ctx, path)
-	return e.diagnostics(ctx, problems, lsp.SeverityError), err
+	var servers []lsp.Server
+	if err := whileLoading(ctx, path, func() (_ []lsp.Server, err error) {
+		servers, err = v.window.Servers(ctx, path)
+		return servers, err
+	}); err != nil {
+		return nil, err
+	}
+	problems, err := problemsFrom(ctx, v, servers, path)
+	return toDiagnostics(ctx, v, problems, lsp.SeverityError), err
 }
 
-// offScreen reports whether VS Code's extension for a file may be ignoring it.
-func (e *Editor) offScreen(ctx context.Context, path string) bool {
-	if e.Identity().Kind != backend.VSCode {
+// offScreen reports whether the editor's server for a file may be ignoring it.
+func offScreen(ctx context.Context, v *View, path string) bool {
+	if _, ok := As[backend.Revealer](v); !ok {
 		return false
 	}
-	servers, ours, err := e.servers(ctx, path)
-	if err != nil || ours || len(servers) == 0 || lsp.CanPull(servers[0].Info(), path) {
+	servers, ours, err := v.servers(ctx, path)
+	if err != nil || ours || len(servers) == 0 || strategyFor(path).puller(servers[0].Info()) != nil {
 		return false
 	}
 	pushes, _ := servers[0].Pushes(ctx, path)
 	return pushes.Hidden
 }
 
-// checkSurely is check, even if the file has to flash on the user's screen for it.
-func (e *Editor) checkSurely(ctx context.Context, path string) ([]backend.Problem, error) {
-	if window, err := e.VSCode(""); err == nil && e.offScreen(ctx, path) {
+// revealAndCheck is checkFile, even if the file has to flash on the user's screen for it.
+func revealAndCheck(ctx context.Context, v *View, path string) ([]backend.Problem, error) {
+	if window, ok := As[backend.Revealer](v); ok && offScreen(ctx, v, path) {
 		return window.Reveal(ctx, path)
 	}
-	return e.check(ctx, path)
+	return checkFile(ctx, v, path)
 }
 
-// check returns the problems of a file's current text, unless it is offScreen.
-func (e *Editor) check(ctx context.Context, path string) (problems []backend.Problem, err error) {
-	servers, ours, unanswered := e.servers(ctx, path)
-	if unanswered != nil && (e.window == nil || !fault.Is(unanswered, fault.Unsupported)) {
+// checkFile returns the problems of a file's current text, unless it is offScreen.
+func checkFile(ctx context.Context, v *View, path string) ([]backend.Problem, error) {
+	servers, _, unanswered := v.servers(ctx, path)
+	if unanswered != nil && (v.window == nil || !fault.Is(unanswered, fault.Unsupported)) {
 		return nil, unanswered
 	}
+	// Without a server, the editor may still show a linter's problems.
+	problems, err := problemsFrom(ctx, v, servers, path)
+	if err == nil && len(problems) == 0 {
+		err = unanswered
+	}
+	return problems, err
+}
+
+// problemsFrom asks each server about a file, or waits for its push, and adds what else the editor shows.
+func problemsFrom(ctx context.Context, v *View, servers []lsp.Server, path string) (problems []backend.Problem, err error) {
 	var pulled []string
 	for _, server := range servers {
 		found, ok, err := pull(ctx, server, path)
 		if ok {
 			problems, pulled = append(problems, found...), append(pulled, server.Info().Name)
 		} else if err == nil {
-			err = lsp.Settle(ctx, server, path)
+			err = lsp.AwaitPush(ctx, server, path)
 		}
 		if err != nil {
 			return problems, err
 		}
 	}
 	others := func(problem backend.Problem) bool { return !slices.Contains(pulled, problem.Owner) }
-	shown, err := e.shown(ctx, path, others)
-	if err == nil && !ours && len(pulled) > 0 && len(shown) > 0 && e.Identity().Kind == backend.VSCode {
-		// A linter beside TypeScript pushes its own, at its own pace.
-		if err = lsp.Settle(ctx, servers[0], path); err == nil {
-			shown, err = e.shown(ctx, path, others)
+	shown, err := shownProblems(ctx, v, path, others)
+	if err == nil && len(pulled) > 0 && len(shown) > 0 && servers[0].Info().Merged {
+		// A linter behind the same server pushes its own, at its own pace.
+		if err = lsp.AwaitPush(ctx, servers[0], path); err == nil {
+			shown, err = shownProblems(ctx, v, path, others)
 		}
-	}
-	if err == nil && len(shown) == 0 {
-		err = unanswered
 	}
 	return append(problems, shown...), err
 }
 
+// pull asks for the problems of a file's current text. It returns false if the server won't say.
 func pull(ctx context.Context, server lsp.Server, path string) (problems []backend.Problem, ok bool, err error) {
-	found, ok, err := lsp.Pull(ctx, server, path)
 	info := server.Info()
+	ask := strategyFor(path).puller(info)
+	if ask == nil {
+		return nil, false, nil
+	}
+	found, err := ask(ctx, server, path)
 	for _, diagnostic := range found {
 		problems = append(problems, backend.Problem{Path: path, Owner: info.Name, Unit: info.Unit, Diagnostic: diagnostic})
 	}
-	return problems, ok, err
+	return problems, err == nil, lsp.UnlessRefused(err)
 }
 
-// shown returns the wanted problems among those that the editor and our own servers hold for a file, or with "" for all.
-func (e *Editor) shown(ctx context.Context, path string, wanted func(backend.Problem) bool) (problems []backend.Problem, err error) {
-	if e.window != nil {
-		if problems, err = e.window.Problems(ctx, path); err != nil {
+// shownProblems returns the wanted problems among those that the editor and our own servers hold for a file, or with "" for all.
+func shownProblems(ctx context.Context, v *View, path string, wanted func(backend.Problem) bool) (problems []backend.Problem, err error) {
+	if v.window != nil {
+		if problems, err = v.window.Problems(ctx, path); err != nil {
 			return nil, err
 		}
 	}
-	if e.fallback != nil {
-		pushed, _ := e.fallback.Problems(ctx, path)
+	if v.fallback != nil {
+		pushed, _ := v.fallback.Problems(ctx, path)
 		problems = append(problems, pushed...)
 	}
 	return slices.DeleteFunc(problems, func(problem backend.Problem) bool { return !wanted(problem) }), nil
 }
 
-// diagnostics converts problems down to the severity least, without those of files that can't be read.
-func (e *Editor) diagnostics(ctx context.Context, problems []backend.Problem, least int) []Diagnostic {
+// toDiagnostics converts problems down to the severity least, without those of files that can't be read.
+func toDiagnostics(ctx context.Context, v *View, problems []backend.Problem, least int) []Diagnostic {
 	found := []Diagnostic{}
 	for _, problem := range problems {
 		d := problem.Diagnostic.Value
@@ -164,11 +182,11 @@ func (e *Editor) diagnostics(ctx context.Context, problems []backend.Problem, le
 		if severity > least {
 			continue
 		}
-		path, err := e.readable(problem.Path)
+		path, err := v.readable(problem.Path)
 		if err != nil {
 			continue
 		}
-		mapper, err := e.text(ctx, path)
+		mapper, err := v.text(ctx, path)
 		if err != nil {
 			continue
 		}

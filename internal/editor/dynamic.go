@@ -13,7 +13,7 @@ import (
 )
 
 // dynamicUses finds a name in the files that load one of the known uses' modules, or an unknown module, at run time.
-func (e *Editor) dynamicUses(ctx context.Context, at spot, known []Location) ([]Location, error) {
+func dynamicUses(ctx context.Context, v *View, at spot, known []Location) ([]Location, error) {
 	if !loadsAtRunTime(at.path) {
 		return nil, nil
 	}
@@ -25,11 +25,11 @@ func (e *Editor) dynamicUses(ctx context.Context, at spot, known []Location) ([]
 	if len(modules) == 2 && !slices.ContainsFunc(known, exported) {
 		return nil, nil
 	}
-	files, err := e.dynamicImporters(ctx, modules)
+	files, err := dynamicImporters(ctx, v, modules)
 	if err != nil {
 		return nil, err
 	}
-	unsaved, err := e.unsaved(ctx)
+	unsaved, err := v.unsaved(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -81,12 +81,12 @@ func importsIn(path, content string) (modules []string) {
 }
 
 // dynamicImporters lists the files that load one of the modules at run time. It reads only what has changed since last time.
-func (e *Editor) dynamicImporters(ctx context.Context, modules map[string]bool) (files []string, err error) {
-	sources, err := e.sources(ctx)
+func dynamicImporters(ctx context.Context, v *View, modules map[string]bool) (files []string, err error) {
+	sources, err := v.sources(ctx)
 	if err != nil {
 		return nil, err
 	}
-	p := e.project()
+	p := v.project()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	changes, mark := p.files.Since(p.indexed)
@@ -106,7 +106,7 @@ func (e *Editor) dynamicImporters(ctx context.Context, modules map[string]bool) 
 			files = append(files, path)
 		}
 	}
-	for path, content := range e.fallback.Unsaved {
+	for path, content := range v.fallback.Unsaved {
 		if loadsAtRunTime(path) && slices.ContainsFunc(importsIn(path, content), wanted) {
 			files = append(files, path)
 		}

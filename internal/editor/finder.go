@@ -1,8 +1,10 @@
 // Package editor answers questions about a workspace and edits it, through
 // whichever back end is there: VS Code, Neovim, or language servers of its own.
 //
-// A Finder lives as long as the process. It makes an Editor for each call, so
-// that a window that has opened or closed meanwhile is noticed.
+// A Finder lives as long as the process. It makes a View for each call, so
+// that a window that has opened or closed meanwhile is noticed. Navigation,
+// edits and search are functions over a View, and each language's workarounds
+// lie in one file, behind the interface strategy.
 package editor
 
 import (
@@ -11,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"session-bridge/internal/editor/backend"
 	"session-bridge/internal/editor/document"
 	"session-bridge/internal/editor/headless"
 	"session-bridge/internal/editor/tree"
@@ -21,8 +24,8 @@ import (
 // Settings are looked up again for each call.
 type Settings struct {
 	Servers []headless.Spec
-	// Patience is how long a language server is waited for, and Idle how long an unused one is kept.
-	Patience, Idle time.Duration
+	// Wait is how long a language server is waited for, and Idle how long an unused one is kept.
+	Wait, Idle time.Duration
 	// Poll does without file events.
 	Poll bool
 }
@@ -32,6 +35,8 @@ type Finder struct {
 	Dir      statedir.Dir
 	Getenv   func(string) string
 	Settings func() Settings
+	// Windows connects to every running editor. It runs in hooks, so it is quick and starts nothing.
+	Windows func(context.Context) []backend.Window
 
 	mu       sync.Mutex
 	projects map[string]*project
@@ -60,14 +65,14 @@ type project struct {
 	indexed tree.Mark
 }
 
-// Open returns the Editor for a session in the absolute folder. The caller closes it.
-func (f *Finder) Open(ctx context.Context, folder string) (*Editor, error) {
-	e := &Editor{finder: f, settings: f.Settings(), folder: workspace.Real(folder), windows: f.windows(ctx), texts: map[string]*document.Mapper{}}
-	if err := e.choose(ctx); err != nil {
-		e.Close()
+// Open returns the View for a session in the absolute folder. The caller closes it.
+func (f *Finder) Open(ctx context.Context, folder string) (*View, error) {
+	v := &View{finder: f, settings: f.Settings(), folder: workspace.Real(folder), windows: f.Windows(ctx), texts: map[string]*document.Mapper{}}
+	if err := chooseWindow(ctx, v); err != nil {
+		v.Close()
 		return nil, err
 	}
-	return e, nil
+	return v, nil
 }
 
 func (f *Finder) project(space workspace.Workspace, poll bool) *project {

@@ -17,23 +17,23 @@ type Formatted struct {
 }
 
 // Format runs the formatter that Languages names for the file.
-func (e *Editor) Format(ctx context.Context, file string, options EditOptions) (found Formatted, err error) {
-	path, err := e.editable(file)
+func Format(ctx context.Context, v *View, file string, options EditOptions) (found Formatted, err error) {
+	path, err := v.editable(file)
 	if err != nil {
 		return found, err
 	}
 	var drafter *drafter
-	if err = e.preparing(ctx, func(ctx context.Context) error {
-		buffer, err := e.buffer(ctx, path)
+	if err = prepareEdit(ctx, v, func(ctx context.Context) error {
+		buffer, err := v.buffer(ctx, path)
 		if err != nil {
 			return err
 		}
-		server, err := e.server(ctx, path, "documentFormattingProvider")
+		server, err := v.server(ctx, path, "documentFormattingProvider")
 		if err != nil {
 			return err
 		}
 		info := server.Info()
-		drafter, found.Formatter = e.drafter(server), cmp.Or(info.Formatter, info.Name)
+		drafter, found.Formatter = newDrafter(v, server), cmp.Or(info.Formatter, info.Name)
 		if info.FormatCommand != nil {
 			return drafter.run(ctx, server, *info.FormatCommand, path, options)
 		}
@@ -48,7 +48,7 @@ func (e *Editor) Format(ctx context.Context, file string, options EditOptions) (
 	}); err != nil {
 		return found, err
 	}
-	found.Edited, err = e.commit(ctx, "formatting of "+text.Line(e.Workspace.Rel(path)), drafter.list(), options)
+	found.Edited, err = commit(ctx, v, "formatting of "+text.Line(v.Workspace.Rel(path)), drafter.list(), options)
 	return found, err
 }
 

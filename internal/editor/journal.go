@@ -35,22 +35,22 @@ type journalEntry struct {
 }
 
 // lockJournal keeps other edits of the worktree out until Close, and returns the journal's path.
-func (e *Editor) lockJournal(ctx context.Context) (path string, err error) {
-	dir, name := e.finder.Dir, statedir.Digest(workspace.Around(e.Workspace.Root).Root)
+func lockJournal(ctx context.Context, v *View) (path string, err error) {
+	dir, name := v.finder.Dir, statedir.Digest(workspace.Around(v.Workspace.Root).Root)
 	path = dir.Editors("edits", name+".json")
-	if err = os.MkdirAll(filepath.Dir(path), statedir.DirMode); err == nil && e.lock == nil {
-		e.lock, err = filelock.Wait(ctx, dir.Editors("edits.lock"), name)
+	if err = os.MkdirAll(filepath.Dir(path), statedir.DirMode); err == nil && v.lock == nil {
+		v.lock, err = filelock.Wait(ctx, dir.Editors("edits.lock"), name)
 	}
 	return path, dir.Explain(err)
 }
 
-// record makes an edit, with its journal written first: after a crash midway, what was done can be reverted.
-func (e *Editor) record(ctx context.Context, label string, drafts []draft, save bool) ([]backend.Buffer, error) {
-	path, err := e.lockJournal(ctx)
+// applyAndRecord makes an edit, with its journal written first: after a crash midway, what was done can be reverted.
+func applyAndRecord(ctx context.Context, v *View, label string, drafts []draft, save bool) ([]backend.Buffer, error) {
+	path, err := lockJournal(ctx, v)
 	if err != nil {
 		return nil, err
 	}
-	dir := e.finder.Dir
+	dir := v.finder.Dir
 	statedir.RemoveOlder(filepath.Dir(path), time.Now().Add(-keepFor))
 	previous, _ := statedir.ReadFile(path, maxJournal)
 	entry := journal{Label: label}
@@ -61,7 +61,7 @@ func (e *Editor) record(ctx context.Context, label string, drafts []draft, save 
 	if err := dir.WriteJSON(path, entry); err != nil {
 		return nil, err
 	}
-	buffers, err := e.write(ctx, drafts, func(d draft) bool { return save && !d.before.Unsaved })
+	buffers, err := writeDrafts(ctx, v, drafts, func(d draft) bool { return save && !d.before.Unsaved })
 	if err != nil {
 		// After these two the edit may have been made all the same.
 		if !fault.Is(err, fault.Timeout) && !fault.Is(err, fault.NoEditor) {
@@ -74,14 +74,14 @@ func (e *Editor) record(ctx context.Context, label string, drafts []draft, save 
 		entry.Files[i].After = document.Version(buffer.Text)
 	}
 	if err := dir.WriteJSON(path, entry); err != nil {
-		e.note("edit_revert may refuse this edit: %v.", err)
+		v.note("edit_revert may refuse this edit: %v.", err)
 	}
 	return buffers, nil
 }
 
 // Revert takes back the last edit in every file, or in none if one has changed since.
-func (e *Editor) Revert(ctx context.Context) (Edited, error) {
-	path, err := e.lockJournal(ctx)
+func Revert(ctx context.Context, v *View) (Edited, error) {
+	path, err := lockJournal(ctx, v)
 	if err != nil {
 		return Edited{}, err
 	}
@@ -89,16 +89,16 @@ func (e *Editor) Revert(ctx context.Context) (Edited, error) {
 	if data, err := statedir.ReadFile(path, maxJournal); err != nil || json.Unmarshal(data, &entry) != nil {
 		return Edited{}, fault.New(fault.NotFound, "there is no edit to revert").WithHint("Only the last edit of the edit tools can be reverted, and only once.")
 	}
-	drafts, err := e.undoing(ctx, entry)
+	drafts, err := draftUndo(ctx, v, entry)
 	if err == nil {
-		err = e.mayChange(ctx, drafts)
+		err = mayChange(ctx, v, drafts)
 	}
 	if err != nil {
 		return Edited{}, err
 	}
-	e.note("Reverted: %s.", entry.Label)
-	return e.reportingErrors(ctx, drafts, func() ([]backend.Buffer, error) {
-		buffers, err := e.write(ctx, drafts, func(d draft) bool {
+	v.note("Reverted: %s.", entry.Label)
+	return applyAndCheck(ctx, v, drafts, func() ([]backend.Buffer, error) {
+		buffers, err := writeDrafts(ctx, v, drafts, func(d draft) bool {
 			// Saving what the disk has already only clears the editor's mark.
 			onDisk, _ := document.ReadFile(d.before.Path)
 			return !d.before.Unsaved || onDisk.Text == d.after
@@ -115,18 +115,18 @@ func (e *Editor) Revert(ctx context.Context) (Edited, error) {
 	})
 }
 
-// undoing drafts the way back. A file that is already as it was, perhaps by the user's undo, is left alone.
-func (e *Editor) undoing(ctx context.Context, entry journal) (drafts []draft, err error) {
+// draftUndo drafts the way back. A file that is already as it was, perhaps by the user's undo, is left alone.
+func draftUndo(ctx context.Context, v *View, entry journal) (drafts []draft, err error) {
 	movedOn := func(path string) error {
-		return fault.New(fault.Stale, "%s has changed since the last edit (%s)", text.Line(e.Workspace.Rel(path)), entry.Label).
+		return fault.New(fault.Stale, "%s has changed since the last edit (%s)", text.Line(v.Workspace.Rel(path)), entry.Label).
 			WithHint("Nothing was reverted. Use edit_apply, or undo in the editor.")
 	}
 	for _, file := range entry.Files {
-		path, err := e.editable(file.Path)
+		path, err := v.editable(file.Path)
 		if err != nil {
 			return nil, err
 		}
-		buffer, err := e.buffer(ctx, path)
+		buffer, err := v.buffer(ctx, path)
 		switch gone := fault.Is(err, fault.NotFound); {
 		case gone && file.Created:
 		case gone:

@@ -32,26 +32,26 @@ type Language struct {
 
 // Languages tries a server for each of the workspace's languages, or for one
 // file. Without start, it starts none of ours.
-func (e *Editor) Languages(ctx context.Context, file string, start bool) ([]Language, error) {
+func Languages(ctx context.Context, v *View, file string, start bool) ([]Language, error) {
 	var groups [][]string
 	if file != "" {
-		at, err := e.open(ctx, Place{File: file, Line: 1})
+		at, err := openPlace(ctx, v, Place{File: file, Line: 1})
 		if err != nil {
 			return nil, err
 		}
 		groups = [][]string{{at.path}}
 	} else {
-		sources, err := e.sources(ctx)
+		sources, err := v.sources(ctx)
 		if err != nil {
 			return nil, err
 		}
-		groups = e.byLanguage(sources)
+		groups = v.byLanguage(sources)
 	}
 	found := []Language{}
 	for _, files := range groups {
-		next := Language{Language: cmp.Or(e.languageOf(files[0]), language.Extension(files[0])), Files: len(files), Servers: []string{}, Features: []string{}}
+		next := Language{Language: cmp.Or(v.languageOf(files[0]), language.Extension(files[0])), Files: len(files), Servers: []string{}, Features: []string{}}
 		var err error
-		switch next.Answers, err = e.patiently(ctx, func(ctx context.Context) error { return e.try(ctx, typical(files), start, &next) }); {
+		switch next.Answers, err = withTimeout(ctx, v, func(ctx context.Context) error { return tryLanguage(ctx, v, typical(files), start, &next) }); {
 		case fault.Is(err, fault.Unsupported), fault.Is(err, fault.Failed):
 			next.Problem, next.Fix = err.Error(), fault.From(err).Hint
 		case err != nil:
@@ -67,20 +67,20 @@ func (e *Editor) Languages(ctx context.Context, file string, start bool) ([]Lang
 	return found, nil
 }
 
-func (e *Editor) try(ctx context.Context, path string, start bool, found *Language) error {
-	if spec, ok := headless.SpecFor(e.settings.Servers, path); ok && !start && e.wouldStart(ctx, spec, path) {
+func tryLanguage(ctx context.Context, v *View, path string, start bool, found *Language) error {
+	if spec, ok := headless.SpecFor(v.settings.Servers, path); ok && !start && wouldStart(ctx, v, spec, path) {
 		found.Servers, found.Headless, found.Unstarted = []string{spec.Name}, true, true
 		if spec.Formats {
 			found.Formatter = spec.Name
 		}
 		return nil
 	}
-	servers, ours, err := e.lookUp(ctx, path)
+	servers, ours, err := v.attach(ctx, path)
 	if err != nil {
 		return err
 	}
 	if info := servers[0].Info(); info.Silent {
-		return fault.New(fault.Unsupported, "%s has given no symbol for %s", info.Name, e.Workspace.Rel(path)).WithHint("It may need a language extension, or more time.")
+		return fault.New(fault.Unsupported, "%s has given no symbol for %s", info.Name, v.Workspace.Rel(path)).WithHint("It may need a language extension, or more time.")
 	}
 	found.Headless = ours
 	for _, server := range servers {
@@ -95,16 +95,16 @@ func (e *Editor) try(ctx context.Context, path string, start bool, found *Langua
 			found.Formatter = cmp.Or(info.Formatter, info.Name)
 		}
 	}
-	return lsp.CaughtUp(ctx, servers[0], path)
+	return lsp.AwaitParse(ctx, servers[0], path)
 }
 
 // wouldStart reports whether looking up the file's servers would start one of ours.
-func (e *Editor) wouldStart(ctx context.Context, spec headless.Spec, path string) bool {
-	if !e.installed(path) || slices.Contains(e.project().servers.Running(), spec.Name) {
+func wouldStart(ctx context.Context, v *View, spec headless.Spec, path string) bool {
+	if !v.installed(path) || slices.Contains(v.project().servers.Running(), spec.Name) {
 		return false
-	} else if e.window == nil {
+	} else if v.window == nil {
 		return true
 	}
-	servers, err := e.window.Servers(ctx, path)
+	servers, err := v.window.Servers(ctx, path)
 	return err == nil && (len(servers) == 0 || servers[0].Info().Silent)
 }

@@ -51,12 +51,12 @@ type Locations struct {
 	Page
 }
 
-func (e *Editor) pageOf(all []Location, offset int, complete bool) (found Locations) {
-	found.Locations, found.Page = paginate(all, offset, complete, e.sizeOf)
+func pageOf(v *View, all []Location, offset int, complete bool) (found Locations) {
+	found.Locations, found.Page = paginate(all, offset, complete, v.sizeOf)
 	return found
 }
 
-func (e *Editor) sizeOf(l Location) int { return len(e.Workspace.Rel(l.File)) + len(l.Text) }
+func (v *View) sizeOf(l Location) int { return len(v.Workspace.Rel(l.File)) + len(l.Text) }
 
 func locationAt(path string, mapper *document.Mapper, offset int) Location {
 	position := mapper.Position(offset, document.CodePoints)
@@ -76,14 +76,14 @@ func locationAt(path string, mapper *document.Mapper, offset int) Location {
 
 // locator turns one server's places into Locations.
 type locator struct {
-	*Editor
+	*View
 	unit document.Unit
 	// paths has the real path behind each URI, or "" for one that is not to be shown.
 	paths map[lsp.URI]string
 }
 
-func (e *Editor) locator(server lsp.Server) locator {
-	return locator{Editor: e, unit: server.Info().Unit, paths: map[lsp.URI]string{}}
+func newLocator(v *View, server lsp.Server) locator {
+	return locator{View: v, unit: server.Info().Unit, paths: map[lsp.URI]string{}}
 }
 
 // locate leaves out places that are off limits, and those in files that have gone.

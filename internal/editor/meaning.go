@@ -2,7 +2,6 @@ package editor
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"session-bridge/internal/editor/document"
@@ -20,15 +19,15 @@ type declaration struct {
 }
 
 // declarations returns where the file declares a name: at the top if it does so there, else at any depth.
-func (e *Editor) declarations(ctx context.Context, in spot, container, name string) (declaration, error) {
-	p := e.project()
+func declarations(ctx context.Context, v *View, in spot, container, name string) (declaration, error) {
+	p := v.project()
 	p.mu.Lock()
 	last := p.declared
 	p.mu.Unlock()
 	if len(last.offsets) > 0 && last.name == name && last.container == container && last.text == in.text.Text {
 		return last, nil
 	}
-	symbols, err := e.outline(ctx, in.path)
+	symbols, err := outline(ctx, v, in.path)
 	if fault.Is(err, fault.Unsupported) {
 		return declaration{}, nil
 	}
@@ -52,8 +51,8 @@ func (e *Editor) declarations(ctx context.Context, in spot, container, name stri
 }
 
 // meanings returns the first of the offsets for each thing that they name. One in a comment or a string names nothing.
-func (e *Editor) meanings(ctx context.Context, in spot, offsets []int, enough int) (distinct []int, err error) {
-	server, err := e.server(ctx, in.path, "definitionProvider")
+func meanings(ctx context.Context, v *View, in spot, offsets []int, enough int) (distinct []int, err error) {
+	server, err := v.server(ctx, in.path, "definitionProvider")
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +64,7 @@ func (e *Editor) meanings(ctx context.Context, in spot, offsets []int, enough in
 	for _, offset := range offsets[:min(len(offsets), maxGuesses)] {
 		var places lsp.List[lsp.Location]
 		err := lsp.Ask(ctx, server, "textDocument/definition", in.at(offset).params(server), &places)
-		if _, refusal := errors.AsType[*lsp.Error](err); err != nil && !refusal {
+		if lsp.UnlessRefused(err) != nil {
 			return nil, err
 		}
 		known := len(places) == 0
@@ -83,11 +82,11 @@ func (e *Editor) meanings(ctx context.Context, in spot, offsets []int, enough in
 	return distinct, nil
 }
 
-func (e *Editor) oneMeaning(ctx context.Context, in spot, offsets []int, place Place) (spot, error) {
+func oneMeaning(ctx context.Context, v *View, in spot, offsets []int, place Place) (spot, error) {
 	if len(offsets) == 1 {
 		return in.at(offsets[0]), nil
 	}
-	distinct, err := e.meanings(ctx, in, offsets, maxGuesses)
+	distinct, err := meanings(ctx, v, in, offsets, maxGuesses)
 	if len(distinct) > 1 {
 		slices.Sort(distinct)
 		return spot{}, fault.New(fault.Ambiguous, "%q names %d different things in %s", place.Symbol, len(distinct), text.Line(place.File)).
@@ -97,8 +96,8 @@ func (e *Editor) oneMeaning(ctx context.Context, in spot, offsets []int, place P
 }
 
 // mainWordOf picks what a line declares, else the first name that it uses.
-func (e *Editor) mainWordOf(ctx context.Context, line spot) (spot, error) {
-	symbols, err := e.outline(ctx, line.path)
+func mainWordOf(ctx context.Context, v *View, line spot) (spot, error) {
+	symbols, err := outline(ctx, v, line.path)
 	if err != nil && !fault.Is(err, fault.Unsupported) {
 		return spot{}, err
 	}
@@ -114,7 +113,7 @@ func (e *Editor) mainWordOf(ctx context.Context, line spot) (spot, error) {
 			words = append(words, word.offset)
 		}
 	}
-	named, err := e.meanings(ctx, line, words, 1)
+	named, err := meanings(ctx, v, line, words, 1)
 	if err != nil {
 		return spot{}, err
 	} else if len(named) == 0 {

@@ -29,36 +29,36 @@ type Related struct {
 	DynamicImports []Location `json:"dynamicImports,omitempty"`
 }
 
-// Related fails with fault.NotFound rather than give an empty list.
-func (e *Editor) Related(ctx context.Context, relation Relation, place Place, offset int) (found Related, err error) {
+// FindRelated fails with fault.NotFound rather than give an empty list.
+func FindRelated(ctx context.Context, v *View, relation Relation, place Place, offset int) (found Related, err error) {
 	var all []Location
-	complete, err := e.patiently(ctx, func(ctx context.Context) error {
-		at, err := e.find(ctx, place)
+	complete, err := withTimeout(ctx, v, func(ctx context.Context) error {
+		at, err := findPlace(ctx, v, place)
 		if err == nil && relation != Definition {
-			err = e.openMentions(ctx, at, false)
+			err = strategyFor(at.path).openUsers(ctx, v, at, false)
 		}
 		if err == nil {
-			all, err = e.related(ctx, relation, at)
+			all, err = related(ctx, v, relation, at)
 		}
-		if err == nil && (relation == Implementations || (relation == References && !e.staysInItsFile(ctx, at, all))) {
-			all, err = e.withOutsiders(ctx, relation, at, all)
+		if err == nil && (relation == Implementations || (relation == References && !staysInItsFile(ctx, v, at, all))) {
+			all, err = withOutsiders(ctx, v, relation, at, all)
 		}
-		if err == nil && len(all) == 0 && e.withheld {
+		if err == nil && len(all) == 0 && v.withheld {
 			err = outOfReach(at, string(relation))
 		} else if err == nil && len(all) == 0 {
 			err = nothingAt(at, string(relation))
 		}
 		if err == nil && relation == References {
-			found.DynamicImports, err = e.dynamicUses(ctx, at, all)
+			found.DynamicImports, err = dynamicUses(ctx, v, at, all)
 		}
 		return err
 	})
-	found.Locations = e.pageOf(all, offset, complete)
+	found.Locations = pageOf(v, all, offset, complete)
 	return found, err
 }
 
-func (e *Editor) ask(ctx context.Context, relation Relation, at spot) (lsp.Server, []lsp.Location, error) {
-	server, err := e.server(ctx, at.path, string(relation)+"Provider")
+func askRelation(ctx context.Context, v *View, relation Relation, at spot) (lsp.Server, []lsp.Location, error) {
+	server, err := v.server(ctx, at.path, string(relation)+"Provider")
 	if err != nil {
 		return nil, nil, err
 	}
@@ -71,12 +71,12 @@ func (e *Editor) ask(ctx context.Context, relation Relation, at spot) (lsp.Serve
 	return server, places, err
 }
 
-func (e *Editor) related(ctx context.Context, relation Relation, at spot) ([]Location, error) {
-	server, places, err := e.ask(ctx, relation, at)
+func related(ctx context.Context, v *View, relation Relation, at spot) ([]Location, error) {
+	server, places, err := askRelation(ctx, v, relation, at)
 	if err != nil {
 		return nil, err
 	}
-	return e.locator(server).locateAll(ctx, places), nil
+	return newLocator(v, server).locateAll(ctx, places), nil
 }
 
 func nothingAt(at spot, what string) error {
@@ -97,14 +97,14 @@ type Hover struct {
 	Complete bool   `json:"complete"`
 }
 
-// Hover refuses a symbol of a file that is off limits, whose value it could show.
-func (e *Editor) Hover(ctx context.Context, place Place) (found Hover, err error) {
-	found.Complete, err = e.patiently(ctx, func(ctx context.Context) error {
-		at, err := e.find(ctx, place)
+// HoverAt refuses a symbol of a file that is off limits, whose value it could show.
+func HoverAt(ctx context.Context, v *View, place Place) (found Hover, err error) {
+	found.Complete, err = withTimeout(ctx, v, func(ctx context.Context) error {
+		at, err := findPlace(ctx, v, place)
 		if err != nil {
 			return err
 		}
-		server, err := e.server(ctx, at.path, "hoverProvider")
+		server, err := v.server(ctx, at.path, "hoverProvider")
 		if err != nil {
 			return err
 		}
@@ -112,9 +112,9 @@ func (e *Editor) Hover(ctx context.Context, place Place) (found Hover, err error
 		if err := lsp.Ask(ctx, server, "textDocument/hover", at.params(server), &hover); err != nil {
 			return err
 		}
-		_, definitions, _ := e.ask(ctx, Definition, at)
+		_, definitions, _ := askRelation(ctx, v, Definition, at)
 		for _, place := range definitions {
-			if err := e.mayDescribe(at, place); err != nil {
+			if err := mayDescribe(v, at, place); err != nil {
 				return err
 			}
 		}
@@ -124,20 +124,20 @@ func (e *Editor) Hover(ctx context.Context, place Place) (found Hover, err error
 		if found.Contents = strings.TrimSpace(text.Head(string(hover.Contents), maxText)); found.Contents == "" {
 			return nothingAt(at, "description")
 		} else if len(hover.Contents) > maxText {
-			e.note("The description is cut. code_definition leads to its source.")
+			v.note("The description is cut. code_definition leads to its source.")
 		}
 		return nil
 	})
 	return found, err
 }
 
-func (e *Editor) mayDescribe(at spot, definition lsp.Location) error {
+func mayDescribe(v *View, at spot, definition lsp.Location) error {
 	uri, _ := definition.Target()
 	switch named := uri.Path(); {
 	case named == "":
-	case e.offLimits(named, workspace.Real(named)) != "":
+	case v.offLimits(named, workspace.Real(named)) != "":
 		return outOfReach(at, "definition")
-	case e.ForPeer && e.external(workspace.Real(named)):
+	case v.ForPeer && v.external(workspace.Real(named)):
 		return fault.New(fault.Denied, "%s is defined in a dependency, whose text peers don't get", at.name()).WithHint("code_definition names its file.")
 	}
 	return nil
@@ -156,35 +156,35 @@ type Calls struct {
 	Page
 }
 
-// Calls returns a function's callers, or with outgoing what it calls.
-func (e *Editor) Calls(ctx context.Context, place Place, outgoing bool, offset int) (found Calls, err error) {
+// FindCalls returns a function's callers, or with outgoing what it calls.
+func FindCalls(ctx context.Context, v *View, place Place, outgoing bool, offset int) (found Calls, err error) {
 	var all []Call
-	complete, err := e.patiently(ctx, func(ctx context.Context) error {
-		at, err := e.find(ctx, place)
+	complete, err := withTimeout(ctx, v, func(ctx context.Context) error {
+		at, err := findPlace(ctx, v, place)
 		if err == nil {
-			err = e.openMentions(ctx, at, false)
+			err = strategyFor(at.path).openUsers(ctx, v, at, false)
 		}
 		if err == nil {
-			all, err = e.calls(ctx, at, outgoing)
+			all, err = calls(ctx, v, at, outgoing)
 		}
 		if err == nil && !outgoing {
-			all, err = e.withOutsideCallers(ctx, at, all)
+			all, err = withOutsideCallers(ctx, v, at, all)
 		}
 		return err
 	})
 	slices.SortFunc(all, func(a, b Call) int { return compareLocations(a.Location, b.Location) })
 	found.Calls, found.Page = paginate(all, offset, complete, func(call Call) int {
-		size := len(call.Name) + e.sizeOf(call.Location)
+		size := len(call.Name) + v.sizeOf(call.Location)
 		for _, site := range call.Sites {
-			size += e.sizeOf(site)
+			size += v.sizeOf(site)
 		}
 		return size
 	})
 	return found, err
 }
 
-func (e *Editor) calls(ctx context.Context, at spot, outgoing bool) (found []Call, err error) {
-	server, err := e.server(ctx, at.path, "callHierarchyProvider")
+func calls(ctx context.Context, v *View, at spot, outgoing bool) (found []Call, err error) {
+	server, err := v.server(ctx, at.path, "callHierarchyProvider")
 	if err != nil {
 		return nil, err
 	}
@@ -202,7 +202,7 @@ func (e *Editor) calls(ctx context.Context, at spot, outgoing bool) (found []Cal
 	if err := lsp.Ask(ctx, server, method, lsp.Object{"item": items[0]}, &calls); err != nil {
 		return nil, err
 	}
-	places := e.locator(server)
+	places := newLocator(v, server)
 	for _, call := range calls {
 		other, caller := call.From, call.From
 		if outgoing {

@@ -33,12 +33,20 @@ type Edited struct {
 	Checked         bool         `json:"checked"`
 }
 
-// reportingErrors runs change, which makes the drafts, and describes what came of it.
-func (e *Editor) reportingErrors(ctx context.Context, drafts []draft, change func() ([]backend.Buffer, error)) (Edited, error) {
+// ChangedFiles are the files whose text has changed, which for a preview is none.
+func (e Edited) ChangedFiles() []string {
+	if e.Applied {
+		return e.Files
+	}
+	return nil
+}
+
+// applyAndCheck runs change, which makes the drafts, and describes what came of it.
+func applyAndCheck(ctx context.Context, v *View, drafts []draft, change func() ([]backend.Buffer, error)) (Edited, error) {
 	// What the editor has changed already has no errors from before to compare with.
-	known, answered := e.errorsIn(ctx, slices.DeleteFunc(slices.Clone(drafts), func(d draft) bool { return d.create || d.made != nil }))
+	known, answered := errorsIn(ctx, v, slices.DeleteFunc(slices.Clone(drafts), func(d draft) bool { return d.create || d.made != nil }))
 	buffers, err := change()
-	if e.forget(); err != nil {
+	if v.invalidate(); err != nil {
 		return Edited{}, err
 	}
 	versions, unsaved := map[string]int{}, []string{}
@@ -50,65 +58,65 @@ func (e *Editor) reportingErrors(ctx context.Context, drafts []draft, change fun
 			unsaved = append(unsaved, path)
 		}
 		if buffer.SaveError != "" {
-			e.note("%s could not be saved: %s.", e.Workspace.Rel(path), buffer.SaveError)
+			v.note("%s could not be saved: %s.", v.Workspace.Rel(path), buffer.SaveError)
 		} else if buffer.Unsaved && drafts[i].before.Unsaved {
-			users = append(users, e.Workspace.Rel(path))
+			users = append(users, v.Workspace.Rel(path))
 		}
 	}
 	if len(users) > 0 {
-		e.note("The disk does not have this edit in files that had unsaved changes already: %s.", strings.Join(users, ", "))
+		v.note("The disk does not have this edit in files that had unsaved changes already: %s.", strings.Join(users, ", "))
 	}
-	edited := e.describe(drafts)
+	edited := describeEdit(v, drafts)
 	edited.Applied, edited.Unsaved, edited.Versions = true, unsaved, versions
 	if answered {
 		var now []Diagnostic
-		now, edited.Checked = e.errorsIn(ctx, slices.DeleteFunc(slices.Clone(drafts), func(d draft) bool { return d.remove }))
+		now, edited.Checked = errorsIn(ctx, v, slices.DeleteFunc(slices.Clone(drafts), func(d draft) bool { return d.remove }))
 		edited.ErrorsAfterEdit = newErrors(known, now)
 		if len(drafts) > maxChecked {
 			edited.Checked = false
-			e.note("Only the first %d files were checked for errors. diagnostics_get checks the workspace.", maxChecked)
+			v.note("Only the first %d files were checked for errors. diagnostics_get checks the workspace.", maxChecked)
 		}
-		if edited.Checked && slices.ContainsFunc(drafts, func(d draft) bool { return !d.remove && e.offScreen(ctx, d.before.Path) }) {
+		if edited.Checked && slices.ContainsFunc(drafts, func(d draft) bool { return !d.remove && offScreen(ctx, v, d.before.Path) }) {
 			edited.Checked = false
-			e.note("VS Code may not check a file that is off screen. diagnostics_get with file makes sure.")
+			v.note("VS Code may not check a file that is off screen. diagnostics_get with file makes sure.")
 		}
 	}
 	return edited, nil
 }
 
-func (e *Editor) describe(drafts []draft) Edited {
+func describeEdit(v *View, drafts []draft) Edited {
 	edited := Edited{Files: []string{}, Unsaved: []string{}, ErrorsAfterEdit: []Diagnostic{}}
 	var diff strings.Builder
 	for _, d := range drafts {
 		edited.Files = append(edited.Files, d.before.Path)
-		diff.WriteString(document.Diff(e.Workspace.Rel(d.before.Path), d.before.Text, d.after))
+		diff.WriteString(document.Diff(v.Workspace.Rel(d.before.Path), d.before.Text, d.after))
 	}
 	if edited.Diff = text.Head(diff.String(), maxDiff); diff.Len() > maxDiff {
-		e.note("The diff is cut by %d bytes. git_diff shows saved changes, file by file.", diff.Len()-len(edited.Diff))
+		v.note("The diff is cut by %d bytes. git_diff shows saved changes, file by file.", diff.Len()-len(edited.Diff))
 	}
 	return edited
 }
 
 // errorsIn returns the errors of the first drafts' files, and whether every server for them answered. It never fails an edit.
-func (e *Editor) errorsIn(ctx context.Context, drafts []draft) (found []Diagnostic, answered bool) {
-	bounded, cancel := context.WithTimeout(ctx, e.settings.Patience)
+func errorsIn(ctx context.Context, v *View, drafts []draft) (found []Diagnostic, answered bool) {
+	bounded, cancel := context.WithTimeout(ctx, v.settings.Wait)
 	defer cancel()
 	var problems []backend.Problem
 	for _, d := range drafts[:min(len(drafts), maxChecked)] {
-		next, err := e.check(bounded, d.before.Path)
-		if err != nil && e.languageOf(d.before.Path) != "" {
+		next, err := checkFile(bounded, v, d.before.Path)
+		if err != nil && v.languageOf(d.before.Path) != "" {
 			failure := fault.From(err)
 			if bounded.Err() != nil {
 				failure = fault.New(fault.Timeout, "the language server did not answer in time").WithHint("diagnostics_get tries again.")
 			}
-			e.note("Not checked for errors: %s. %s", failure.Message, failure.Hint)
+			v.note("Not checked for errors: %s. %s", failure.Message, failure.Hint)
 		}
-		if err != nil && (len(drafts) == 1 || e.languageOf(d.before.Path) != "") {
+		if err != nil && (len(drafts) == 1 || v.languageOf(d.before.Path) != "") {
 			return nil, false
 		}
 		problems = append(problems, next...)
 	}
-	return e.diagnostics(ctx, problems, lsp.SeverityError), true
+	return toDiagnostics(ctx, v, problems, lsp.SeverityError), true
 }
 
 // newErrors compares by file and message, since an edit moves the lines.

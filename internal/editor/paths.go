@@ -15,8 +15,8 @@ import (
 const keepFor = 7 * 24 * time.Hour
 
 // external reports whether a real path lies in a dependency.
-func (e *Editor) external(path string) bool {
-	return !e.Workspace.Holds(path) || inPackages(e.Workspace.Rel(path))
+func (v *View) external(path string) bool {
+	return !v.Workspace.Holds(path) || inPackages(v.Workspace.Rel(path))
 }
 
 func inPackages(rel string) bool {
@@ -26,14 +26,14 @@ func inPackages(rel string) bool {
 // offLimits names the kind of file that a language server has pointed to, if
 // that must not be shown. A server follows any link, so one that leaves the
 // workspace counts as a dependency only where a package manager would put it.
-func (e *Editor) offLimits(named, path string) string {
-	if e.Workspace.Secret(named) || e.Workspace.Secret(path) {
+func (v *View) offLimits(named, path string) string {
+	if v.Workspace.Secret(named) || v.Workspace.Secret(path) {
 		return "secret files"
-	} else if e.Workspace.Holds(path) || named == path {
+	} else if v.Workspace.Holds(path) || named == path {
 		return ""
 	}
 	for folder := filepath.Dir(named); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
-		if inside := workspace.Real(folder); e.Workspace.Holds(inside) && !inPackages(e.Workspace.Rel(inside)+named[len(folder):]) {
+		if inside := workspace.Real(folder); v.Workspace.Holds(inside) && !inPackages(v.Workspace.Rel(inside)+named[len(folder):]) {
 			return "files that link out of the workspace"
 		}
 	}
@@ -41,9 +41,9 @@ func (e *Editor) offLimits(named, path string) string {
 }
 
 // editable resolves a file that may be changed.
-func (e *Editor) editable(file string) (string, error) {
-	path, err := e.Workspace.Resolve(file)
-	if err == nil && e.external(path) {
+func (v *View) editable(file string) (string, error) {
+	path, err := v.Workspace.Resolve(file)
+	if err == nil && v.external(path) {
 		return "", fault.New(fault.Denied, "%s belongs to a dependency", text.Line(file)).
 			WithHint("Dependencies are never edited, and only the local session can read them.")
 	}
@@ -52,13 +52,13 @@ func (e *Editor) editable(file string) (string, error) {
 
 // readable resolves a file that may be read. For the local session that
 // includes the dependencies that a language server has pointed to.
-func (e *Editor) readable(file string) (string, error) {
-	if e.ForPeer {
-		return e.editable(file)
+func (v *View) readable(file string) (string, error) {
+	if v.ForPeer {
+		return v.editable(file)
 	}
-	path, err := e.Workspace.Resolve(file)
+	path, err := v.Workspace.Resolve(file)
 	if fault.Is(err, fault.Denied) {
-		if outside := workspace.Real(e.Workspace.Abs(file)); statedir.Exists(e.permit(outside)) {
+		if outside := workspace.Real(v.Workspace.Abs(file)); statedir.Exists(v.permit(outside)) {
 			return outside, nil
 		}
 	}
@@ -66,12 +66,12 @@ func (e *Editor) readable(file string) (string, error) {
 }
 
 // permit is the mark that lets this workspace's sessions read a file outside it, from any process.
-func (e *Editor) permit(path string) string {
-	return e.finder.Dir.Editors("dependencies", statedir.Digest(e.Workspace.Root+"\x00"+path))
+func (v *View) permit(path string) string {
+	return v.finder.Dir.Editors("dependencies", statedir.Digest(v.Workspace.Root+"\x00"+path))
 }
 
-func (e *Editor) permitReading(path string) {
-	mark := e.permit(path)
+func (v *View) permitReading(path string) {
+	mark := v.permit(path)
 	if !statedir.Exists(mark) {
 		statedir.RemoveOlder(filepath.Dir(mark), time.Now().Add(-keepFor))
 	}

@@ -49,13 +49,13 @@ func (s spot) params(server lsp.Server) lsp.Object {
 	return params
 }
 
-// open checks a Place against its file, and returns the spot of its line and column.
-func (e *Editor) open(ctx context.Context, place Place) (spot, error) {
-	path, err := e.readable(place.File)
+// openPlace checks a Place against its file, and returns the spot of its line and column.
+func openPlace(ctx context.Context, v *View, place Place) (spot, error) {
+	path, err := v.readable(place.File)
 	if err != nil {
 		return spot{}, err
 	}
-	mapper, err := e.text(ctx, path)
+	mapper, err := v.text(ctx, path)
 	if err != nil {
 		return spot{}, err
 	}
@@ -81,14 +81,14 @@ func checkLine(file string, mapper *document.Mapper, line int) error {
 	return fault.New(fault.InvalidRange, "%s has %s, so there is no line %d", text.Line(file), text.Count(mapper.Lines(), "line"), line).WithHint("Lines count from 1.")
 }
 
-// find returns the spot that a Place means, or says why it means none or several.
-func (e *Editor) find(ctx context.Context, place Place) (spot, error) {
-	start, err := e.open(ctx, place)
+// findPlace returns the spot that a Place means, or says why it means none or several.
+func findPlace(ctx context.Context, v *View, place Place) (spot, error) {
+	start, err := openPlace(ctx, v, place)
 	if err != nil || (place.Column > 0 && place.Symbol == "") {
 		return start, err
 	}
 	if place.Symbol == "" {
-		return e.mainWordOf(ctx, start)
+		return mainWordOf(ctx, v, start)
 	}
 	container, name := splitQualified(place.Symbol)
 	offsets := document.Occurrences(start.text.Text, name)
@@ -106,16 +106,16 @@ func (e *Editor) find(ctx context.Context, place Place) (spot, error) {
 		offsets = written
 	}
 	if place.Line > 0 {
-		return e.nearest(ctx, start, offsets, place)
+		return nearest(ctx, v, start, offsets, place)
 	}
 	if len(offsets) == 1 {
 		return start.at(offsets[0]), nil
 	}
-	declared, err := e.declarations(ctx, start, container, name)
+	declared, err := declarations(ctx, v, start, container, name)
 	if err != nil {
 		return spot{}, err
 	} else if len(declared.offsets) == 0 {
-		return e.oneMeaning(ctx, start, offsets, place)
+		return oneMeaning(ctx, v, start, offsets, place)
 	}
 	meant := slices.Clone(declared.offsets)
 	for _, offset := range offsets {
@@ -124,7 +124,7 @@ func (e *Editor) find(ctx context.Context, place Place) (spot, error) {
 			meant = append(meant, offset)
 		}
 	}
-	return e.oneMeaning(ctx, start, meant, place)
+	return oneMeaning(ctx, v, start, meant, place)
 }
 
 func endsWithWord(content, word string) bool {
@@ -153,7 +153,7 @@ func unknownSymbol(place Place, content, name string) error {
 
 // nearest picks the occurrence on the place's line, or else the closest within
 // nearLines. Where that leaves a choice, it passes over those in strings and comments.
-func (e *Editor) nearest(ctx context.Context, start spot, offsets []int, place Place) (spot, error) {
+func nearest(ctx context.Context, v *View, start spot, offsets []int, place Place) (spot, error) {
 	lines := func(offset int) int { return distance(start.at(offset).line(), place.Line) }
 	from, to := start.text.LineStart(place.Line-1-nearLines), start.text.LineStart(place.Line+nearLines)
 	near := slices.DeleteFunc(slices.Clone(offsets), func(offset int) bool { return offset < from || offset >= to })
@@ -167,7 +167,7 @@ func (e *Editor) nearest(ctx context.Context, start spot, offsets []int, place P
 	if len(near) == 1 || (lines(near[0]) == 0 && (place.Column > 0 || lines(near[1]) > 0)) {
 		return start.at(near[0]), nil
 	}
-	named, err := e.meanings(ctx, start, near, 1)
+	named, err := meanings(ctx, v, start, near, 1)
 	if fault.Is(err, fault.Unsupported) {
 		err = nil
 	}

@@ -32,12 +32,12 @@ type Excerpt struct {
 }
 
 // Read returns the text that any editor holds unsaved, else the disk's.
-func (e *Editor) Read(ctx context.Context, file string, span Span) (Excerpt, error) {
-	path, err := e.readable(file)
+func Read(ctx context.Context, v *View, file string, span Span) (Excerpt, error) {
+	path, err := v.readable(file)
 	if err != nil {
 		return Excerpt{}, err
 	}
-	unsaved, err := e.unsavedAnywhere(ctx)
+	unsaved, err := v.unsavedAnywhere(ctx)
 	if err != nil {
 		return Excerpt{}, err
 	}
@@ -56,7 +56,7 @@ func (e *Editor) Read(ctx context.Context, file string, span Span) (Excerpt, err
 	}
 	start := mapper.Offset(document.Position{Line: first - 1, Character: span.StartColumn - 1}, document.CodePoints)
 	found := Excerpt{
-		File: path, Text: content[start:mapper.LineStart(last)], Version: document.Version(content), External: e.external(path),
+		File: path, Text: content[start:mapper.LineStart(last)], Version: document.Version(content), External: v.external(path),
 		StartLine: first, EndLine: min(last, mapper.Lines()), TotalLines: mapper.Lines(),
 	}
 	if len(found.Text) > maxText {
@@ -67,9 +67,9 @@ func (e *Editor) Read(ctx context.Context, file string, span Span) (Excerpt, err
 		found.Next = new(pointOf(mapper.Position(start+len(found.Text), document.CodePoints)))
 		found.EndLine = mapper.Position(start+len(found.Text)-1, document.CodePoints).Line + 1
 	}
-	if _, found.Unsaved = unsaved[path]; !found.Unsaved && e.unsavedNotebook(ctx, path) {
+	if _, found.Unsaved = unsaved[path]; !found.Unsaved && unsavedNotebook(ctx, v, path) {
 		found.Unsaved = true
-		e.note("This is the disk's text. The notebook has unsaved changes, which can't be read.")
+		v.note("This is the disk's text. The notebook has unsaved changes, which can't be read.")
 	}
 	return found, nil
 }

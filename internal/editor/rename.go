@@ -8,7 +8,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"session-bridge/internal/editor/language"
 	"session-bridge/internal/editor/lsp"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/text"
@@ -24,58 +23,38 @@ type Renamed struct {
 }
 
 // Rename renames a symbol everywhere, through its language server.
-func (e *Editor) Rename(ctx context.Context, place Place, newName string, options EditOptions) (found Renamed, err error) {
+func Rename(ctx context.Context, v *View, place Place, newName string, options EditOptions) (found Renamed, err error) {
 	if !plausibleName(newName) {
 		return found, fault.New(fault.InvalidArgument, "%q is no name", text.Excerpt(newName, 100)).WithHint("Give one identifier as newName.")
-	} else if _, err := e.editable(place.File); err != nil {
+	} else if _, err := v.editable(place.File); err != nil {
 		return found, err
 	}
 	var at spot
 	var drafts []draft
-	if err = e.preparing(ctx, func(ctx context.Context) (err error) {
-		if at, err = e.find(ctx, place); err != nil {
+	if err = prepareEdit(ctx, v, func(ctx context.Context) (err error) {
+		if at, err = findPlace(ctx, v, place); err != nil {
 			return err
 		}
-		if at, err = e.declarationOf(ctx, at); err != nil {
+		if at, err = strategyFor(at.path).renameFrom(ctx, v, at); err != nil {
 			return err
 		}
-		if err = e.openMentions(ctx, at, true); err != nil {
+		if err = strategyFor(at.path).openUsers(ctx, v, at, true); err != nil {
 			return err
 		}
-		if drafts, err = e.renaming(ctx, at, newName); err != nil {
+		if drafts, err = draftRename(ctx, v, at, newName); err != nil {
 			return err
 		}
-		found.Leftovers, found.DynamicImports, err = e.leftovers(ctx, at, drafts)
+		found.Leftovers, found.DynamicImports, err = leftovers(ctx, v, at, drafts)
 		return err
 	}); err != nil {
 		return found, err
 	}
-	found.Edited, err = e.commit(ctx, fmt.Sprintf("rename of %s to %s", at.name(), text.Line(newName)), drafts, options)
+	found.Edited, err = commit(ctx, v, fmt.Sprintf("rename of %s to %s", at.name(), text.Line(newName)), drafts, options)
 	return found, err
 }
 
-// declarationOf moves from a use to the declaration of the same name. Asked at
-// the use of an import, TypeScript would only give that file an alias, or break the import.
-func (e *Editor) declarationOf(ctx context.Context, use spot) (spot, error) {
-	// A shorthand property leads to the import, and only that to the other file.
-	const hops = 2
-	for at, hop := use, 0; hop < hops && language.Script(use.path); hop++ {
-		definitions, err := e.related(ctx, Definition, at)
-		// A default export has the same name in its importer only by the importer's choice.
-		if err != nil || len(definitions) == 0 || definitions[0].External || strings.HasPrefix(definitions[0].Text, "export default") {
-			break
-		}
-		if at, err = e.open(ctx, Place{File: definitions[0].File, Line: definitions[0].Line, Column: definitions[0].Column}); err != nil || at.name() != use.name() {
-			break
-		} else if at.path != use.path {
-			return at, nil
-		}
-	}
-	return use, ctx.Err()
-}
-
-func (e *Editor) renaming(ctx context.Context, at spot, newName string) ([]draft, error) {
-	server, err := e.server(ctx, at.path, "renameProvider")
+func draftRename(ctx context.Context, v *View, at spot, newName string) ([]draft, error) {
+	server, err := v.server(ctx, at.path, "renameProvider")
 	if err != nil {
 		return nil, err
 	}
@@ -91,15 +70,15 @@ func (e *Editor) renaming(ctx context.Context, at spot, newName string) ([]draft
 	// So it is shown each file as we have it, and asked again.
 	if steps := edit.InOrder(); len(steps) > 1 {
 		for _, step := range steps {
-			if path, err := e.editable(step.Document.URI.Path()); err == nil {
-				_, _, _ = e.lookUp(ctx, path)
+			if path, err := v.editable(step.Document.URI.Path()); err == nil {
+				_, _, _ = v.attach(ctx, path)
 			}
 		}
 		if edit = (lsp.WorkspaceEdit{}); lsp.Ask(ctx, server, "textDocument/rename", params, &edit) != nil {
 			return nil, fault.New(fault.Stale, "the language server changed its mind about the rename").WithHint("Nothing was changed. Try again.")
 		}
 	}
-	drafter := e.drafter(server)
+	drafter := newDrafter(v, server)
 	drafter.accept = func(path, old string) error {
 		if name := at.name(); !strings.Contains(old, name) && !strings.Contains(name, old) {
 			return fault.New(fault.Stale, "the language server is not in step with %s: it would replace %q", text.Line(path), text.Excerpt(old, 40)).
@@ -112,8 +91,8 @@ func (e *Editor) renaming(ctx context.Context, at spot, newName string) ([]draft
 }
 
 // leftovers searches the workspace as it will be after the drafts.
-func (e *Editor) leftovers(ctx context.Context, at spot, drafts []draft) (all, dynamic []Location, err error) {
-	texts, err := e.unsavedAnywhere(ctx)
+func leftovers(ctx context.Context, v *View, at spot, drafts []draft) (all, dynamic []Location, err error) {
+	texts, err := v.unsavedAnywhere(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -121,15 +100,15 @@ func (e *Editor) leftovers(ctx context.Context, at spot, drafts []draft) (all, d
 	for _, d := range drafts {
 		texts[d.before.Path], modules[moduleName(d.before.Path)] = d.after, true
 	}
-	files, err := e.searchable(ctx, texts)
+	files, err := searchable(ctx, v, texts)
 	if err != nil {
 		return nil, nil, err
 	}
 	if all, err = scan(ctx, files, texts, wordMatcher(at.name()), maxAside+1); len(all) > maxAside {
-		e.note("There are more leftovers. editor_search with wholeWord lists them all.")
+		v.note("There are more leftovers. editor_search with wholeWord lists them all.")
 	}
 	if err == nil && loadsAtRunTime(at.path) {
-		if files, err = e.dynamicImporters(ctx, modules); err == nil {
+		if files, err = dynamicImporters(ctx, v, modules); err == nil {
 			dynamic, err = scan(ctx, files, texts, wordMatcher(at.name()), maxAside)
 		}
 	}

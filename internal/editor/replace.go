@@ -21,8 +21,8 @@ type Replacement struct {
 }
 
 // Replace fails with fault.Stale if the file has another version, or lacks the old text.
-func (e *Editor) Replace(ctx context.Context, r Replacement, options EditOptions) (Edited, error) {
-	path, err := e.editable(r.File)
+func Replace(ctx context.Context, v *View, r Replacement, options EditOptions) (Edited, error) {
+	path, err := v.editable(r.File)
 	if err != nil {
 		return Edited{}, err
 	} else if strings.ContainsRune(r.New, 0) {
@@ -30,26 +30,26 @@ func (e *Editor) Replace(ctx context.Context, r Replacement, options EditOptions
 	}
 	if options.Preview == NoPreview {
 		// Edits that are sent together then each see the one before.
-		if _, err := e.lockJournal(ctx); err != nil {
+		if _, err := lockJournal(ctx, v); err != nil {
 			return Edited{}, err
 		}
 	}
-	label := "edit of " + text.Line(e.Workspace.Rel(path))
-	buffer, err := e.buffer(ctx, path)
+	label := "edit of " + text.Line(v.Workspace.Rel(path))
+	buffer, err := v.buffer(ctx, path)
 	if fault.Is(err, fault.NotFound) && r.Old == "" && r.Version == nil {
-		return e.commit(ctx, label, []draft{{before: backend.Buffer{Path: path}, after: r.New, create: true}}, options)
+		return commit(ctx, v, label, []draft{{before: backend.Buffer{Path: path}, after: r.New, create: true}}, options)
 	} else if err != nil {
 		return Edited{}, err
 	}
 	// editor_read may have decoded the disk's bytes in another way than the editor does.
-	if read := e.texts[path].Text; r.Version != nil && *r.Version != document.Version(buffer.Text) && (buffer.Unsaved || *r.Version != document.Version(read)) {
+	if read := v.texts[path].Text; r.Version != nil && *r.Version != document.Version(buffer.Text) && (buffer.Unsaved || *r.Version != document.Version(read)) {
 		return Edited{}, fault.New(fault.Stale, "%s has changed since version %d", text.Line(r.File), *r.Version).WithHint("Nothing was changed. Read it again with editor_read.")
 	}
 	after, err := r.applyTo(buffer.Text)
 	if err != nil {
 		return Edited{}, err
 	}
-	return e.commit(ctx, label, []draft{{before: buffer, after: after}}, options)
+	return commit(ctx, v, label, []draft{{before: buffer, after: after}}, options)
 }
 
 func (r Replacement) applyTo(content string) (string, error) {

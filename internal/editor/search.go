@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"session-bridge/internal/editor/document"
+	"session-bridge/internal/editor/parallel"
 	"session-bridge/internal/editor/tree"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/statedir"
@@ -29,30 +30,30 @@ type Query struct {
 }
 
 // Search finds text in the workspace's newest text, without ignored, excluded and secret files.
-func (e *Editor) Search(ctx context.Context, query Query) (Locations, error) {
+func Search(ctx context.Context, v *View, query Query) (Locations, error) {
 	match, err := query.matcher()
 	if err != nil {
 		return Locations{}, err
 	}
-	included, err := e.includer(query.Include)
+	included, err := includer(v, query.Include)
 	if err != nil {
 		return Locations{}, err
 	}
-	unsaved, err := e.unsavedAnywhere(ctx)
+	unsaved, err := v.unsavedAnywhere(ctx)
 	if err != nil {
 		return Locations{}, err
 	}
-	files, err := e.searchable(ctx, unsaved)
+	files, err := searchable(ctx, v, unsaved)
 	if err != nil {
 		return Locations{}, err
 	}
 	if files = slices.DeleteFunc(files, func(path string) bool { return !included(path) }); len(files) == 0 && query.Include != "" {
-		e.note("include matches no file. Ignored, excluded and secret files don't count.")
+		v.note("include matches no file. Ignored, excluded and secret files don't count.")
 	} else if len(files) == 0 {
-		e.note("The workspace has no file to search. Ignored, excluded and secret files don't count.")
+		v.note("The workspace has no file to search. Ignored, excluded and secret files don't count.")
 	}
 	hits, err := scan(ctx, files, unsaved, match, query.enough())
-	return e.pageOf(hits, query.Offset, true), err
+	return pageOf(v, hits, query.Offset, true), err
 }
 
 // enough is a number of hits that reaches beyond the page that is asked for.
@@ -93,35 +94,35 @@ func (q Query) matcher() (matcher, error) {
 	}, nil
 }
 
-func (e *Editor) includer(include string) (func(path string) bool, error) {
-	glob := filepath.Clean(e.Workspace.Rel(include))
-	if glob == "." || glob == e.Workspace.Root {
+func includer(v *View, include string) (func(path string) bool, error) {
+	glob := filepath.Clean(v.Workspace.Rel(include))
+	if glob == "." || glob == v.Workspace.Root {
 		return func(string) bool { return true }, nil
 	} else if !doublestar.ValidatePattern(glob) {
 		return nil, fault.New(fault.InvalidArgument, "include is no glob: %s", text.Excerpt(include, 100)).WithHint("Write it as src/**/*.ts or *.{go,mod}.")
-	} else if !e.Workspace.Holds(e.Workspace.Abs(glob)) {
-		_, err := e.Workspace.Resolve(include)
+	} else if !v.Workspace.Holds(v.Workspace.Abs(glob)) {
+		_, err := v.Workspace.Resolve(include)
 		return nil, cmp.Or(err, error(fault.New(fault.InvalidArgument, "include is relative to the workspace").WithHint("Write it as src/**/*.ts.")))
 	}
 	if !strings.Contains(include, "/") {
 		glob = "**/" + glob
 	}
 	return func(path string) bool {
-		rel := e.Workspace.Rel(path)
+		rel := v.Workspace.Rel(path)
 		return rel == glob || doublestar.MatchUnvalidated(glob, rel) || doublestar.MatchUnvalidated(glob+"/**", rel)
 	}, nil
 }
 
 // searchable lists the files to search, with those that so far exist only in an editor.
-func (e *Editor) searchable(ctx context.Context, unsaved map[string]string) ([]string, error) {
+func searchable(ctx context.Context, v *View, unsaved map[string]string) ([]string, error) {
 	var excludes []string
-	if e.window != nil {
+	if v.window != nil {
 		var err error
-		if excludes, err = e.window.Excludes(ctx); err != nil {
+		if excludes, err = v.window.Excludes(ctx); err != nil {
 			return nil, err
 		}
 	}
-	files, err := e.walk(ctx, excludes)
+	files, err := v.walk(ctx, excludes)
 	for path := range unsaved {
 		if !statedir.Exists(path) {
 			files = append(files, path)
@@ -131,17 +132,17 @@ func (e *Editor) searchable(ctx context.Context, unsaved map[string]string) ([]s
 	return files, err
 }
 
-func (e *Editor) walk(ctx context.Context, excludes []string) (files []string, err error) {
-	userSettings := cmp.Or(e.finder.Getenv("XDG_CONFIG_HOME"), filepath.Join(e.finder.Getenv("HOME"), ".config"))
+func (v *View) walk(ctx context.Context, excludes []string) (files []string, err error) {
+	userSettings := cmp.Or(v.finder.Getenv("XDG_CONFIG_HOME"), filepath.Join(v.finder.Getenv("HOME"), ".config"))
 	filter := tree.Filter{Excludes: append(excludes, "**/node_modules", "**/site-packages"), UserIgnoreFile: filepath.Join(userSettings, "git", "ignore")}
-	for _, folder := range e.Workspace.Folders() {
+	for _, folder := range v.Workspace.Folders() {
 		found, err := tree.Walk(ctx, folder, filter)
 		if err != nil {
 			return nil, err
 		}
 		files = append(files, found...)
 	}
-	return slices.DeleteFunc(files, e.Workspace.Secret), nil
+	return slices.DeleteFunc(files, v.Workspace.Secret), nil
 }
 
 // scan searches files in order, on every core, until it has enough hits.
@@ -151,7 +152,7 @@ func scan(ctx context.Context, files []string, unsaved map[string]string, match 
 		if len(hits) >= enough || ctx.Err() != nil {
 			break
 		}
-		for _, found := range each(slices.Collect(slices.Chunk(batch, filesPerTask)), func(paths []string) (found []Location) {
+		for _, found := range parallel.Map(slices.Collect(slices.Chunk(batch, filesPerTask)), func(paths []string) (found []Location) {
 			for _, path := range paths {
 				found = append(found, scanFile(path, unsaved, match, enough-len(found))...)
 			}

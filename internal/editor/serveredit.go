@@ -14,15 +14,15 @@ import (
 
 // drafter turns the edits that one server asks for into drafts.
 type drafter struct {
-	*Editor
+	*View
 	unit   document.Unit
 	drafts map[string]*draft
 	// accept, if set, vets the text that each edit replaces.
 	accept func(path, old string) error
 }
 
-func (e *Editor) drafter(server lsp.Server) *drafter {
-	return &drafter{Editor: e, unit: server.Info().Unit, drafts: map[string]*draft{}}
+func newDrafter(v *View, server lsp.Server) *drafter {
+	return &drafter{View: v, unit: server.Info().Unit, drafts: map[string]*draft{}}
 }
 
 func (d *drafter) list() (drafts []draft) {
@@ -82,7 +82,7 @@ func (d *drafter) edit(target *draft, edits []lsp.TextEdit) (err error) {
 
 // run has a server run a command about a file, and drafts what comes of it.
 func (d *drafter) run(ctx context.Context, server lsp.Server, command lsp.Command, path string, options EditOptions) error {
-	if options.Preview != NoPreview && !command.OnlyAsksForEdits() {
+	if options.Preview != NoPreview && !slices.Contains(strategyFor(path).editCommands(), command.Command) {
 		return fault.New(fault.Unsupported, "this change is made by a command, so it can't be previewed").WithHint("Apply it, and use edit_revert if the diff is wrong.")
 	}
 	before, err := d.buffer(ctx, path)
@@ -107,7 +107,7 @@ func (d *drafter) run(ctx context.Context, server lsp.Server, command lsp.Comman
 
 // observe drafts the changes that an editor's command has made by itself, so that they are saved, reported and can be reverted.
 func (d *drafter) observe(ctx context.Context, target backend.Buffer, unsavedBefore map[string]string) error {
-	d.forget()
+	d.invalidate()
 	unsaved, err := d.unsaved(ctx)
 	if err != nil {
 		return err
@@ -128,13 +128,13 @@ func (d *drafter) observe(ctx context.Context, target backend.Buffer, unsavedBef
 	return nil
 }
 
-// preparing runs the part of an edit that waits for a language server.
-func (e *Editor) preparing(ctx context.Context, work func(context.Context) error) error {
-	bounded, cancel := context.WithTimeout(ctx, e.settings.Patience)
+// prepareEdit runs the part of an edit that waits for a language server.
+func prepareEdit(ctx context.Context, v *View, work func(context.Context) error) error {
+	bounded, cancel := context.WithTimeout(ctx, v.settings.Wait)
 	defer cancel()
 	err := work(bounded)
 	if bounded.Err() != nil && ctx.Err() == nil {
-		return fault.New(fault.Timeout, "the language server did not answer within %s", text.Duration(e.settings.Patience)).
+		return fault.New(fault.Timeout, "the language server did not answer within %s", text.Duration(v.settings.Wait)).
 			WithHint("Nothing was changed. It may still be loading: try again.")
 	}
 	return refused(err, fault.NotFound)

@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -13,26 +14,26 @@ import (
 	"session-bridge/internal/text"
 )
 
-// catchUp brings the window's servers in step with the disk, and readies our own. It acts once.
-func (e *Editor) catchUp(ctx context.Context) error {
-	if e.fallback != nil || e.editorOnly {
+// sync brings the window's servers in step with the disk, and readies our own. It acts once.
+func (v *View) sync(ctx context.Context) error {
+	if v.fallback != nil {
 		return nil
 	}
-	unsaved, err := e.unsaved(ctx)
+	unsaved, err := v.unsaved(ctx)
 	if err != nil {
 		return err
 	}
-	p := e.project()
+	p := v.project()
 	if err := p.files.Refresh(ctx); err != nil {
 		return err
 	}
-	if e.window != nil {
-		socket := e.window.Identity().Socket
+	if v.window != nil {
+		socket := v.window.Identity().Socket
 		p.mu.Lock()
 		told := p.told[socket]
 		p.mu.Unlock()
 		if changes, mark := p.files.Since(told); len(changes) > 0 {
-			if err := e.window.Sync(ctx, changes, told == 0); err != nil {
+			if err := v.window.Sync(ctx, changes, told == 0); err != nil {
 				return err
 			}
 			p.mu.Lock()
@@ -40,36 +41,31 @@ func (e *Editor) catchUp(ctx context.Context) error {
 			p.mu.Unlock()
 		}
 	}
-	e.fallback = &headless.Backend{Pool: &p.servers, Root: e.Workspace.Root, Specs: e.settings.Servers, Idle: e.settings.Idle, Files: p.files, Unsaved: unsaved}
+	v.fallback = &headless.Backend{Pool: &p.servers, Root: v.Workspace.Root, Specs: v.settings.Servers, Idle: v.settings.Idle, Files: p.files, Unsaved: unsaved}
 	return nil
 }
 
-// lookUp returns the editor's servers for a file, or else one of ours. They may still be loading.
-func (e *Editor) lookUp(ctx context.Context, path string) (servers []lsp.Server, ours bool, err error) {
-	if err := e.catchUp(ctx); err != nil {
+// attach opens a file in the editor's servers, or else in one of ours, and returns them. They may still be loading.
+func (v *View) attach(ctx context.Context, path string) (servers []lsp.Server, ours bool, err error) {
+	if err := v.sync(ctx); err != nil {
 		return nil, false, err
 	}
-	if isGo(path) {
-		if err := e.introduceGoPackages(ctx); err != nil {
-			return nil, false, err
-		}
-	}
-	if e.window != nil {
-		servers, err = e.window.Servers(ctx, path)
-		if err != nil || e.editorOnly || (len(servers) > 0 && (!servers[0].Info().Silent || !e.installed(path))) {
+	if v.window != nil {
+		servers, err = v.window.Servers(ctx, path)
+		if err != nil || (len(servers) > 0 && (!servers[0].Info().Silent || !v.installed(path))) {
 			return servers, false, err
 		}
 	}
-	if servers, err = e.fallback.Servers(ctx, path); err == nil && e.window != nil {
-		e.note("%s has no language server for .%s files, so %s answered headless, with the editor's unsaved text.",
-			e.Identity().Name, language.Extension(path), servers[0].Info().Name)
+	if servers, err = v.fallback.Servers(ctx, path); err == nil && v.window != nil {
+		v.note("%s has no language server for .%s files, so %s answered headless, with the editor's unsaved text.",
+			v.Identity().Name, language.Extension(path), servers[0].Info().Name)
 	}
 	return servers, true, err
 }
 
 // installed reports whether a server of ours could start for the file.
-func (e *Editor) installed(path string) bool {
-	spec, ok := headless.SpecFor(e.settings.Servers, path)
+func (v *View) installed(path string) bool {
+	spec, ok := headless.SpecFor(v.settings.Servers, path)
 	if !ok {
 		return false
 	}
@@ -77,26 +73,33 @@ func (e *Editor) installed(path string) bool {
 	return err == nil
 }
 
-// servers is lookUp, once they have loaded the project.
-func (e *Editor) servers(ctx context.Context, path string) (servers []lsp.Server, ours bool, err error) {
-	loading := func(server lsp.Server) bool {
-		// gopls holds requests back by itself, and shows a broken go.mod as work that never ends.
-		info := server.Info()
-		return info.Loading && info.Name != "gopls"
+// servers is attach, once they have loaded the project.
+func (v *View) servers(ctx context.Context, path string) (servers []lsp.Server, ours bool, err error) {
+	if err := cmp.Or(v.sync(ctx), strategyFor(path).prepare(ctx, v)); err != nil {
+		return nil, false, err
 	}
+	err = whileLoading(ctx, path, func() ([]lsp.Server, error) {
+		servers, ours, err = v.attach(ctx, path)
+		return servers, err
+	})
+	return servers, ours, err
+}
+
+// whileLoading repeats a look-up of a file's servers until none of them is loading.
+func whileLoading(ctx context.Context, path string, lookUp func() ([]lsp.Server, error)) error {
+	loading := func(server lsp.Server) bool { return strategyFor(path).loading(server.Info()) }
 	for {
-		if servers, ours, err = e.lookUp(ctx, path); err != nil || !slices.ContainsFunc(servers, loading) {
-			return servers, ours, err
-		}
-		if err := lsp.Pause(ctx); err != nil {
-			return nil, false, err
+		if servers, err := lookUp(); err != nil || !slices.ContainsFunc(servers, loading) {
+			return err
+		} else if err := lsp.Pause(ctx); err != nil {
+			return err
 		}
 	}
 }
 
 // server returns the first of a file's servers that has the capability.
-func (e *Editor) server(ctx context.Context, path, capability string) (lsp.Server, error) {
-	servers, _, err := e.servers(ctx, path)
+func (v *View) server(ctx context.Context, path, capability string) (lsp.Server, error) {
+	servers, _, err := v.servers(ctx, path)
 	if err != nil {
 		return nil, err
 	}
@@ -110,15 +113,15 @@ func (e *Editor) server(ctx context.Context, path, capability string) (lsp.Serve
 	return nil, fault.New(fault.Unsupported, "%s has no %s", strings.Join(names, " or "), capability).WithHint("editor_languages says what each language can do.")
 }
 
-// patiently runs work that waits for language servers. If they stall, that is no error: the answer is incomplete.
-func (e *Editor) patiently(ctx context.Context, work func(context.Context) error) (complete bool, err error) {
-	bounded, cancel := context.WithTimeout(ctx, e.settings.Patience)
+// withTimeout runs work that waits for language servers. If they stall, that is no error: the answer is incomplete.
+func withTimeout(ctx context.Context, v *View, work func(context.Context) error) (complete bool, err error) {
+	bounded, cancel := context.WithTimeout(ctx, v.settings.Wait)
 	defer cancel()
 	if err = work(bounded); bounded.Err() != nil && ctx.Err() == nil {
-		e.note("The language server did not finish within %s, so this is incomplete. It may still be loading: ask again.", text.Duration(e.settings.Patience))
+		v.note("The language server did not finish within %s, so this is incomplete. It may still be loading: ask again.", text.Duration(v.settings.Wait))
 		return false, nil
 	}
-	return err == nil && !e.partial, refused(err, fault.NotFound)
+	return err == nil && !v.partial, refused(err, fault.NotFound)
 }
 
 // refused gives a server's refusal a code. Other errors pass through.

@@ -11,7 +11,7 @@ import (
 
 // sweep is one check of the whole workspace.
 type sweep struct {
-	*Editor
+	*View
 	problems []backend.Problem
 	// checked has, for each file that was checked, the one server that was asked, or "" if all were.
 	checked map[string]string
@@ -21,29 +21,29 @@ type sweep struct {
 
 // checkAll checks every source file, opened or not, and adds what else is on show.
 // It returns what it has found even beside an error.
-func (e *Editor) checkAll(ctx context.Context) (problems []backend.Problem, everything bool, err error) {
-	sources, err := e.sources(ctx)
+func checkAll(ctx context.Context, v *View) (problems []backend.Problem, everything bool, err error) {
+	sources, err := v.sources(ctx)
 	if err != nil {
 		return nil, false, err
 	}
 	if len(sources) == 0 {
-		e.note("The workspace has no source files of a known language.")
+		v.note("The workspace has no source files of a known language.")
 	}
-	s := sweep{Editor: e, checked: map[string]string{}}
+	s := sweep{View: v, checked: map[string]string{}}
 	var unanswered error
-	for _, files := range e.byLanguage(sources) {
+	for _, files := range v.byLanguage(sources) {
 		failure := refused(s.language(ctx, files), fault.Failed)
-		if unanswered, err = cmp.Or(unanswered, failure), e.missed(files[0], failure); err != nil {
+		if unanswered, err = cmp.Or(unanswered, failure), noteUnanswered(v, files[0], failure); err != nil {
 			break
 		}
 	}
 	if err != nil || s.skipped > 0 {
-		e.note("%d of %d source files were checked. Give file to check any other.", len(s.checked)+s.pushed, len(sources))
+		v.note("%d of %d source files were checked. Give file to check any other.", len(s.checked)+s.pushed, len(sources))
 	}
 	if err != nil {
 		return s.problems, false, err
 	}
-	shown, err := e.shown(ctx, "", func(problem backend.Problem) bool {
+	shown, err := shownProblems(ctx, v, "", func(problem backend.Problem) bool {
 		asked, checked := s.checked[problem.Path]
 		return !checked || (asked != "" && asked != problem.Owner)
 	})
@@ -54,11 +54,11 @@ func (e *Editor) checkAll(ctx context.Context) (problems []backend.Problem, ever
 }
 
 // modules has the server push the problems of each of the files' modules.
-func (s *sweep) modules(ctx context.Context, files []string) error {
-	for _, module := range s.byModule(files) {
+func (s *sweep) modules(ctx context.Context, files []string, push func(context.Context, lsp.Server, string) error) error {
+	for _, module := range strategyFor(files[0]).modules(s.View, files) {
 		servers, _, err := s.servers(ctx, typical(module))
 		if err == nil {
-			err = lsp.PushAll(ctx, servers[0], typical(module))
+			err = push(ctx, servers[0], typical(module))
 		}
 		if err != nil {
 			return err
@@ -74,8 +74,8 @@ func (s *sweep) language(ctx context.Context, files []string) error {
 	if err != nil {
 		return err
 	}
-	if lsp.CanPushAll(servers[0].Info()) {
-		return s.modules(ctx, files)
+	if push := strategyFor(files[0]).modulePusher(servers[0].Info()); push != nil {
+		return s.modules(ctx, files, push)
 	}
 	if servers[0].Info().Undeclared {
 		// Making sure would flash every file on the user's screen.
@@ -98,12 +98,12 @@ func (s *sweep) language(ctx context.Context, files []string) error {
 	}
 	// Opened all at once, they are also waited for all at once.
 	for _, path := range rest {
-		if _, _, err := s.lookUp(ctx, path); err != nil {
+		if _, _, err := s.attach(ctx, path); err != nil {
 			return err
 		}
 	}
 	for _, path := range rest {
-		found, err := s.check(ctx, path)
+		found, err := checkFile(ctx, s.View, path)
 		if err != nil {
 			return err
 		}

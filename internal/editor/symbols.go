@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"session-bridge/internal/editor/document"
-	"session-bridge/internal/editor/language"
 	"session-bridge/internal/editor/lsp"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/text"
@@ -56,8 +55,8 @@ func (l locator) symbol(ctx context.Context, s *lsp.Symbol, uri lsp.URI) (Symbol
 }
 
 // outline returns a file's declarations in the order of its text.
-func (e *Editor) outline(ctx context.Context, path string) (found []Symbol, err error) {
-	server, err := e.server(ctx, path, "documentSymbolProvider")
+func outline(ctx context.Context, v *View, path string) (found []Symbol, err error) {
+	server, err := v.server(ctx, path, "documentSymbolProvider")
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +64,7 @@ func (e *Editor) outline(ctx context.Context, path string) (found []Symbol, err 
 	if err := lsp.Ask(ctx, server, "textDocument/documentSymbol", lsp.About(path), &top); err != nil {
 		return nil, err
 	}
-	places, uri := e.locator(server), lsp.FileURI(path)
+	places, uri := newLocator(v, server), lsp.FileURI(path)
 	var add func(symbols []lsp.Symbol, container string, depth int)
 	add = func(symbols []lsp.Symbol, container string, depth int) {
 		for _, s := range symbols {
@@ -81,51 +80,51 @@ func (e *Editor) outline(ctx context.Context, path string) (found []Symbol, err 
 	return found, nil
 }
 
-// Symbols gives a file's outline, the workspace's symbols that match a query, or with both the file's that do.
-func (e *Editor) Symbols(ctx context.Context, file, query string, offset int) (found Symbols, err error) {
+// FindSymbols gives a file's outline, the workspace's symbols that match a query, or with both the file's that do.
+func FindSymbols(ctx context.Context, v *View, file, query string, offset int) (found Symbols, err error) {
 	var all []Symbol
-	complete, err := e.patiently(ctx, func(ctx context.Context) (err error) {
+	complete, err := withTimeout(ctx, v, func(ctx context.Context) (err error) {
 		switch {
 		case file != "":
 			var at spot
-			if at, err = e.open(ctx, Place{File: file, Line: 1}); err == nil {
-				all, err = e.outline(ctx, at.path)
+			if at, err = openPlace(ctx, v, Place{File: file, Line: 1}); err == nil {
+				all, err = outline(ctx, v, at.path)
 			}
 			all = slices.DeleteFunc(all, func(s Symbol) bool { return !text.ContainsFold(s.Name, query) })
 		case query != "":
-			all, err = e.workspaceSymbols(ctx, query)
+			all, err = workspaceSymbols(ctx, v, query)
 		default:
 			return fault.New(fault.InvalidArgument, "neither file nor query is given").WithHint("file gives an outline, and query searches the workspace.")
 		}
 		if err == nil && query != "" && len(all) == 0 {
 			return fault.New(fault.NotFound, "no symbol matches %q", text.Excerpt(query, 100)).
-				WithHint("%s", strings.Join(append(e.notes, "editor_search finds plain text."), " "))
+				WithHint("%s", strings.Join(append(v.notes, "editor_search finds plain text."), " "))
 		}
 		return err
 	})
-	found.Symbols, found.Page = paginate(all, offset, complete, func(s Symbol) int { return len(s.Name) + len(s.Container) + e.sizeOf(s.Location) })
+	found.Symbols, found.Page = paginate(all, offset, complete, func(s Symbol) int { return len(s.Name) + len(s.Container) + v.sizeOf(s.Location) })
 	return found, err
 }
 
 // workspaceSymbols asks a server for each of the workspace's languages. Exact names come first.
-func (e *Editor) workspaceSymbols(ctx context.Context, query string) (found []Symbol, err error) {
-	sources, err := e.sources(ctx)
+func workspaceSymbols(ctx context.Context, v *View, query string) (found []Symbol, err error) {
+	sources, err := v.sources(ctx)
 	if err != nil {
 		return nil, err
 	}
 	_, name := splitQualified(query)
 	var unanswered error
 	answered := false
-	for _, files := range e.byLanguage(sources) {
-		anchors, err := e.anchors(ctx, files, name)
+	for _, files := range v.byLanguage(sources) {
+		anchors, err := anchors(ctx, v, files, name)
 		for _, anchor := range anchors {
 			var symbols []Symbol
-			if symbols, err = e.symbolsAround(ctx, anchor, query); err != nil {
+			if symbols, err = symbolsAround(ctx, v, anchor, query); err != nil {
 				break
 			}
 			found, answered = append(found, symbols...), true
 		}
-		if unanswered = cmp.Or(unanswered, err); e.missed(files[0], refused(err, fault.Failed)) != nil {
+		if unanswered = cmp.Or(unanswered, err); noteUnanswered(v, files[0], refused(err, fault.Failed)) != nil {
 			return found, err
 		}
 	}
@@ -140,30 +139,24 @@ func (e *Editor) workspaceSymbols(ctx context.Context, query string) (found []Sy
 }
 
 // anchors picks the files to open before a search by name, since most servers know only the projects of open files.
-func (e *Editor) anchors(ctx context.Context, files []string, name string) ([]string, error) {
+func anchors(ctx context.Context, v *View, files []string, name string) (found []string, err error) {
 	const few = 8
-	if knowsWholeWorkspace(files[0]) {
-		var anchors []string
-		for _, module := range e.byModule(files) {
-			anchors = append(anchors, typical(module))
-		}
-		return anchors, nil
+	for _, module := range strategyFor(files[0]).modules(v, files) {
+		found = append(found, typical(module))
 	}
-	anchors, err := e.mentioning(ctx, files, func(content string) bool { return text.ContainsFold(content, name) }, few)
-	if len(anchors) == 0 {
-		return []string{typical(files)}, err
+	if found == nil {
+		found, err = filesHolding(ctx, v, files, func(content string) bool { return text.ContainsFold(content, name) }, few)
 	}
-	return anchors, err
+	if found == nil {
+		found = []string{typical(files)}
+	}
+	return found, err
 }
 
-func knowsWholeWorkspace(path string) bool {
-	return isGo(path) || language.Of(path) == "rust"
-}
-
-func (e *Editor) symbolsAround(ctx context.Context, anchor, query string) (found []Symbol, err error) {
-	server, err := e.server(ctx, anchor, "workspaceSymbolProvider")
-	if err == nil && !knowsWholeWorkspace(anchor) {
-		err = lsp.CaughtUp(ctx, server, anchor)
+func symbolsAround(ctx context.Context, v *View, anchor, query string) (found []Symbol, err error) {
+	server, err := v.server(ctx, anchor, "workspaceSymbolProvider")
+	if err == nil {
+		err = lsp.AwaitParse(ctx, server, anchor)
 	}
 	var symbols []lsp.Symbol
 	if err == nil {
@@ -172,7 +165,7 @@ func (e *Editor) symbolsAround(ctx context.Context, anchor, query string) (found
 	if err != nil {
 		return nil, err
 	}
-	places := e.locator(server)
+	places := newLocator(v, server)
 	for _, s := range symbols {
 		if symbol, ok := places.symbol(ctx, &s, ""); ok {
 			found = append(found, symbol)

@@ -9,15 +9,16 @@ import (
 
 	"session-bridge/internal/editor/backend"
 	"session-bridge/internal/editor/document"
+	"session-bridge/internal/editor/parallel"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/workspace"
 )
 
 const (
-	// glancePatience is how long an editor may take to list its unsaved files before a write.
-	glancePatience = 1500 * time.Millisecond
-	// elsewherePatience is shorter, since one hung editor of any project adds it to every read.
-	elsewherePatience = 750 * time.Millisecond
+	// unsavedTimeout is how long an editor may take to list its unsaved files before a write.
+	unsavedTimeout = 1500 * time.Millisecond
+	// otherEditorTimeout is shorter, since one hung editor of any project adds it to every read.
+	otherEditorTimeout = 750 * time.Millisecond
 )
 
 // Holders says which editors have unsaved changes in a file, by their names.
@@ -29,21 +30,21 @@ type Holders struct {
 
 // Holders asks every running editor about a file, under any of its names. It waits a bounded time.
 func (f *Finder) Holders(ctx context.Context, path string) Holders {
-	ctx, cancel := context.WithTimeout(ctx, glancePatience)
+	ctx, cancel := context.WithTimeout(ctx, unsavedTimeout)
 	defer cancel()
-	windows := f.windows(ctx)
+	windows := f.Windows(ctx)
 	defer closeAll(windows)
 	return holders(ctx, windows, []string{workspace.Real(path)})
 }
 
 func holders(ctx context.Context, windows []backend.Window, paths []string) (found Holders) {
-	ctx, cancel := context.WithTimeout(ctx, glancePatience)
+	ctx, cancel := context.WithTimeout(ctx, unsavedTimeout)
 	defer cancel()
 	type answer struct {
 		unsaved []string
 		err     error
 	}
-	for i, a := range each(windows, func(w backend.Window) (a answer) {
+	for i, a := range parallel.Map(windows, func(w backend.Window) (a answer) {
 		a.unsaved, a.err = w.Unsaved(ctx)
 		return a
 	}) {
@@ -62,18 +63,18 @@ func holders(ctx context.Context, windows []backend.Window, paths []string) (fou
 	return found
 }
 
-func (e *Editor) unsavedNotebook(ctx context.Context, path string) bool {
-	return strings.HasSuffix(path, ".ipynb") && len(holders(ctx, e.windows, []string{path}).Unsaved) > 0
+func unsavedNotebook(ctx context.Context, v *View, path string) bool {
+	return strings.HasSuffix(path, ".ipynb") && len(holders(ctx, v.windows, []string{path}).Unsaved) > 0
 }
 
-func (e *Editor) otherWindows() []backend.Window {
-	return slices.DeleteFunc(slices.Clone(e.windows), func(w backend.Window) bool { return w == e.window })
+func (v *View) otherWindows() []backend.Window {
+	return slices.DeleteFunc(slices.Clone(v.windows), func(w backend.Window) bool { return w == v.window })
 }
 
-func (e *Editor) allowedTexts(buffers []backend.Buffer) map[string]string {
+func (v *View) allowedTexts(buffers []backend.Buffer) map[string]string {
 	texts := map[string]string{}
 	for _, buffer := range buffers {
-		if path, err := e.Workspace.Resolve(buffer.Path); err == nil {
+		if path, err := v.Workspace.Resolve(buffer.Path); err == nil {
 			texts[path] = buffer.Text
 		}
 	}
@@ -82,56 +83,56 @@ func (e *Editor) allowedTexts(buffers []backend.Buffer) map[string]string {
 
 // unsaved is the unsaved text that the back end's language servers see, by path.
 // For headless that is whatever any editor holds.
-func (e *Editor) unsaved(ctx context.Context) (map[string]string, error) {
-	if e.window == nil {
-		return e.unsavedElsewhere(ctx), nil
+func (v *View) unsaved(ctx context.Context) (map[string]string, error) {
+	if v.window == nil {
+		return v.unsavedElsewhere(ctx), nil
 	}
-	if e.own == nil {
-		buffers, err := e.window.UnsavedText(ctx)
+	if v.own == nil {
+		buffers, err := v.window.UnsavedText(ctx)
 		if err != nil {
 			return nil, err
 		}
-		e.own = e.allowedTexts(buffers)
+		v.own = v.allowedTexts(buffers)
 	}
-	return e.own, nil
+	return v.own, nil
 }
 
 // unsavedElsewhere is the workspace's unsaved text in the other editors, as far as they answer soon.
-func (e *Editor) unsavedElsewhere(ctx context.Context) map[string]string {
-	if e.foreign == nil {
-		ctx, cancel := context.WithTimeout(ctx, elsewherePatience)
+func (v *View) unsavedElsewhere(ctx context.Context) map[string]string {
+	if v.foreign == nil {
+		ctx, cancel := context.WithTimeout(ctx, otherEditorTimeout)
 		defer cancel()
 		type answer struct {
 			buffers []backend.Buffer
 			err     error
 		}
 		var buffers []backend.Buffer
-		others := e.otherWindows()
-		for i, a := range each(others, func(w backend.Window) (a answer) {
+		others := v.otherWindows()
+		for i, a := range parallel.Map(others, func(w backend.Window) (a answer) {
 			a.buffers, a.err = w.UnsavedText(ctx)
 			return a
 		}) {
 			if buffers = append(buffers, a.buffers...); a.err != nil {
-				e.note("Another editor (%s) did not answer, so any unsaved text there is unknown.", others[i].Identity().Name)
+				v.note("Another editor (%s) did not answer, so any unsaved text there is unknown.", others[i].Identity().Name)
 			}
 		}
-		e.foreign = e.allowedTexts(buffers)
+		v.foreign = v.allowedTexts(buffers)
 	}
-	return e.foreign
+	return v.foreign
 }
 
 // unsavedAnywhere is the newest text of every file that has unsaved changes in any editor.
-func (e *Editor) unsavedAnywhere(ctx context.Context) (map[string]string, error) {
-	own, err := e.unsaved(ctx)
-	all := maps.Clone(e.unsavedElsewhere(ctx))
+func (v *View) unsavedAnywhere(ctx context.Context) (map[string]string, error) {
+	own, err := v.unsaved(ctx)
+	all := maps.Clone(v.unsavedElsewhere(ctx))
 	maps.Copy(all, own)
 	return all, err
 }
 
 // text is a file as the language servers see it.
-func (e *Editor) text(ctx context.Context, path string) (*document.Mapper, error) {
-	if e.texts[path] == nil {
-		unsaved, err := e.unsaved(ctx)
+func (v *View) text(ctx context.Context, path string) (*document.Mapper, error) {
+	if v.texts[path] == nil {
+		unsaved, err := v.unsaved(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -139,9 +140,9 @@ func (e *Editor) text(ctx context.Context, path string) (*document.Mapper, error
 		if err != nil {
 			return nil, err
 		}
-		e.texts[path] = document.NewMapper(content)
+		v.texts[path] = document.NewMapper(content)
 	}
-	return e.texts[path], nil
+	return v.texts[path], nil
 }
 
 // latest is a file's unsaved text, else the disk's. A saved buffer may lag behind the disk, so none is asked for.

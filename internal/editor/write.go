@@ -11,8 +11,8 @@ import (
 	"session-bridge/internal/workspace"
 )
 
-// write makes the drafts. saves says for each whether it is saved.
-func (e *Editor) write(ctx context.Context, drafts []draft, saves func(draft) bool) (buffers []backend.Buffer, err error) {
+// writeDrafts makes the drafts. saves says for each whether it is saved.
+func writeDrafts(ctx context.Context, v *View, drafts []draft, saves func(draft) bool) (buffers []backend.Buffer, err error) {
 	var created []draft
 	defer func() {
 		for _, d := range created {
@@ -31,13 +31,13 @@ func (e *Editor) write(ctx context.Context, drafts []draft, saves func(draft) bo
 				return nil, err
 			}
 			created = append(created, d)
-			if change.Before, err = e.buffer(ctx, d.before.Path); err != nil {
+			if change.Before, err = v.buffer(ctx, d.before.Path); err != nil {
 				return nil, err
 			}
 		}
 		changes = append(changes, change)
 	}
-	return e.holder().Apply(ctx, changes)
+	return v.buffers().Apply(ctx, changes)
 }
 
 func createEmpty(path string) error {

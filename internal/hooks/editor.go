@@ -61,7 +61,7 @@ func (e *Event) file(a *app.App) (path string, writes bool) {
 }
 
 // liveEditor returns the running editor for the session, or nil. The caller closes it.
-func liveEditor(ctx context.Context, a *app.App, event *Event) *editor.Editor {
+func liveEditor(ctx context.Context, a *app.App, event *Event) *editor.View {
 	e, err := a.Editors().Open(ctx, editor.WorkingFolder(a.Folder, event.Folder))
 	if err != nil {
 		return nil

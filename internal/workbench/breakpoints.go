@@ -11,8 +11,8 @@ import (
 	"session-bridge/internal/text"
 )
 
-// bindPatience is how long a running debugger has to find the code for a new breakpoint.
-const bindPatience = 2 * time.Second
+// bindTimeout is how long a running debugger has to find the code for a new breakpoint.
+const bindTimeout = 2 * time.Second
 
 // Breakpoint is one of the editor's breakpoints in a file. Lines count from 1.
 type Breakpoint struct {
@@ -81,6 +81,6 @@ func (w *Window) breakable(b Breakpoint) (string, error) {
 
 // breakpoints lists those in the workspace, once the awaited ones are bound.
 func (w *Window) breakpoints(ctx context.Context, awaited []Breakpoint) ([]Breakpoint, error) {
-	all, err := ask[[]Breakpoint](ctx, w.code, "breakpoints/list", object{"awaited": awaited, "waitMs": bindPatience.Milliseconds()})
+	all, err := ask[[]Breakpoint](ctx, w.code, "breakpoints/list", object{"awaited": awaited, "waitMs": bindTimeout.Milliseconds()})
 	return filter(all, func(b Breakpoint) bool { return b.File != "" && w.space.Allows(b.File) }), err
 }

@@ -15,7 +15,7 @@ import (
 	"session-bridge/internal/text"
 )
 
-const attachPatience = 20 * time.Second
+const attachTimeout = 20 * time.Second
 
 // attachment is the mark on a debug session for a browser that a bridge has launched.
 type attachment struct {
@@ -129,11 +129,11 @@ func (w *Window) attach(ctx context.Context, wanted attachment) error {
 		return err
 	}
 	port, _ := strconv.Atoi(address.Port())
-	deadline := time.Now().Add(attachPatience)
+	deadline := time.Now().Add(attachTimeout)
 	since, err := w.launch(ctx, object{"quiet": true, "config": object{
 		"type": "pwa-chrome", "request": "attach", "name": "Claude's browser", "address": address.Hostname(), "port": port, "urlFilter": "*",
 		"webRoot": wanted.WebRoot, "browserAttachLocation": "workspace", "internalConsoleOptions": "neverOpen", "bridgeBrowser": wanted,
-	}}, attachPatience)
+	}}, attachTimeout)
 	if err != nil {
 		return err
 	}
@@ -142,7 +142,7 @@ func (w *Window) attach(ctx context.Context, wanted attachment) error {
 	}
 	all, err := w.awaitSessions(ctx, deadline, hasPage)
 	if err == nil && !hasPage(all) {
-		return fault.New(fault.Timeout, "the debugger has found no page after %s", text.Duration(attachPatience))
+		return fault.New(fault.Timeout, "the debugger has found no page after %s", text.Duration(attachTimeout))
 	}
 	return err
 }

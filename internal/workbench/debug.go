@@ -8,8 +8,8 @@ import (
 	"session-bridge/internal/fault"
 )
 
-// endPatience is how long a session has to end after it was told to.
-const endPatience = 10 * time.Second
+// endTimeout is how long a session has to end after it was told to.
+const endTimeout = 10 * time.Second
 
 // DebugSession is a session that runs.
 type DebugSession struct {
@@ -120,7 +120,7 @@ func (w *Window) end(ctx context.Context, root session) (DebugState, error) {
 	if err := tell(ctx, w.code, "debug/stop", object{"session": root.ID}); err != nil && !fault.Is(err, fault.NotFound) {
 		return DebugState{}, err
 	}
-	all, err := w.awaitSessions(ctx, time.Now().Add(endPatience), func(all sessions) bool { return !slices.ContainsFunc(all.under(root.ID), session.live) })
+	all, err := w.awaitSessions(ctx, time.Now().Add(endTimeout), func(all sessions) bool { return !slices.ContainsFunc(all.under(root.ID), session.live) })
 	if err != nil {
 		return DebugState{}, err
 	}

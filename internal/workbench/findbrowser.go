@@ -22,7 +22,7 @@ func (b *Bench) Find(ctx context.Context) (address string, onePage bool, err err
 	}
 	defer w.Close()
 	var root, page session
-	_, err = w.awaitSessions(ctx, time.Now().Add(attachPatience), func(all sessions) bool {
+	_, err = w.awaitSessions(ctx, time.Now().Add(attachTimeout), func(all sessions) bool {
 		root, page = all.newestBrowser()
 		return root.ID == "" || page.ID != ""
 	})
@@ -40,7 +40,7 @@ func (b *Bench) Find(ctx context.Context) (address string, onePage bool, err err
 
 // pageSocket asks js-debug for its WebSocket to a page. It gives none until it has attached to that, which no event announces.
 func (w *Window) pageSocket(ctx context.Context, page session) (string, error) {
-	for deadline := time.Now().Add(attachPatience); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(attachTimeout); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
 		proxy, err := request[struct {
 			Host, Path string
 			Port       int
@@ -49,7 +49,7 @@ func (w *Window) pageSocket(ctx context.Context, page session) (string, error) {
 			return "ws://" + net.JoinHostPort(proxy.Host, strconv.Itoa(proxy.Port)) + proxy.Path, err
 		}
 	}
-	return "", fault.New(fault.Timeout, "the debugger has given no access to its page after %s", text.Duration(attachPatience))
+	return "", fault.New(fault.Timeout, "the debugger has given no access to its page after %s", text.Duration(attachTimeout))
 }
 
 // newestBrowser returns a browser's root session and its first page, as far as there are any.

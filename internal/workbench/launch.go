@@ -11,8 +11,8 @@ import (
 	"session-bridge/internal/text"
 )
 
-// startPatience is how long a debugger has to come up, also for a caller that waits for no stop.
-const startPatience = 30 * time.Second
+// startTimeout is how long a debugger has to come up, also for a caller that waits for no stop.
+const startTimeout = 30 * time.Second
 
 // StartDebugging starts a configuration: a name from launch.json, or one as a map. It waits for a stop or the end.
 func (w *Window) StartDebugging(ctx context.Context, config any, wait time.Duration) (DebugState, error) {
@@ -24,7 +24,7 @@ func (w *Window) StartDebugging(ctx context.Context, config any, wait time.Durat
 	if err := w.follow(ctx, "debug"); err != nil {
 		return DebugState{}, err
 	}
-	since, err := w.launch(ctx, object{"config": config}, max(wait, startPatience))
+	since, err := w.launch(ctx, object{"config": config}, max(wait, startTimeout))
 	if err != nil {
 		return DebugState{}, err
 	}
@@ -70,8 +70,8 @@ func (w *Window) checked(ctx context.Context, config any) (any, error) {
 }
 
 // launch returns the time before the sessions that it started.
-func (w *Window) launch(ctx context.Context, params object, patience time.Duration) (since int, err error) {
-	params["folder"], params["waitMs"] = w.space.Root, patience.Milliseconds()
+func (w *Window) launch(ctx context.Context, params object, timeout time.Duration) (since int, err error) {
+	params["folder"], params["waitMs"] = w.space.Root, timeout.Milliseconds()
 	started, err := ask[struct {
 		Since         int
 		State, Reason string
@@ -82,7 +82,7 @@ func (w *Window) launch(ctx context.Context, params object, patience time.Durati
 		reason := cmp.Or(text.ForModel(text.Excerpt(started.Reason, 1000)), "VS Code gave no reason")
 		err = fault.New(fault.Failed, "the debugger did not start: %s", reason).WithHint("Check the configuration. The window may show the user a dialog about it.")
 	case started.State == "pending":
-		err = fault.New(fault.Timeout, "the debugger has not started after %s", text.Duration(patience)).
+		err = fault.New(fault.Timeout, "the debugger has not started after %s", text.Duration(timeout)).
 			WithHint("A preLaunchTask may be running, or the window asking the user something. debug_state shows whether it starts later.")
 	}
 	return started.Since, err

@@ -24,7 +24,7 @@ import (
 
 // Options are what a Bench takes from its process.
 type Options struct {
-	Editor func(context.Context) (*editor.Editor, error)
+	Editor func(context.Context) (*editor.View, error)
 	// Folder is where a call works.
 	Folder func(context.Context) string
 	// Events gets the sources terminal, debug and vscode.
@@ -60,7 +60,7 @@ func New(options Options) *Bench {
 // Window is the session's VS Code window, for one call.
 type Window struct {
 	bench  *Bench
-	editor *editor.Editor
+	editor *editor.View
 	code   *vscode.Window
 	space  workspace.Workspace
 	folder string
@@ -69,16 +69,17 @@ type Window struct {
 // Open finds the window. On another back end it fails with fault.Unsupported,
 // and names the feature. The caller closes it.
 func (b *Bench) Open(ctx context.Context, feature string) (*Window, error) {
-	e, err := b.options.Editor(ctx)
+	v, err := b.options.Editor(ctx)
 	if err != nil {
 		return nil, err
 	}
-	code, err := e.VSCode(feature)
-	if err != nil {
-		e.Close()
-		return nil, err
+	code, ok := editor.As[*vscode.Window](v)
+	if !ok {
+		v.Close()
+		return nil, fault.New(fault.Unsupported, "%s needs VS Code or one of its forks, and this folder is open in %s", feature, v.Identity().Name).
+			WithHint("Open the folder there, with the extension that `bridge install` installs.")
 	}
-	return &Window{bench: b, editor: e, code: code, space: e.Workspace, folder: b.options.Folder(ctx)}, nil
+	return &Window{bench: b, editor: v, code: code, space: v.Workspace, folder: b.options.Folder(ctx)}, nil
 }
 
 // Close hangs up.

@@ -8,7 +8,7 @@ const { Fault } = require('./server');
 const { awaitIfNew, isScript } = require('./typescript');
 const { until } = require('./wait');
 
-const RELOAD_PATIENCE_MS = 8000;
+const RELOAD_TIMEOUT_MS = 8000;
 
 /**
  * @param {vscode.TextDocument} document
@@ -70,7 +70,7 @@ async function open(file) {
   }
   const document = await vscode.workspace.openTextDocument(uri);
   await revive(document);
-  if (!(await until(() => inStep(document), RELOAD_PATIENCE_MS))) {
+  if (!(await until(() => inStep(document), RELOAD_TIMEOUT_MS))) {
     throw new Fault('stale', `VS Code has not reloaded ${file}, which changed on disk`, 'Ask the user to open it, and try again.');
   }
   return document;

@@ -10,7 +10,7 @@ const TYPESCRIPT = 'vscode.typescript-language-features';
 const TSSERVER_COMMAND = 'typescript.tsserverRequest';
 
 /** How long after its creation a file that tsserver does not know is taken to be in no project. */
-const WATCHER_PATIENCE_MS = 3000;
+const WATCHER_TIMEOUT_MS = 3000;
 
 /** @param {string} language */
 const isScript = (language) => /^(java|type)script(react)?$/.test(language);
@@ -38,9 +38,9 @@ async function inProject(uri) {
  */
 async function awaitIfNew(uri) {
   const running = vscode.extensions.getExtension(TYPESCRIPT)?.isActive && vscode.workspace.textDocuments.some(({ languageId }) => isScript(languageId));
-  const left = WATCHER_PATIENCE_MS - (Date.now() - (fs.statSync(uri.fsPath, { throwIfNoEntry: false })?.birthtimeMs ?? 0));
+  const left = WATCHER_TIMEOUT_MS - (Date.now() - (fs.statSync(uri.fsPath, { throwIfNoEntry: false })?.birthtimeMs ?? 0));
   if (running && left > 0 && /\.[cm]?[jt]sx?$/.test(uri.path)) {
-    await until(() => inProject(uri), Math.min(left, WATCHER_PATIENCE_MS));
+    await until(() => inProject(uri), Math.min(left, WATCHER_TIMEOUT_MS));
   }
 }
 

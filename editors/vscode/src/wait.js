@@ -5,11 +5,11 @@ const { setTimeout: sleep } = require('node:timers/promises');
 /**
  * Waits for something of which VS Code gives no signal.
  * @param {() => unknown} condition may be asynchronous
- * @param {number} patienceMs
+ * @param {number} timeoutMs
  * @returns {Promise<boolean>} whether it came to hold
  */
-async function until(condition, patienceMs) {
-  const deadline = Date.now() + patienceMs;
+async function until(condition, timeoutMs) {
+  const deadline = Date.now() + timeoutMs;
   while (!(await condition())) {
     if (Date.now() >= deadline) {
       return false;

@@ -1,6 +1,8 @@
 // Package backend says what an editor must be able to do. Back ends give these
 // primitives and nothing more; package editor builds every tool from them.
 //
+// What only some editors can do is an optional interface beside Window.
+//
 // Every path is absolute and free of links, in both directions.
 package backend
 
@@ -55,6 +57,34 @@ type Window interface {
 	Close()
 }
 
+// Approver is a Window that can put a question to its user.
+type Approver interface {
+	// Approve waits for the answer: once, session or refused, or "" if nobody could see the question.
+	Approve(ctx context.Context, title, detail string) (string, error)
+}
+
+// Previewer is a Window in which the user can review an edit, and apply it there.
+type Previewer interface {
+	Preview(ctx context.Context, changes []Change, label string) error
+}
+
+// Revealer is a Window whose servers may check only the files on screen.
+type Revealer interface {
+	// Reveal shows a file for a moment, and returns the problems that it has there.
+	Reveal(ctx context.Context, path string) ([]Problem, error)
+}
+
+// Pinger is a Window that can hang while its socket still takes connections.
+type Pinger interface {
+	// Responds reports whether the window is worth asking.
+	Responds(ctx context.Context) (bool, error)
+}
+
+// Workbench is a Window that runs the extension's methods for terminals, tasks, tests and the debugger.
+type Workbench interface {
+	Call(ctx context.Context, method string, params, result any) error
+}
+
 // Identity is what is known of a Window without its help.
 type Identity struct {
 	Kind Kind
@@ -63,8 +93,9 @@ type Identity struct {
 	// Socket is unique to the running editor.
 	Socket  string
 	Folders []string
-	// Used orders windows on one folder. It is in Unix milliseconds.
-	Used int64
+	// Priority, and then Used, order the windows on one folder, highest first. Used is in Unix milliseconds.
+	Priority int
+	Used     int64
 }
 
 // Buffer is a file's text in the editor.
@@ -96,15 +127,15 @@ type Problem struct {
 
 // State is what the user sees. Lines count from 0.
 type State struct {
-	Active        *View          `json:"active"`
+	Active        *Active        `json:"active"`
 	Tabs          []string       `json:"tabs"`
 	Unsaved       []string       `json:"unsaved"`
 	Terminals     []Terminal     `json:"terminals"`
 	DebugSessions []DebugSession `json:"debugSessions"`
 }
 
-// View is the file that has the cursor. Its columns are in code points.
-type View struct {
+// Active is the file that has the cursor. Its columns are in code points.
+type Active struct {
 	Path         string            `json:"path"`
 	Language     string            `json:"language"`
 	Cursor       document.Position `json:"cursor"`

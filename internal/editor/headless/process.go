@@ -11,15 +11,15 @@ import (
 	"session-bridge/internal/text"
 )
 
-// writePatience is how long a server may leave its stdin unread before it counts as dead.
-const writePatience = 10 * time.Second
+// writeTimeout is how long a server may leave its stdin unread before it counts as dead.
+const writeTimeout = 10 * time.Second
 
 // process is a running language server, and the stream of its stdio.
 // The server and its children end with us, even after kill -9.
 type process struct {
 	stdin, stdout *os.File
 	group         proc.Group
-	complaints    tail
+	stderr        tail
 	exited        chan struct{}
 }
 
@@ -43,7 +43,7 @@ func startProcess(program string, args, env []string, folder string) (*process, 
 	}
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = folder, append(os.Environ(), env...), time.Second
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], &p.complaints
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], &p.stderr
 	if err = p.group.Start(cmd); err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func startProcess(program string, args, env []string, folder string) (*process, 
 func (p *process) Read(data []byte) (int, error) { return p.stdout.Read(data) }
 
 func (p *process) Write(data []byte) (int, error) {
-	_ = p.stdin.SetWriteDeadline(time.Now().Add(writePatience))
+	_ = p.stdin.SetWriteDeadline(time.Now().Add(writeTimeout))
 	n, err := p.stdin.Write(data)
 	if err != nil {
 		_ = p.Close() // Half a message has broken the stream for good.

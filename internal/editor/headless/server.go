@@ -20,8 +20,8 @@ import (
 	"session-bridge/internal/fault"
 )
 
-// startPatience ends a program that never answers, and so is no language server.
-const startPatience = 5 * time.Minute
+// startTimeout ends a program that never answers, and so is no language server.
+const startTimeout = 5 * time.Minute
 
 // server is the client's side of one language server. It is safe for concurrent use.
 type server struct {
@@ -62,15 +62,15 @@ func startServer(spec Spec, root string, mark tree.Mark, idle time.Duration) (*s
 		spec: spec, mark: mark, ready: make(chan struct{}),
 		documents: map[string]*openDocument{}, pushed: map[string]push{}, tasks: map[string]bool{},
 	}
-	if spec.reportsStatus {
+	if spec.ReportsStatus {
 		s.tasks[statusTask] = true
 	}
-	if spec.settings != nil {
-		if s.settings, err = spec.settings(program, root); err != nil {
+	if spec.Settings != nil {
+		if s.settings, err = spec.Settings(program, root); err != nil {
 			return nil, err
 		}
 	}
-	if s.process, err = startProcess(program, spec.Command[1:], spec.env, root); err != nil {
+	if s.process, err = startProcess(program, spec.Command[1:], spec.Env, root); err != nil {
 		return nil, fault.New(fault.Failed, "%s did not start: %w", spec.Name, err).WithHint("To get it: %s", spec.Get)
 	}
 	s.idle = newIdleTimer(idle, s.stop)
@@ -109,7 +109,7 @@ const clientCapabilities = `{
 
 func (s *server) initialize(root string) error {
 	var result struct{ Capabilities map[string]json.RawMessage }
-	ctx, cancel := context.WithTimeout(context.Background(), startPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
 	defer cancel()
 	err := s.Request(ctx, "initialize", lsp.Object{
 		"processId": os.Getpid(), "clientInfo": lsp.Object{"name": "bridge"},
@@ -165,13 +165,13 @@ func (s *server) Request(ctx context.Context, method string, params, result any)
 		go s.notify("$/cancelRequest", lsp.Object{"id": id})
 		return ctx.Err()
 	}
-	return s.death()
+	return s.exitError()
 }
 
-func (s *server) death() error {
+func (s *server) exitError() error {
 	s.stop()
 	<-s.process.exited
-	return fault.New(fault.Failed, "the language server %s ended: %q", s.spec.Name, &s.process.complaints).
+	return fault.New(fault.Failed, "the language server %s ended: %q", s.spec.Name, &s.process.stderr).
 		WithHint("The next call starts it again. If it is not properly installed: %s", s.spec.Get)
 }
 

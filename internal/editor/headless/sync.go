@@ -57,9 +57,9 @@ func (s *server) sync(ctx context.Context, files *tree.Tracker, unsaved map[stri
 		}
 		events = append(events, lsp.Object{"uri": lsp.FileURI(change.Path), "type": kind})
 		// Its own watcher needs a moment, which older changes have had.
-		unnoticed := s.spec.watchesDisk && s.spec.serves(change.Path) && i < maxOpen/2 && time.Since(change.At) < time.Minute
+		unnoticed := s.spec.AwaitNew != nil && s.spec.serves(change.Path) && i < maxOpen/2 && time.Since(change.At) < time.Minute
 		if unnoticed && kind == fileCreated && open[change.Path] == nil && len(open) > 0 {
-			lsp.AwaitNewScript(ctx, s, change.Path, change.At)
+			s.spec.AwaitNew(ctx, s, change.Path, change.At)
 		}
 		if open[change.Path] != nil || unnoticed {
 			stale = append(stale, change.Path)
@@ -106,7 +106,7 @@ func (s *server) show(path string, unsaved map[string]string) {
 	open := s.document(path)
 	// Opening is the one thing that every server answers with diagnostics, and
 	// they may depend on any other file.
-	if open != nil && !lsp.CanPull(s.info, path) && (open.text != text || open.mark != s.mark) {
+	if open != nil && !s.spec.Pulls && !s.info.Offers("diagnosticProvider") && (open.text != text || open.mark != s.mark) {
 		s.close(path)
 		open = nil
 	}

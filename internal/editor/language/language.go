@@ -49,3 +49,16 @@ func Script(path string) bool {
 	id := Of(path)
 	return strings.HasPrefix(id, "typescript") || strings.HasPrefix(id, "javascript")
 }
+
+// Family joins the languages whose files can use each other's names.
+func Family(path string) string {
+	switch id := Of(path); {
+	case Script(path):
+		return "script"
+	case id == "c":
+		return "cpp"
+	case id != "":
+		return id
+	}
+	return Extension(path)
+}

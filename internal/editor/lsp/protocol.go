@@ -204,15 +204,6 @@ type Command struct {
 	Arguments []json.RawMessage `json:"arguments,omitempty"`
 }
 
-// OnlyAsksForEdits reports whether the command is known to change nothing by itself.
-func (c Command) OnlyAsksForEdits() bool {
-	switch c.Command {
-	case "gopls.apply_fix", "gopls.change_signature", "gopls.modify_tags", "gopls.add_test", "clangd.applyFix", "clangd.applyTweak", "_typescript.applyRefactoring":
-		return true
-	}
-	return false
-}
-
 // Action is a CodeAction or a bare Command.
 type Action struct {
 	Title     string            `json:"title"`

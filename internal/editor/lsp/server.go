@@ -29,6 +29,8 @@ type Info struct {
 	Capabilities map[string]json.RawMessage `json:"capabilities"`
 	// Undeclared says that the capabilities are only worth a try.
 	Undeclared bool `json:"undeclared"`
+	// Merged says that it stands for several of the editor's providers.
+	Merged bool `json:"-"`
 	// Silent says that it has yet to answer anything, and may be just a debugger or a linter.
 	Silent bool `json:"silent"`
 	// Loading says that the server would answer from part of the project.
@@ -45,7 +47,8 @@ func (i Info) Offers(capability string) bool {
 	return value != "" && value != "false" && value != "null"
 }
 
-func (i Info) runs(command string) bool {
+// Runs reports whether the server has a command.
+func (i Info) Runs(command string) bool {
 	var provider struct{ Commands []string }
 	return json.Unmarshal(i.Capabilities["executeCommandProvider"], &provider) == nil && slices.Contains(provider.Commands, command)
 }
@@ -57,6 +60,14 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// UnlessRefused returns nil for a server's refusal, and any other error as it is.
+func UnlessRefused(err error) error {
+	if _, refused := errors.AsType[*Error](err); refused {
+		return nil
+	}
+	return err
+}
 
 // The codes with which a server asks to be asked again.
 const (

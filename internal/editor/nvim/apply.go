@@ -42,7 +42,7 @@ func (w *Window) Apply(ctx context.Context, changes []backend.Change) (buffers [
 	ctx = context.WithoutCancel(ctx)
 	// Neovim refuses to begin after we would have given up on its silence. If we
 	// give up sooner, it is waiting for a key, and drops the request as we hang up.
-	params := map[string]any{"changes": edits, "deadline": time.Now().Add(checkEvery + answerPatience).UnixMilli()}
+	params := map[string]any{"changes": edits, "deadline": time.Now().Add(checkEvery + answerTimeout).UnixMilli()}
 	if err := w.call(ctx, "apply", params, &buffers); err != nil {
 		if fault.Is(err, fault.EditorBusy) {
 			w.Close()

@@ -2,6 +2,7 @@ package nvim
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -10,12 +11,14 @@ import (
 	"strings"
 	"syscall"
 
+	"session-bridge/internal/editor/backend"
+	"session-bridge/internal/editor/parallel"
 	"session-bridge/internal/statedir"
 )
 
-// Find returns a Window for each of this user's sockets in the places where
-// Neovim listens by default, and for $NVIM. Some may be dead. It connects to none.
-func Find(getenv func(string) string) (windows []*Window) {
+// Find connects to this user's sockets in the places where Neovim listens by default, and to $NVIM.
+func Find(ctx context.Context, getenv func(string) string) (live []backend.Window) {
+	var windows []*Window
 	sockets := []string{getenv("NVIM")}
 	add := func(folder string) {
 		for _, name := range statedir.Names(folder) {
@@ -38,8 +41,13 @@ func Find(getenv func(string) string) (windows []*Window) {
 	slices.Sort(sockets)
 	for _, socket := range slices.Compact(sockets) {
 		if info, err := os.Lstat(socket); err == nil && info.Mode()&os.ModeSocket != 0 && int(info.Sys().(*syscall.Stat_t).Uid) == os.Getuid() {
-			windows = append(windows, &Window{socket: socket, started: info.ModTime()})
+			windows = append(windows, &Window{socket: socket, started: info.ModTime(), hosts: socket == getenv("NVIM")})
 		}
 	}
-	return windows
+	for i, runs := range parallel.Map(windows, func(w *Window) bool { return w.connect(ctx) }) {
+		if runs {
+			live = append(live, windows[i])
+		}
+	}
+	return live
 }

@@ -22,9 +22,9 @@ const (
 )
 
 const (
-	// answerPatience is how long nvim_get_mode may take. Neovim answers it
+	// answerTimeout is how long nvim_get_mode may take. Neovim answers it
 	// whatever it is waiting for, except while it runs a shell command or a script.
-	answerPatience = 1200 * time.Millisecond
+	answerTimeout = 1200 * time.Millisecond
 	// checkEvery is how often a long wait makes sure that Neovim is not stuck.
 	checkEvery = 400 * time.Millisecond
 )
@@ -107,7 +107,7 @@ func (c *connection) send(method string, args ...any) <-chan outcome {
 	id, answer := c.expect()
 	message, err := msgpack.Marshal([]any{kindRequest, id, method, append([]any{}, args...)})
 	if err == nil {
-		_ = c.conn.SetWriteDeadline(time.Now().Add(answerPatience))
+		_ = c.conn.SetWriteDeadline(time.Now().Add(answerTimeout))
 		_, err = c.conn.Write(message)
 	}
 	if err != nil {
@@ -134,18 +134,18 @@ func (c *connection) await(ctx context.Context, answer <-chan outcome, while tim
 	}
 }
 
-// attentive fails with fault.EditorBusy unless Neovim would run a request now.
-func (c *connection) attentive(ctx context.Context) error {
-	mode, err := c.await(ctx, c.send("nvim_get_mode"), answerPatience, func() error { return busy("is running a command") })
+// checkNotBusy fails with fault.EditorBusy unless Neovim would run a request now.
+func (c *connection) checkNotBusy(ctx context.Context) error {
+	mode, err := c.await(ctx, c.send("nvim_get_mode"), answerTimeout, func() error { return busy("is running a command") })
 	if fields, _ := mode.(map[string]any); fields["blocking"] == true {
 		return busy("is waiting for a key")
 	}
 	return err
 }
 
-// awaitAttentive waits for as long as Neovim stays attentive.
-func (c *connection) awaitAttentive(ctx context.Context, answer <-chan outcome) (any, error) {
-	return c.await(ctx, answer, checkEvery, func() error { return c.attentive(ctx) })
+// awaitUnlessBusy waits for as long as Neovim stays checkNotBusy.
+func (c *connection) awaitUnlessBusy(ctx context.Context, answer <-chan outcome) (any, error) {
+	return c.await(ctx, answer, checkEvery, func() error { return c.checkNotBusy(ctx) })
 }
 
 func busy(why string) error {

@@ -55,7 +55,7 @@ func (c *client) Run(ctx context.Context, command lsp.Command) (edits []lsp.Work
 func (c *client) relay(ctx context.Context, function, method string, params, result any) error {
 	conn := c.window.conn
 	if c.window.channel == 0 {
-		answer, err := conn.awaitAttentive(ctx, conn.send("nvim_get_chan_info", 0))
+		answer, err := conn.awaitUnlessBusy(ctx, conn.send("nvim_get_chan_info", 0))
 		if err != nil {
 			return err
 		}
@@ -67,7 +67,7 @@ func (c *client) relay(ctx context.Context, function, method string, params, res
 	if err := c.window.call(ctx, function, request, nil); err != nil {
 		return err
 	}
-	encoded, err := conn.awaitAttentive(ctx, answer)
+	encoded, err := conn.awaitUnlessBusy(ctx, answer)
 	if err != nil {
 		return err
 	}

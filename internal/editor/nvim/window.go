@@ -30,14 +30,16 @@ type Window struct {
 	started time.Time
 	folder  string
 	conn    *connection
+	// hosts says that the session runs in one of its terminals.
+	hosts bool
 	// channel is Neovim's number for conn, once it has been needed.
 	channel int64
 }
 
 var _ backend.Window = (*Window)(nil)
 
-// Connect reports whether Neovim runs, and learns its folder if it can.
-func (w *Window) Connect(ctx context.Context) bool {
+// connect reports whether Neovim runs, and learns its folder if it can.
+func (w *Window) connect(ctx context.Context) bool {
 	var err error
 	if w.conn, err = dial(w.socket); err != nil {
 		return errors.Is(err, syscall.EAGAIN) // It has not accepted for so long that its queue is full.
@@ -48,9 +50,12 @@ func (w *Window) Connect(ctx context.Context) bool {
 	return true
 }
 
-// Identity has no folder if Connect could not learn it.
+// Identity has no folder if connect could not learn it.
 func (w *Window) Identity() backend.Identity {
 	id := backend.Identity{Kind: backend.Neovim, Name: "Neovim", Socket: w.socket, Used: w.started.UnixMilli()}
+	if w.hosts {
+		id.Priority = 2
+	}
 	if w.folder != "" {
 		id.Folders = []string{w.folder}
 	}
@@ -69,7 +74,7 @@ func (w *Window) call(ctx context.Context, function string, params, result any) 
 	if w.conn == nil {
 		return busy("takes no connections")
 	}
-	if err := w.conn.attentive(ctx); err != nil {
+	if err := w.conn.checkNotBusy(ctx); err != nil {
 		return err
 	}
 	encoded, err := json.Marshal(params)
@@ -81,10 +86,10 @@ func (w *Window) call(ctx context.Context, function string, params, result any) 
 	_, _ = sum.Write([]byte(source))
 	module := fmt.Sprintf("package.loaded['session-bridge-%x']", sum.Sum32())
 	run := fmt.Sprintf("return %s and %[1]s(...)", module)
-	answer, err := w.conn.awaitAttentive(ctx, w.conn.send("nvim_exec_lua", run, []any{function, string(encoded)}))
+	answer, err := w.conn.awaitUnlessBusy(ctx, w.conn.send("nvim_exec_lua", run, []any{function, string(encoded)}))
 	if err == nil && answer == nil {
 		load := fmt.Sprintf("%s = (function() %s\nend)() %s", module, source, run)
-		answer, err = w.conn.awaitAttentive(ctx, w.conn.send("nvim_exec_lua", load, []any{function, string(encoded)}))
+		answer, err = w.conn.awaitUnlessBusy(ctx, w.conn.send("nvim_exec_lua", load, []any{function, string(encoded)}))
 	}
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package vscode
 
 import (
+	"context"
 	"errors"
 	"net"
 	"os"
@@ -8,7 +9,10 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
+	"session-bridge/internal/editor/backend"
+	"session-bridge/internal/editor/parallel"
 	"session-bridge/internal/statedir"
 )
 
@@ -27,7 +31,8 @@ type record struct {
 }
 
 // Find connects to every window whose extension runs, and removes the records of those that have gone.
-func Find(dir statedir.Dir) (windows []*Window) {
+func Find(ctx context.Context, dir statedir.Dir) []backend.Window {
+	var windows []*Window
 	for _, name := range statedir.Names(dir.Editors()) {
 		var found record
 		path := dir.Editors(name)
@@ -47,5 +52,42 @@ func Find(dir statedir.Dir) (windows []*Window) {
 			}
 		}
 	}
-	return windows
+	return withoutReplaced(ctx, windows)
+}
+
+// rivalTimeout is how long a window has to show that it is as alive as another on the same folder.
+const rivalTimeout = 500 * time.Millisecond
+
+// withoutReplaced deals with a crashed window once another has opened on its
+// folders. It ranks last at once, but may only be slow, so it is dropped when it is stuck.
+func withoutReplaced(ctx context.Context, windows []*Window) (kept []backend.Window) {
+	rivals := func(a, b *Window) bool {
+		return a != b && len(a.Identity().Folders) > 0 && slices.Equal(a.Identity().Folders, b.Identity().Folders)
+	}
+	silences := parallel.Map(windows, func(w *Window) time.Duration {
+		if !slices.ContainsFunc(windows, func(other *Window) bool { return rivals(w, other) }) {
+			return 0
+		}
+		ctx, cancel := context.WithTimeout(ctx, rivalTimeout*3/2)
+		defer cancel()
+		silence, err := w.Silence(ctx, rivalTimeout)
+		if err != nil {
+			return rivalTimeout
+		}
+		return silence
+	})
+	for i, w := range windows {
+		replaced := false
+		for j, other := range windows {
+			replaced = replaced || (silences[i] >= StuckAfter && silences[j] < StuckAfter && rivals(w, other))
+		}
+		if replaced {
+			w.Close()
+			continue
+		}
+		if kept = append(kept, w); silences[i] > 0 {
+			w.record.Used = 0
+		}
+	}
+	return kept
 }

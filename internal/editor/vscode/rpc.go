@@ -69,7 +69,7 @@ func (w *Window) send(ctx context.Context, method string, params, result any) er
 		return w.outdated()
 	}
 	var raw json.RawMessage
-	_ = w.socket.SetWriteDeadline(time.Now().Add(w.patience()))
+	_ = w.socket.SetWriteDeadline(time.Now().Add(w.timeout()))
 	err := w.conn.Call(ctx, method, params, &raw)
 	refusal, refused := errors.AsType[*jsonrpc2.Error](err)
 	switch {

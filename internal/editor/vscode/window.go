@@ -34,11 +34,11 @@ var _ backend.Window = (*Window)(nil)
 
 // Identity is what the window's record says.
 func (w *Window) Identity() backend.Identity {
-	return backend.Identity{Kind: backend.VSCode, Name: w.record.Name, Socket: w.record.Socket, Folders: w.record.Folders, Used: w.record.Used}
+	return backend.Identity{
+		Kind: backend.VSCode, Name: w.record.Name, Socket: w.record.Socket, Folders: w.record.Folders,
+		Priority: 1, Used: w.record.Used,
+	}
 }
-
-// RankLast puts the window behind others on its folder, however lately it was used.
-func (w *Window) RankLast() { w.record.Used = 0 }
 
 // Version is that of the window's extension.
 func (w *Window) Version() string { return w.record.Version }
@@ -111,9 +111,14 @@ func (w *Window) Apply(ctx context.Context, changes []backend.Change) ([]backend
 	return buffers, err
 }
 
-// Offer opens the Refactor Preview, and leaves it to the user to apply the changes.
-func (w *Window) Offer(ctx context.Context, changes []backend.Change, label string) error {
+// Preview opens the Refactor Preview, and leaves it to the user to apply the changes.
+func (w *Window) Preview(ctx context.Context, changes []backend.Change, label string) error {
 	return w.Call(ctx, "documents/offer", lsp.Object{"changes": textEdits(changes), "label": label}, nil)
+}
+
+// Approve shows a modal dialog.
+func (w *Window) Approve(ctx context.Context, title, detail string) (string, error) {
+	return ask[string](ctx, w, "approval/ask", lsp.Object{"title": title, "detail": detail})
 }
 
 func textEdits(changes []backend.Change) (encoded []lsp.Object) {
@@ -133,6 +138,7 @@ func (w *Window) Servers(ctx context.Context, path string) ([]lsp.Server, error)
 	if info == nil {
 		return nil, err
 	}
+	info.Merged = true
 	return []lsp.Server{providers{window: w, path: path, info: *info}}, err
 }
 

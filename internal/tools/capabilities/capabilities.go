@@ -42,15 +42,21 @@ type result struct {
 
 // feature is something that only some back ends have.
 type feature struct {
-	name     string
-	backEnds []backend.Kind
+	name string
+	has  func(*editor.View) bool
+}
+
+func implements[T any](v *editor.View) bool {
+	_, ok := editor.As[T](v)
+	return ok
 }
 
 func features() []feature {
-	live, code := []backend.Kind{backend.VSCode, backend.Neovim}, []backend.Kind{backend.VSCode}
+	live, bench := implements[backend.Window], implements[backend.Workbench]
 	return []feature{
-		{"selection", live}, {"unsavedText", live}, {"editorUndo", live}, {"terminalList", live}, {"debugSessionList", code}, {"refactorPreview", code},
-		{"runTools", code}, {"debugTools", code}, {"vscodeTools", code},
+		{"selection", live}, {"unsavedText", live}, {"editorUndo", live}, {"terminalList", live},
+		{"debugSessionList", bench}, {"refactorPreview", implements[backend.Previewer]},
+		{"runTools", bench}, {"debugTools", bench}, {"vscodeTools", bench},
 	}
 }
 
@@ -60,14 +66,14 @@ func Tool(sources Sources) *tool.Tool {
 		Name: "bridge_capabilities", Family: "bridge", Tier: tool.Read, Timeout: editortools.Timeout,
 		Summary: "What works here: which editor answers and what it supports, each language's server and formatter, and the tools. Starts no language server.",
 	}
-	return tool.New(spec, editortools.With(sources.Open, func(ctx context.Context, e *editor.Editor, _ struct{}) (result, error) {
-		languages, err := e.Languages(ctx, "", false)
-		found := result{Version: sources.Version, Origin: e.Origin(), EditorName: e.Identity().Name, Supports: map[string]bool{}, Languages: languages, Families: sources.families()}
+	return tool.New(spec, editortools.With(sources.Open, func(ctx context.Context, v *editor.View, _ struct{}) (result, error) {
+		languages, err := editor.Languages(ctx, v, "", false)
+		found := result{Version: sources.Version, Origin: v.Origin(), EditorName: v.Identity().Name, Supports: map[string]bool{}, Languages: languages, Families: sources.families()}
 		if fault.Is(err, fault.EditorBusy) {
 			found.Notes, err = append(found.Notes, fmt.Sprintf("The languages are unknown, because %v.", err)), nil
 		}
 		for _, f := range features() {
-			found.Supports[f.name] = slices.Contains(f.backEnds, found.Editor)
+			found.Supports[f.name] = f.has(v)
 		}
 		return found, err
 	}))

@@ -12,7 +12,7 @@ import (
 	editortools "session-bridge/internal/tools/editor"
 )
 
-func declare[In any, Out tool.Result](open editortools.Opener, name, summary string, handle func(context.Context, *editor.Editor, In) (Out, error)) *tool.Tool {
+func declare[In any, Out tool.Result](open editortools.Opener, name, summary string, handle func(context.Context, *editor.View, In) (Out, error)) *tool.Tool {
 	return tool.New(tool.Spec{Name: name, Family: "edit", Summary: summary, Tier: tool.Write, Timeout: editortools.Timeout}, editortools.With(open, handle))
 }
 
@@ -65,9 +65,9 @@ type applyInput struct {
 	Options
 }
 
-func apply(ctx context.Context, e *editor.Editor, in applyInput) (edited, error) {
-	done, err := e.Replace(ctx, editor.Replacement{File: in.File, Old: in.OldText, New: in.NewText, Version: in.Version, All: in.ReplaceAll}, in.forEditor())
-	return edited{e.Origin(), done}, err
+func apply(ctx context.Context, v *editor.View, in applyInput) (edited, error) {
+	done, err := editor.Replace(ctx, v, editor.Replacement{File: in.File, Old: in.OldText, New: in.NewText, Version: in.Version, All: in.ReplaceAll}, in.forEditor())
+	return edited{v.Origin(), done}, err
 }
 
 type renameInput struct {
@@ -76,9 +76,9 @@ type renameInput struct {
 	Options
 }
 
-func rename(ctx context.Context, e *editor.Editor, in renameInput) (renamed, error) {
-	done, err := e.Rename(ctx, editor.Place(in.Place), in.NewName, in.forEditor())
-	return renamed{e.Origin(), done}, err
+func rename(ctx context.Context, v *editor.View, in renameInput) (renamed, error) {
+	done, err := editor.Rename(ctx, v, editor.Place(in.Place), in.NewName, in.forEditor())
+	return renamed{v.Origin(), done}, err
 }
 
 type formatInput struct {
@@ -86,9 +86,9 @@ type formatInput struct {
 	Options
 }
 
-func format(ctx context.Context, e *editor.Editor, in formatInput) (formatted, error) {
-	done, err := e.Format(ctx, in.File, in.forEditor())
-	return formatted{e.Origin(), done}, err
+func format(ctx context.Context, v *editor.View, in formatInput) (formatted, error) {
+	done, err := editor.Format(ctx, v, in.File, in.forEditor())
+	return formatted{v.Origin(), done}, err
 }
 
 type actionInput struct {
@@ -97,12 +97,12 @@ type actionInput struct {
 	Options
 }
 
-func applyAction(ctx context.Context, e *editor.Editor, in actionInput) (edited, error) {
-	done, err := e.ApplyAction(ctx, editor.Place(in.Place), in.EndLine, in.Title, in.forEditor())
-	return edited{e.Origin(), done}, err
+func applyAction(ctx context.Context, v *editor.View, in actionInput) (edited, error) {
+	done, err := editor.ApplyAction(ctx, v, editor.Place(in.Place), in.EndLine, in.Title, in.forEditor())
+	return edited{v.Origin(), done}, err
 }
 
-func revert(ctx context.Context, e *editor.Editor, _ struct{}) (edited, error) {
-	done, err := e.Revert(ctx)
-	return edited{e.Origin(), done}, err
+func revert(ctx context.Context, v *editor.View, _ struct{}) (edited, error) {
+	done, err := editor.Revert(ctx, v)
+	return edited{v.Origin(), done}, err
 }

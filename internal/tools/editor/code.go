@@ -20,10 +20,10 @@ type places struct {
 	editor.Related
 }
 
-func related(relation editor.Relation) func(context.Context, *editor.Editor, relatedInput) (places, error) {
-	return func(ctx context.Context, e *editor.Editor, in relatedInput) (places, error) {
-		found, err := e.Related(ctx, relation, editor.Place(in.Place), in.Offset)
-		return places{e.Origin(), found}, err
+func related(relation editor.Relation) func(context.Context, *editor.View, relatedInput) (places, error) {
+	return func(ctx context.Context, v *editor.View, in relatedInput) (places, error) {
+		found, err := editor.FindRelated(ctx, v, relation, editor.Place(in.Place), in.Offset)
+		return places{v.Origin(), found}, err
 	}
 }
 
@@ -47,9 +47,9 @@ type description struct {
 	editor.Hover
 }
 
-func hover(ctx context.Context, e *editor.Editor, in Place) (description, error) {
-	found, err := e.Hover(ctx, editor.Place(in))
-	return description{e.Origin(), found}, err
+func hover(ctx context.Context, v *editor.View, in Place) (description, error) {
+	found, err := editor.HoverAt(ctx, v, editor.Place(in))
+	return description{v.Origin(), found}, err
 }
 
 func (d description) Text() string {
@@ -72,9 +72,9 @@ type symbolList struct {
 	outline bool
 }
 
-func symbols(ctx context.Context, e *editor.Editor, in symbolsInput) (symbolList, error) {
-	found, err := e.Symbols(ctx, in.File, in.Query, in.Offset)
-	return symbolList{e.Origin(), found, in.Query == ""}, err
+func symbols(ctx context.Context, v *editor.View, in symbolsInput) (symbolList, error) {
+	found, err := editor.FindSymbols(ctx, v, in.File, in.Query, in.Offset)
+	return symbolList{v.Origin(), found, in.Query == ""}, err
 }
 
 func (l symbolList) Text() string {
@@ -105,9 +105,9 @@ type callList struct {
 	editor.Calls
 }
 
-func calls(ctx context.Context, e *editor.Editor, in callsInput) (callList, error) {
-	found, err := e.Calls(ctx, editor.Place(in.Place), in.Direction == "outgoing", in.Offset)
-	return callList{e.Origin(), found}, err
+func calls(ctx context.Context, v *editor.View, in callsInput) (callList, error) {
+	found, err := editor.FindCalls(ctx, v, editor.Place(in.Place), in.Direction == "outgoing", in.Offset)
+	return callList{v.Origin(), found}, err
 }
 
 func (l callList) Text() string {
@@ -133,9 +133,9 @@ type actionList struct {
 	editor.Actions
 }
 
-func actions(ctx context.Context, e *editor.Editor, in Stretch) (actionList, error) {
-	found, err := e.Actions(ctx, editor.Place(in.Place), in.EndLine)
-	return actionList{e.Origin(), found}, err
+func actions(ctx context.Context, v *editor.View, in Stretch) (actionList, error) {
+	found, err := editor.ListActions(ctx, v, editor.Place(in.Place), in.EndLine)
+	return actionList{v.Origin(), found}, err
 }
 
 func (l actionList) Text() string {
@@ -158,9 +158,9 @@ type diagnosticList struct {
 	editor.Diagnostics
 }
 
-func diagnostics(ctx context.Context, e *editor.Editor, in diagnosticsInput) (diagnosticList, error) {
-	found, err := e.Diagnostics(ctx, in.File, in.Severity, in.Offset)
-	return diagnosticList{e.Origin(), found}, err
+func diagnostics(ctx context.Context, v *editor.View, in diagnosticsInput) (diagnosticList, error) {
+	found, err := editor.Diagnose(ctx, v, in.File, in.Severity, in.Offset)
+	return diagnosticList{v.Origin(), found}, err
 }
 
 func (l diagnosticList) Text() string {

@@ -15,13 +15,13 @@ type status struct {
 	gitview.Status
 }
 
-func gitStatus(ctx context.Context, e *editor.Editor, _ struct{}) (status, error) {
-	repository, err := gitview.Open(ctx, e.Workspace)
+func gitStatus(ctx context.Context, v *editor.View, _ struct{}) (status, error) {
+	repository, err := gitview.Open(ctx, v.Workspace)
 	if err != nil {
 		return status{}, err
 	}
 	found, err := repository.Status(ctx)
-	return status{e.Origin(), found}, err
+	return status{v.Origin(), found}, err
 }
 
 func (s status) Text() string {
@@ -62,13 +62,13 @@ type diff struct {
 	gitview.Diff
 }
 
-func gitDiff(ctx context.Context, e *editor.Editor, in diffInput) (diff, error) {
-	repository, err := gitview.Open(ctx, e.Workspace)
+func gitDiff(ctx context.Context, v *editor.View, in diffInput) (diff, error) {
+	repository, err := gitview.Open(ctx, v.Workspace)
 	if err != nil {
 		return diff{}, err
 	}
 	found, err := repository.Diff(ctx, gitview.DiffQuery{Base: in.Base, Staged: in.Staged, File: in.File, Offset: in.Offset})
-	return diff{e.Origin(), found}, err
+	return diff{v.Origin(), found}, err
 }
 
 func (d diff) Text() string {

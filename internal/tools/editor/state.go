@@ -17,9 +17,9 @@ type Context struct {
 	editor.Context
 }
 
-func getContext(ctx context.Context, e *editor.Editor, _ struct{}) (Context, error) {
-	found, err := e.Context(ctx)
-	return Context{e.Origin(), found}, err
+func getContext(ctx context.Context, v *editor.View, _ struct{}) (Context, error) {
+	found, err := v.Context(ctx)
+	return Context{v.Origin(), found}, err
 }
 
 // Span writes lines as "line 3" or "lines 3-7".
@@ -86,9 +86,9 @@ type excerpt struct {
 	editor.Excerpt
 }
 
-func read(ctx context.Context, e *editor.Editor, in readInput) (excerpt, error) {
-	found, err := e.Read(ctx, in.File, editor.Span{StartLine: in.StartLine, StartColumn: in.StartColumn, EndLine: in.EndLine})
-	return excerpt{e.Origin(), found}, err
+func read(ctx context.Context, v *editor.View, in readInput) (excerpt, error) {
+	found, err := editor.Read(ctx, v, in.File, editor.Span{StartLine: in.StartLine, StartColumn: in.StartColumn, EndLine: in.EndLine})
+	return excerpt{v.Origin(), found}, err
 }
 
 func (x excerpt) Text() string {
@@ -121,9 +121,9 @@ func (m matches) Text() string {
 	return places{m.Origin, editor.Related{Locations: m.Locations}}.Text()
 }
 
-func search(ctx context.Context, e *editor.Editor, in searchInput) (matches, error) {
-	found, err := e.Search(ctx, editor.Query{Text: in.Query, Include: in.Include, Regex: in.Regex, IgnoreCase: in.IgnoreCase, WholeWord: in.WholeWord, Offset: in.Offset})
-	return matches{e.Origin(), found}, err
+func search(ctx context.Context, v *editor.View, in searchInput) (matches, error) {
+	found, err := editor.Search(ctx, v, editor.Query{Text: in.Query, Include: in.Include, Regex: in.Regex, IgnoreCase: in.IgnoreCase, WholeWord: in.WholeWord, Offset: in.Offset})
+	return matches{v.Origin(), found}, err
 }
 
 type languagesInput struct {
@@ -135,9 +135,9 @@ type languageList struct {
 	Languages []editor.Language `json:"languages"`
 }
 
-func languages(ctx context.Context, e *editor.Editor, in languagesInput) (languageList, error) {
-	found, err := e.Languages(ctx, in.File, true)
-	return languageList{e.Origin(), found}, err
+func languages(ctx context.Context, v *editor.View, in languagesInput) (languageList, error) {
+	found, err := editor.Languages(ctx, v, in.File, true)
+	return languageList{v.Origin(), found}, err
 }
 
 func (l languageList) Text() string {

@@ -12,19 +12,19 @@ import (
 // Timeout is for tools that wait for language servers. It leaves room for the longest wait that can be set.
 const Timeout = 10 * time.Minute
 
-// Opener gives the Editor for one call.
-type Opener func(context.Context) (*editor.Editor, error)
+// Opener gives the View for one call.
+type Opener func(context.Context) (*editor.View, error)
 
-// With makes a tool's handler of one that is given an Editor.
-func With[In, Out any](open Opener, handle func(context.Context, *editor.Editor, In) (Out, error)) func(context.Context, *tool.Call, In) (Out, error) {
+// With makes a tool's handler of one that is given a View.
+func With[In, Out any](open Opener, handle func(context.Context, *editor.View, In) (Out, error)) func(context.Context, *tool.Call, In) (Out, error) {
 	return func(ctx context.Context, call *tool.Call, in In) (out Out, err error) {
-		e, err := open(ctx)
+		v, err := open(ctx)
 		if err != nil {
 			return out, err
 		}
-		defer e.Close()
-		e.ForPeer = call.FromPeer()
-		return handle(ctx, e, in)
+		defer v.Close()
+		v.ForPeer = call.FromPeer()
+		return handle(ctx, v, in)
 	}
 }
 
@@ -41,7 +41,7 @@ type Paging struct {
 	Offset int `json:"offset,omitempty" min:"0" jsonschema:"Where to go on in a result that was cut"`
 }
 
-func declare[In any, Out tool.Result](open Opener, name, summary string, handle func(context.Context, *editor.Editor, In) (Out, error)) *tool.Tool {
+func declare[In any, Out tool.Result](open Opener, name, summary string, handle func(context.Context, *editor.View, In) (Out, error)) *tool.Tool {
 	spec := tool.Spec{Name: name, Family: "editor", Summary: summary, Tier: tool.Read, Group: tool.GroupEditor, Timeout: Timeout}
 	return tool.New(spec, With(open, handle))
 }

@@ -10,7 +10,7 @@ const { start } = require('../program');
  */
 
 /** How long a cancelled turn has to stop before its process is ended. */
-const CANCEL_PATIENCE_MS = 5000;
+const CANCEL_TIMEOUT_MS = 5000;
 
 /** One `bridge extension chat`, and the Claude Code under it. It ends with this process. */
 class Client {
@@ -57,7 +57,7 @@ class Client {
     stdin.write(`${JSON.stringify(request)}\n`);
     const cancelling = token.onCancellationRequested(() => {
       stdin.write('{"cancel":true}\n');
-      overdue = setTimeout(() => this.close(), CANCEL_PATIENCE_MS);
+      overdue = setTimeout(() => this.close(), CANCEL_TIMEOUT_MS);
     });
     try {
       for (let line = await this.#events.next(); !line.done; line = await this.#events.next()) {

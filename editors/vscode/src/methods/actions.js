@@ -12,7 +12,7 @@ const { until } = require('../wait');
 const { FORMAT_COMMAND } = require('./languages');
 
 const ACTION_COMMAND = 'bridge.action';
-const MARKER_PATIENCE_MS = 10000;
+const MARKER_TIMEOUT_MS = 10000;
 
 /**
  * @typedef {object} ActionQuery
@@ -33,7 +33,7 @@ const MARKER_PATIENCE_MS = 10000;
 function withMarkers(document, { context }, work) {
   const marked = () =>
     context.diagnostics.every(({ range }) => vscode.languages.getDiagnostics(document.uri).some((shown) => shown.range.isEqual(toRange(range))));
-  return marked() ? work() : whileShown(document, { focus: false }, () => until(marked, MARKER_PATIENCE_MS).then(work));
+  return marked() ? work() : whileShown(document, { focus: false }, () => until(marked, MARKER_TIMEOUT_MS).then(work));
 }
 
 /** @param {vscode.CodeAction} action */

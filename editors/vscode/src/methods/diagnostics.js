@@ -10,7 +10,7 @@ const { TYPESCRIPT } = require('../typescript');
 const { until } = require('../wait');
 
 /** How long an extension may take to object to a file that has come on screen, and to add to that. */
-const REVEAL_PATIENCE_MS = 3000;
+const REVEAL_TIMEOUT_MS = 3000;
 const QUIET_MS = 250;
 
 /**
@@ -62,7 +62,7 @@ function register(server, context) {
       await until(() => {
         const pushed = times.get(document.uri.toString())?.pushed ?? 0;
         return pushed > start && Date.now() - pushed >= QUIET_MS;
-      }, REVEAL_PATIENCE_MS);
+      }, REVEAL_TIMEOUT_MS);
       return vscode.languages.getDiagnostics(document.uri).map((diagnostic) => problem(document.uri, diagnostic));
     });
   });

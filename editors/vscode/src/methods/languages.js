@@ -11,7 +11,7 @@ const { until } = require('../wait');
 const FORMAT_COMMAND = 'bridge.format';
 
 /** How long an extension that has just woken may take to give its first symbol. */
-const WAKE_PATIENCE_MS = 5000;
+const WAKE_TIMEOUT_MS = 5000;
 
 const FEATURES = ['definition', 'references', 'implementation', 'hover', 'documentSymbol', 'workspaceSymbol', 'callHierarchy', 'codeAction', 'rename', 'documentFormatting'];
 
@@ -46,7 +46,7 @@ async function describe(path) {
   if (!answered.get(language)) {
     const answers = async () => (await provided('executeDocumentSymbolProvider', document.uri)).length > 0;
     const waking = extensions.length > 0 && !answered.has(language);
-    answered.set(language, await until(answers, waking ? WAKE_PATIENCE_MS : 0));
+    answered.set(language, await until(answers, waking ? WAKE_TIMEOUT_MS : 0));
   }
   if (!answered.get(language) && extensions.length === 0) {
     return null;

@@ -13,7 +13,7 @@ const { folderOf, hasChildren } = require('./processes');
 const TERMINAL_NAME = 'Claude';
 /** The shells into which VS Code injects its integration, and for which commandLine can quote. */
 const INTEGRATED = /\b(bash|zsh|fish|pwsh)$/;
-const INTEGRATION_PATIENCE_MS = 15000;
+const INTEGRATION_TIMEOUT_MS = 15000;
 /** VS Code takes a shell that fails this soon for a failed launch, and starts it again without a word. Its clock starts before the pid is known. */
 const LAUNCH_MS = 500;
 const AMPERSAND = /(?<![&>])&(?![&>])/;
@@ -75,7 +75,7 @@ async function openShell(run) {
   // Showing it later would resize it under the command, which garbles what the shell reports.
   terminal.show(true);
   const launched = terminal.processId.then(() => delay(LAUNCH_MS));
-  await until(() => terminal.shellIntegration?.cwd || terminal.exitStatus, INTEGRATION_PATIENCE_MS);
+  await until(() => terminal.shellIntegration?.cwd || terminal.exitStatus, INTEGRATION_TIMEOUT_MS);
   if (terminal.shellIntegration && !terminal.exitStatus) {
     await launched;
     return terminal;

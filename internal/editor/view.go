@@ -1,0 +1,99 @@
+package editor
+
+import (
+	"fmt"
+	"slices"
+
+	"session-bridge/internal/editor/backend"
+	"session-bridge/internal/editor/document"
+	"session-bridge/internal/editor/headless"
+	"session-bridge/internal/filelock"
+	"session-bridge/internal/workspace"
+)
+
+// View is the workspace as one call sees it: the disk, the editors' unsaved text and the
+// language servers. It collects the notes for the call's result, and belongs to one goroutine.
+type View struct {
+	Workspace workspace.Workspace
+	// ForPeer withholds the text of dependencies.
+	ForPeer bool
+
+	finder   *Finder
+	settings Settings
+	folder   string
+	// windows are all running editors. window is the one in use, or nil for headless.
+	windows []backend.Window
+	window  backend.Window
+	notes   []string
+	lock    *filelock.Lock
+	// partial says that a note names a gap in the answer, and withheld that places were off limits.
+	partial, withheld bool
+
+	// What the call has learnt so far. An edit clears it.
+	own, foreign map[string]string
+	texts        map[string]*document.Mapper
+	fallback     *headless.Backend
+}
+
+// Origin says who answered, and what a reader should know about the answer.
+type Origin struct {
+	Editor    backend.Kind `json:"editor"`
+	Workspace string       `json:"workspace"`
+	Notes     []string     `json:"notes,omitempty"`
+}
+
+// Origin covers all that the View has done so far.
+func (v *View) Origin() Origin {
+	return Origin{Editor: v.Identity().Kind, Workspace: v.Workspace.Root, Notes: v.notes}
+}
+
+// Identity describes the back end in use.
+func (v *View) Identity() backend.Identity {
+	if v.window == nil {
+		return backend.Identity{Kind: backend.Headless, Name: "no editor"}
+	}
+	return v.window.Identity()
+}
+
+// Live reports whether a running editor answers.
+func (v *View) Live() bool { return v.window != nil }
+
+// As returns the view's window as a T, which is mostly one of the optional interfaces of package backend.
+func As[T any](v *View) (T, bool) {
+	window, ok := v.window.(T)
+	return window, ok
+}
+
+// Close hangs up on the editors.
+func (v *View) Close() {
+	closeAll(v.windows)
+	v.lock.Release()
+}
+
+func (v *View) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(v.notes, note) {
+		v.notes = append(v.notes, note)
+	}
+}
+
+// noteGap is note, for what makes the answer incomplete.
+func (v *View) noteGap(format string, args ...any) {
+	v.partial = true
+	v.note(format, args...)
+}
+
+// invalidate drops what was learnt about the files, after they have changed.
+func (v *View) invalidate() {
+	v.own, v.foreign, v.fallback = nil, nil, nil
+	clear(v.texts)
+}
+
+func (v *View) project() *project { return v.finder.project(v.Workspace, v.settings.Poll) }
+
+// buffers is the back end that holds the text.
+func (v *View) buffers() backend.Backend {
+	if v.window != nil {
+		return v.window
+	}
+	return &headless.Backend{}
+}
