@@ -13,6 +13,15 @@ need tmux tmux
 need pgrep procps
 need bwrap bubblewrap # Claude Code's Bash sandbox, with socat
 need socat socat
+need clangd clangd
+need rg ripgrep # the floor of a benchmark
+# Tests have a scratch HOME, in which rustup finds no toolchain. Debian 12 keeps a current Rust under these names.
+if grep -qs bookworm /etc/os-release; then
+	need /usr/bin/rust-analyzer rust-web-analyzer rust-web-src rustc-web cargo-web rustfmt-web
+else
+	need /usr/bin/rust-analyzer rust-analyzer rust-src rustc cargo rustfmt
+fi
+need /usr/bin/nvim neovim # an old Neovim, beside the current one of editors.sh
 [ ${#packages[@]} = 0 ] && exit 0
 
 if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
