@@ -9,14 +9,12 @@ package editor
 
 import (
 	"context"
-	"strings"
 	"sync"
 	"time"
 
 	"session-bridge/internal/editor/backend"
 	"session-bridge/internal/editor/document"
 	"session-bridge/internal/editor/headless"
-	"session-bridge/internal/editor/tree"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/workspace"
 )
@@ -42,29 +40,6 @@ type Finder struct {
 	projects map[string]*project
 }
 
-// project is what is kept about a workspace from one call to the next.
-type project struct {
-	files   *tree.Tracker
-	servers headless.Pool
-	started time.Time
-
-	mu sync.Mutex
-	// told is how far each window, by its socket, knows the changes to files.
-	told map[string]tree.Mark
-	// introduced is how far the gopls of each window, or with "" our own, has been shown new packages.
-	introduced map[string]tree.Mark
-	// declared is the last name that was looked up in an outline, since several questions about one tend to follow.
-	declared declaration
-	// listing is the files that are not ignored, as of the mark listed.
-	listing []string
-	listed  tree.Mark
-	// outsiders are those of the last script that was asked about.
-	outsiders outsiders
-	// imports has, for each file that loads modules at run time, what it loads, as of the mark indexed.
-	imports map[string][]string
-	indexed tree.Mark
-}
-
 // Open returns the View for a session in the absolute folder. The caller closes it.
 func (f *Finder) Open(ctx context.Context, folder string) (*View, error) {
 	v := &View{finder: f, settings: f.Settings(), folder: workspace.Real(folder), windows: f.Windows(ctx), texts: map[string]*document.Mapper{}}
@@ -75,29 +50,12 @@ func (f *Finder) Open(ctx context.Context, folder string) (*View, error) {
 	return v, nil
 }
 
-func (f *Finder) project(space workspace.Workspace, poll bool) *project {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	key := strings.Join(space.Folders(), "\x00")
-	if f.projects == nil {
-		f.projects = map[string]*project{}
-	}
-	if f.projects[key] == nil {
-		f.projects[key] = &project{
-			files: tree.NewTracker(space.Folders(), poll), started: time.Now(),
-			told: map[string]tree.Mark{}, introduced: map[string]tree.Mark{}, imports: map[string][]string{},
-		}
-	}
-	return f.projects[key]
-}
-
 // Close stops the language servers.
 func (f *Finder) Close() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, p := range f.projects {
-		p.servers.Close()
-		p.files.Close()
+		p.close()
 	}
 	f.projects = nil
 }

@@ -100,7 +100,7 @@ func tryLanguage(ctx context.Context, v *View, path string, start bool, found *L
 
 // wouldStart reports whether looking up the file's servers would start one of ours.
 func wouldStart(ctx context.Context, v *View, spec headless.Spec, path string) bool {
-	if !v.installed(path) || slices.Contains(v.project().servers.Running(), spec.Name) {
+	if !v.installed(path) || v.project().servers.Runs(spec.Name) {
 		return false
 	} else if v.window == nil {
 		return true

@@ -41,7 +41,7 @@ func (v *View) sync(ctx context.Context) error {
 			p.mu.Unlock()
 		}
 	}
-	v.fallback = &headless.Backend{Pool: &p.servers, Root: v.Workspace.Root, Specs: v.settings.Servers, Idle: v.settings.Idle, Files: p.files, Unsaved: unsaved}
+	v.fallback = &headless.Backend{Pool: &p.servers, Root: v.Workspace.Root, Specs: v.settings.Servers, Files: p.files, Unsaved: unsaved}
 	return nil
 }
 

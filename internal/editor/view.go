@@ -24,6 +24,7 @@ type View struct {
 	// windows are all running editors. window is the one in use, or nil for headless.
 	windows []backend.Window
 	window  backend.Window
+	held    *project
 	notes   []string
 	lock    *filelock.Lock
 	// partial says that a note names a gap in the answer, and withheld that places were off limits.
@@ -68,6 +69,10 @@ func As[T any](v *View) (T, bool) {
 func (v *View) Close() {
 	closeAll(v.windows)
 	v.lock.Release()
+	if v.held != nil {
+		v.finder.release(v.held)
+		v.held = nil
+	}
 }
 
 func (v *View) note(format string, args ...any) {
@@ -87,8 +92,6 @@ func (v *View) invalidate() {
 	v.own, v.foreign, v.fallback = nil, nil, nil
 	clear(v.texts)
 }
-
-func (v *View) project() *project { return v.finder.project(v.Workspace, v.settings.Poll) }
 
 // buffers is the back end that holds the text.
 func (v *View) buffers() backend.Backend {

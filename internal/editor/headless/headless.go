@@ -6,7 +6,6 @@ import (
 	"context"
 	"maps"
 	"path/filepath"
-	"time"
 
 	"session-bridge/internal/editor/backend"
 	"session-bridge/internal/editor/document"
@@ -21,8 +20,6 @@ type Backend struct {
 	Pool  *Pool
 	Root  string
 	Specs []Spec
-	// Idle is how long a server is kept after its last use.
-	Idle time.Duration
 	// Files has been refreshed by the caller.
 	Files *tree.Tracker
 	// Unsaved is an editor's text by path, which the servers get instead of the disk's.
@@ -51,7 +48,7 @@ func (b *Backend) Servers(ctx context.Context, path string) ([]lsp.Server, error
 		return nil, fault.New(fault.Unsupported, "no language server is set up for files such as %s", text.Line(filepath.Base(path))).
 			WithHint("To add one, set editor.servers.NAME.command and .extensions with `bridge config`. editor_search and editor_read need none.")
 	}
-	s, err := b.Pool.get(ctx, spec, b.Root, b.Files, b.Idle)
+	s, err := b.Pool.get(ctx, spec, b.Root, b.Files)
 	if err != nil {
 		return nil, err
 	}

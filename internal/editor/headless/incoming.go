@@ -87,7 +87,6 @@ func (s *server) recordPush(params incoming) {
 }
 
 func (s *server) Pushes(_ context.Context, path string) (lsp.Pushes, error) {
-	defer s.idle.hold()()
 	if s.stopped() {
 		return lsp.Pushes{}, s.exitError()
 	}

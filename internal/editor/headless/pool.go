@@ -2,7 +2,6 @@ package headless
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -14,12 +13,12 @@ import (
 // ready and safe for concurrent use.
 type Pool struct {
 	mu      sync.Mutex
-	servers map[string]*server
+	servers []*server
 }
 
-// get returns the spec's server, once it has started. It is stopped after idle without use.
-func (p *Pool) get(ctx context.Context, spec Spec, root string, files *tree.Tracker, idle time.Duration) (*server, error) {
-	s, err := p.findOrStart(spec, root, files, idle)
+// get returns the spec's server, once it has started.
+func (p *Pool) get(ctx context.Context, spec Spec, root string, files *tree.Tracker) (*server, error) {
+	s, err := p.findOrStart(spec, root, files)
 	if err != nil {
 		return nil, err
 	}
@@ -31,47 +30,49 @@ func (p *Pool) get(ctx context.Context, spec Spec, root string, files *tree.Trac
 	}
 }
 
-func (p *Pool) findOrStart(spec Spec, root string, files *tree.Tracker, idle time.Duration) (*server, error) {
+func (p *Pool) findOrStart(spec Spec, root string, files *tree.Tracker) (s *server, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if s := p.servers[spec.Name]; s != nil {
-		same := slices.Equal(s.spec.Command, spec.Command) && slices.Equal(s.spec.Extensions, spec.Extensions)
-		if same && !s.stopped() && s.idle.renew(idle) {
-			return s, nil
-		}
-		s.stop()
-		delete(p.servers, spec.Name)
-	}
-	_, now := files.Since(0)
-	s, err := startServer(spec, root, now, idle)
-	if err != nil {
+	named := func(s *server) bool { return s.spec.Name == spec.Name }
+	p.stop(func(s *server) bool {
+		return named(s) && (!slices.Equal(s.spec.Command, spec.Command) || !slices.Equal(s.spec.Extensions, spec.Extensions))
+	})
+	if i := slices.IndexFunc(p.servers, named); i >= 0 {
+		s = p.servers[i]
+	} else if s, err = startServer(spec, root, files.Now()); err == nil {
+		p.servers = append(p.servers, s)
+	} else {
 		return nil, err
 	}
-	if p.servers == nil {
-		p.servers = map[string]*server{}
-	}
-	p.servers[spec.Name] = s
+	s.used = time.Now()
 	return s, nil
+}
+
+// stop ends and drops the unwanted servers, and those that have failed. The caller holds the lock.
+func (p *Pool) stop(unwanted func(*server) bool) {
+	p.servers = slices.DeleteFunc(p.servers, func(s *server) bool {
+		drop := s.stopped() || unwanted(s)
+		if drop {
+			s.stop()
+		}
+		return drop
+	})
+}
+
+// StopIdle stops the servers that have not been asked for in that time. With 0 that is all of them.
+func (p *Pool) StopIdle(idle time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.stop(func(s *server) bool { return time.Since(s.used) >= idle })
 }
 
 func (p *Pool) running() []*server {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return slices.DeleteFunc(slices.Collect(maps.Values(p.servers)), (*server).stopped)
+	return slices.DeleteFunc(slices.Clone(p.servers), (*server).stopped)
 }
 
-// Running names the servers that run.
-func (p *Pool) Running() (names []string) {
-	for _, s := range p.running() {
-		names = append(names, s.spec.Name)
-	}
-	slices.Sort(names)
-	return names
-}
-
-// Close stops every server.
-func (p *Pool) Close() {
-	for _, s := range p.running() {
-		s.stop()
-	}
+// Runs reports whether the server of that name runs.
+func (p *Pool) Runs(name string) bool {
+	return slices.ContainsFunc(p.running(), func(s *server) bool { return s.spec.Name == name })
 }

@@ -8,6 +8,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"session-bridge/internal/editor/lsp"
 	"session-bridge/internal/editor/tree"
 	"session-bridge/internal/fault"
+	"session-bridge/internal/text"
 )
 
 // startTimeout ends a program that never answers, and so is no language server.
@@ -27,10 +29,11 @@ const startTimeout = 5 * time.Minute
 type server struct {
 	spec     Spec
 	settings lsp.Object
-	process  *process
+	process  process
 	conn     *jsonrpc2.Conn
 	lastID   atomic.Uint64
-	idle     *idleTimer
+	// used is when the pool last handed it out. The pool's lock guards it.
+	used time.Time
 
 	// ready is closed once info or startErr is set.
 	ready    chan struct{}
@@ -53,7 +56,7 @@ type server struct {
 	collected *[]lsp.WorkspaceEdit
 }
 
-func startServer(spec Spec, root string, mark tree.Mark, idle time.Duration) (*server, error) {
+func startServer(spec Spec, root string, mark tree.Mark) (*server, error) {
 	program, err := spec.Program()
 	if err != nil {
 		return nil, err
@@ -73,7 +76,6 @@ func startServer(spec Spec, root string, mark tree.Mark, idle time.Duration) (*s
 	if s.process, err = startProcess(program, spec.Command[1:], spec.Env, root); err != nil {
 		return nil, fault.New(fault.Failed, "%s did not start: %w", spec.Name, err).WithHint("To get it: %s", spec.Get)
 	}
-	s.idle = newIdleTimer(idle, s.stop)
 	stream := jsonrpc2.NewBufferedStream(s.process, jsonrpc2.VSCodeObjectCodec{})
 	s.conn = jsonrpc2.NewConn(context.Background(), stream, s, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
 	// A slow start goes on after the call that gave up on it, for the next one.
@@ -151,7 +153,6 @@ func (s *server) Info() lsp.Info {
 }
 
 func (s *server) Request(ctx context.Context, method string, params, result any) error {
-	defer s.idle.hold()()
 	id := s.lastID.Add(1)
 	var raw json.RawMessage
 	err := s.conn.Call(ctx, method, params, &raw, jsonrpc2.PickID(jsonrpc2.ID{Num: id}))
@@ -170,8 +171,9 @@ func (s *server) Request(ctx context.Context, method string, params, result any)
 
 func (s *server) exitError() error {
 	s.stop()
-	<-s.process.exited
-	return fault.New(fault.Failed, "the language server %s ended: %q", s.spec.Name, &s.process.stderr).
+	s.process.Wait()
+	said := text.Line(text.Tail(strings.TrimSpace(s.process.Stderr()), 400))
+	return fault.New(fault.Failed, "the language server %s ended: %q", s.spec.Name, said).
 		WithHint("The next call starts it again. If it is not properly installed: %s", s.spec.Get)
 }
 

@@ -114,6 +114,13 @@ func (t *Tracker) Since(mark Mark) (changes []Change, next Mark) {
 	return changes, t.mark
 }
 
+// Now is the mark of the last Refresh.
+func (t *Tracker) Now() Mark {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.mark
+}
+
 // Tracks reports whether Since would tell of a change to the file.
 func (t *Tracker) Tracks(path string) bool {
 	t.mu.Lock()
