@@ -114,7 +114,7 @@ func (r Registry) ofConversation(conversation string) *Session {
 }
 
 func runs(client *proc.ID, session *Session) bool {
-	return client != nil && session.Client != nil && *client == *session.Client
+	return client != nil && session.Client != nil && client.Is(*session.Client)
 }
 
 func (r Registry) resumes(who Identity, session *Session) bool {

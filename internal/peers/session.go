@@ -46,6 +46,8 @@ type Session struct {
 	Client *proc.ID `json:"client,omitempty"`
 	// Conversations are the Claude Code conversations that resume this session, the current one last.
 	Conversations []string `json:"conversations,omitempty"`
+	// Former are the conversations of clients from which the session was taken over. They can only be forked.
+	Former []string `json:"formerConversations,omitempty"`
 	// ClaudeConfig is the client's CLAUDE_CONFIG_DIR, or "" for its default.
 	ClaudeConfig string `json:"claudeConfig,omitempty"`
 	// ClaudeRecords is the folder in which the client describes its processes.
@@ -64,6 +66,12 @@ func (s *Session) Conversation() string {
 		return ""
 	}
 	return s.Conversations[len(s.Conversations)-1]
+}
+
+// AllConversations lists the latest conversations that the session has had, in any client, the current one last.
+func (s *Session) AllConversations() []string {
+	all := slices.Concat(s.Former, s.Conversations)
+	return all[max(0, len(all)-2*maxConversations):]
 }
 
 // Label is the name with the id, for a sentence.

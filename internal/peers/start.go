@@ -146,7 +146,7 @@ func (r Registry) takeOver(who Identity, session, previous *Session) error {
 			return err
 		}
 	}
-	session.Conversations = nil
+	session.Former, session.Conversations = session.AllConversations(), nil
 	session.Context++
 	return r.attach(who, session)
 }

@@ -6,27 +6,46 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"session-bridge/internal/statedir"
 )
 
 // ID names one process for good.
 type ID struct {
+	// This field forbids ==, which would tell a process from itself once its host is renamed. Use Is.
+	_ [0]func()
+
 	PID int `json:"pid"`
 	// Start is the process's start time, in the system's own unit.
 	Start string `json:"start"`
 	Place
 }
 
-// Place is where a pid has its meaning.
+// Is reports whether two ids name the same process.
+func (id ID) Is(other ID) bool {
+	sameBoot := id.Boot == other.Boot || id.Boot == "" || other.Boot == ""
+	return id.PID == other.PID && id.Start == other.Start && id.Namespace == other.Namespace && sameBoot
+}
+
+// Place is where a pid has its meaning. A field is empty where the system, or a sandbox, does not tell.
 type Place struct {
-	Host      string `json:"host"`
+	// Host is the machine's name, which a Mac changes with the network.
+	Host string `json:"host"`
+	// Machine is a digest of the machine's id. Release 1.0.0 does not record it.
+	Machine   string `json:"machine,omitempty"`
 	Boot      string `json:"boot"`
 	Namespace string `json:"namespace"`
 }
 
 // Here is this process's Place.
 var Here = sync.OnceValue(func() Place {
-	host, _ := os.Hostname()
-	return Place{Host: host, Boot: bootID(), Namespace: pidNamespace()}
+	here := Place{Boot: bootID(), Namespace: pidNamespace()}
+	here.Host, _ = os.Hostname()
+	// Other programs rely on the id itself staying private.
+	if id := machineID(); len(id) > 0 {
+		here.Machine = statedir.Digest("bridge " + string(id))
+	}
+	return here
 })
 
 // Find identifies the running process with that pid. A zombie is not running.
@@ -65,12 +84,17 @@ const (
 )
 
 // Life tells whether the process still runs.
-func (id ID) Life() Life {
-	here := Here()
-	switch {
-	case id.Boot != here.Boot && id.Host == here.Host:
-		return Ended
-	case id.Boot != here.Boot || id.Namespace != here.Namespace:
+func (id ID) Life() Life { return id.lifeFrom(Here()) }
+
+func (id ID) lifeFrom(here Place) Life {
+	if id.Boot != here.Boot {
+		sameMachine := id.Host == here.Host || (id.Machine != "" && id.Machine == here.Machine)
+		if sameMachine && id.Boot != "" && here.Boot != "" {
+			return Ended // The machine has restarted.
+		}
+		return Unknowable
+	}
+	if id.Namespace != here.Namespace {
 		return Unknowable
 	}
 	if start, ok := startTime(id.PID); ok && start == id.Start {

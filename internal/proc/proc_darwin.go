@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -32,6 +34,17 @@ func adoptOrphans() {}
 func bootID() string {
 	id, _ := unix.Sysctl("kern.bootsessionuuid")
 	return id
+}
+
+// machineID is the hardware's UUID. x/sys has no wrapper for gethostuuid(2).
+func machineID() []byte {
+	var id [16]byte
+	wait := unix.Timespec{Sec: 1}
+	_, _, errno := syscall.Syscall(syscall.SYS_GETHOSTUUID, uintptr(unsafe.Pointer(&id)), uintptr(unsafe.Pointer(&wait)), 0)
+	if errno != 0 {
+		return nil
+	}
+	return id[:]
 }
 
 func pidNamespace() string { return "" }

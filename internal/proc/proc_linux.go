@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"strconv"
@@ -52,6 +53,11 @@ func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 func bootID() string {
 	data, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	return strings.TrimSpace(string(data))
+}
+
+func machineID() []byte {
+	id, _ := os.ReadFile("/etc/machine-id")
+	return bytes.TrimSpace(id)
 }
 
 func pidNamespace() string {
