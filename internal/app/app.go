@@ -18,6 +18,7 @@ import (
 	meshtools "session-bridge/internal/tools/mesh"
 	"session-bridge/internal/tools/run"
 	"session-bridge/internal/tools/vscode"
+	"session-bridge/internal/trace"
 	"session-bridge/internal/watch"
 )
 
@@ -118,7 +119,7 @@ func (a *App) newRunner() *tool.Runner {
 // record audits a call. A log that can't be written must not stop reads, as in a sandbox.
 func (a *App) record(record audit.Record) {
 	record.Session = a.Mesh().SessionID()
-	_ = a.Audit.Append(record)
+	trace.Dropped("writing the audit log", a.Audit.Append(record))
 }
 
 // OnClose has Close run stop.

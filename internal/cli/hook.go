@@ -11,6 +11,7 @@ import (
 	"session-bridge/internal/app"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/hooks"
+	"session-bridge/internal/trace"
 )
 
 // exitWake is the exit code with which an asyncRewake hook wakes the model.
@@ -44,6 +45,7 @@ func (s *shell) answerHook(ctx context.Context, wait bool) (woke bool, err error
 	// A crash would exit 2 as well.
 	defer func() {
 		if crash := recover(); crash != nil {
+			trace.Panic(crash)
 			err = fmt.Errorf("the hook crashed: %v", crash)
 		}
 	}()

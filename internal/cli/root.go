@@ -28,6 +28,9 @@ const (
 // Main runs one command line and returns its exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer, getenv func(string) string) int {
 	s := &shell{streams: streams{stdin: stdin, stdout: stdout, stderr: stderr, getenv: getenv}}
+	if path := getenv("BRIDGE_LOG"); path != "" {
+		defer startTrace(s, path, args)()
+	}
 	root := rootCommand(s)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(context.Background())

@@ -11,6 +11,7 @@ import (
 	"session-bridge/internal/config"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/text"
+	"session-bridge/internal/trace"
 )
 
 // Request is one call, from any transport.
@@ -109,6 +110,7 @@ func (r *Runner) Run(ctx context.Context, request Request) (output *Output, err 
 	call := &Call{request: &request}
 	defer func() {
 		if crash := recover(); crash != nil {
+			trace.Panic(crash)
 			output, err = nil, fault.New(fault.Failed, "%s crashed: %v", request.Tool, crash).WithHint("This is a bug in bridge. Other tools still work.")
 		}
 		if err != nil {
