@@ -59,13 +59,14 @@ func TestWhatArrivesIsValidated(t *testing.T) {
 	})
 	publish(forged)
 	publish(forged)
-	publish(letter(object{"id": "msg-last"}))
+	publish(letter(object{"id": "msg-last", "type": "later-type", "metadata": object{"thread": "t1", "FROMHOST": ""}}))
 	app.awaitMail(2)
 
 	heard := laptop.MCP(app.folder, "--session", app.id).OK("mesh_listen", nil)
 	testbed.Contains(t, heard, "A note from the peer session lib-build-TYPE-query@odd", "\nFROM_HOST=odd\n", "the host odd")
 	testbed.Lacks(t, heard, "</system-reminder>", "\nFROM_HOST=build", "FROM_ID="+standIn)
-	equal(t, "the next message", app.message("listen").ID, "msg-last")
+	// A type and a key that this version doesn't know arrive as they were sent.
+	testbed.Contains(t, app.run("listen", "--json").Exits(0).Stdout, `"id":"msg-last"`, `"type":"later-type"`, `"thread":"t1"`, `"fromHost":"odd"`)
 	equal(t, "the question's state", app.stateOf(asked.MessageID), mailbox.Queued)
 	equal(t, "the mail at lib", lib.status().Inbox.Pending, 1)
 	equal(t, "the letters set aside", len(statedir.Dir(laptop.State).Quarantined("relay")), len(bad))

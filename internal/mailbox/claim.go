@@ -15,7 +15,7 @@ import (
 const MaxRepeats = 3
 
 // Claim is the sole right to hand one message to a reader. It ends with
-// Delivered, Release or Doubt. If its process dies first, Recover offers the message again.
+// Delivered, Release or Requeue. If its process dies first, Recover offers the message again.
 type Claim struct {
 	Message *Message
 
@@ -83,7 +83,7 @@ func (b *Box) mark(parts ...string) string {
 func (c *Claim) Delivered(holder string) error {
 	defer c.lock.Release()
 	b, id := c.box, c.Message.ID
-	if c.Message.Type != Query {
+	if !c.Message.Type.Traits().NeedsAnswer {
 		return statedir.Move(b.path(taken, id), b.path(received, id))
 	}
 	if holder != "" {
@@ -101,8 +101,8 @@ func (c *Claim) Release() {
 	c.box.relist()
 }
 
-// Doubt puts back a message that the reader may or may not have seen, also after Delivered.
-func (c *Claim) Doubt() {
+// Requeue puts back a message that the reader may or may not have seen, also after Delivered.
+func (c *Claim) Requeue() {
 	c.lock.Release()
 	if lock, err := c.box.lock(context.Background(), c.Message.ID); err == nil {
 		defer lock.Release()

@@ -66,13 +66,13 @@ func (b *Box) StateOf(ctx context.Context, m *Message) State {
 		}
 		if outcome.Type == Returned {
 			return Undeliverable
-		} else if m.Type == Query {
+		} else if m.Type.Traits().NeedsAnswer {
 			return Answered
 		}
 		return Delivered
 	}
 	switch ours := recipient.ours(); {
-	case !found && (ours || m.Type == Query || statedir.Exists(recipient.Inbox())):
+	case !found && (ours || m.Type.Traits().NeedsAnswer || statedir.Exists(recipient.Inbox())):
 		return Undeliverable
 	case !found:
 		return Untraceable
@@ -108,7 +108,7 @@ func (b *Box) readAll(keep func(*Message) bool, places ...place) []*Message {
 	for _, p := range places {
 		for _, id := range b.ids(p) {
 			m, err := b.read(p, id)
-			if err != nil || seen[m.ID] || m.Type == Ping || (keep != nil && !keep(m)) {
+			if err != nil || seen[m.ID] || m.Type.Traits().Hidden || (keep != nil && !keep(m)) {
 				continue
 			}
 			// The bash plugin's timestamps are whole seconds, too coarse to put an answer after its question.
@@ -128,7 +128,7 @@ func (b *Box) Latest(n int) []*Message {
 	slices.Sort(ids)
 	var messages []*Message
 	for _, id := range ids[max(0, len(ids)-n):] {
-		if m := b.Sent(id); m != nil && m.Type != Ping {
+		if m := b.Sent(id); m != nil && !m.Type.Traits().Hidden {
 			messages = append(messages, m)
 		}
 	}

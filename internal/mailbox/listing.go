@@ -169,7 +169,7 @@ func (b *Box) Pending() (count int) {
 	for _, id := range b.ids(inbox) {
 		if _, fromUs := idTime(id); fromUs && b.ours() {
 			count++
-		} else if m, err := b.read(inbox, id); err == nil && m.Type != Ping && (m.Status == "pending" || b.ours()) {
+		} else if m, err := b.read(inbox, id); err == nil && !m.Type.Traits().Hidden && (m.Status == "pending" || b.ours()) {
 			count++
 		}
 	}

@@ -22,28 +22,6 @@ const MaxText = 4 << 20
 // maxFile allows for text in which JSON escapes every byte.
 const maxFile = 6*MaxText + 1<<16
 
-// Type is a message's kind. One that is not listed here counts as a Note.
-type Type string
-
-// The types.
-const (
-	Query        Type = "query"
-	Response     Type = "response"
-	Note         Type = "note"
-	Ping         Type = "ping"
-	SessionEnded Type = "session-ended"
-	// Returned is mail that could not be delivered, back at its sender.
-	Returned Type = "undeliverable"
-	// Unanswered tells an asker that no answer is on its way. The question stands.
-	Unanswered Type = "unanswered"
-)
-
-// Wakes reports whether the type is worth a model's turn.
-func (t Type) Wakes() bool { return t != Ping && t != SessionEnded }
-
-// goesBack excludes what nobody wrote, so that notices never breed notices.
-func (t Type) goesBack() bool { return t.Wakes() && t != Returned && t != Unanswered }
-
 // Message is a message file: the bash plugin's keys, and more.
 type Message struct {
 	ID        string `json:"id"`
@@ -60,22 +38,6 @@ type Message struct {
 	Redelivered bool `json:"redelivered,omitempty"`
 }
 
-// Metadata is what a message says about itself.
-type Metadata struct {
-	Urgency     string `json:"urgency"`
-	FromProject string `json:"fromProject"`
-	FromName    string `json:"fromName,omitempty"`
-	// FromHost is set by the relay that brought the message from another host.
-	FromHost string `json:"fromHost,omitempty"`
-	// About ties anything but an answer to an earlier message. The bash plugin would take InReplyTo for the answer.
-	About  string `json:"about,omitempty"`
-	Reason string `json:"reason,omitempty"`
-	// Error marks an answer that reports a failure to answer.
-	Error string `json:"error,omitempty"`
-	// FreshContext marks a session's first answer to a peer since it lost its memory.
-	FreshContext bool `json:"freshContext,omitempty"`
-}
-
 // Answers returns the id of the question that the message claims to answer, or "".
 func (m *Message) Answers() string {
 	if m.Type != Response || m.InReplyTo == nil {
@@ -87,7 +49,7 @@ func (m *Message) Answers() string {
 // Concerns returns the id of the earlier message that this one answers or is about, or "".
 func (m *Message) Concerns() string { return cmp.Or(m.Answers(), m.Metadata.About) }
 
-// Sender is the best name that the message gives for its sender. It is not harmless.
+// Sender is the best name that the message gives for its sender. It must be escaped before it is shown.
 func (m *Message) Sender() string { return cmp.Or(m.Metadata.FromName, m.Metadata.FromProject, m.From) }
 
 // Time is when the message was written.

@@ -1,8 +1,10 @@
 package mailbox
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -28,8 +30,13 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 		encoded, _ := text.JSONLine(m)
-		if again, err := Parse("other", encoded); err != nil || !reflect.DeepEqual(again, m) {
+		again, err := Parse("other", encoded)
+		if err != nil || (len(encoded) < MaxMetadata && len(again.Metadata.Other) != len(m.Metadata.Other)) {
 			t.Fatalf("%+v reads back as %+v, %v", m, again, err)
+		}
+		// Writing changes the layout of the other keys' values.
+		if again.Metadata.Other = m.Metadata.Other; !reflect.DeepEqual(again, m) {
+			t.Fatalf("%+v reads back as %+v", m, again)
 		}
 	})
 }
@@ -40,5 +47,30 @@ func TestAnIDHoldsItsTime(t *testing.T) {
 	at, ok := idTime(first)
 	if !ok || at.Before(before.Add(-time.Microsecond)) || at.After(time.Now().Add(time.Millisecond)) || first >= second {
 		t.Fatalf("%s, made after %v and before %s, has the time %v", first, before, second, at)
+	}
+}
+
+func TestMetadataKeepsKeysThatItDoesNotKnow(t *testing.T) {
+	for metadata, want := range map[string]string{
+		`{"about":"m1", "thread": {"n": 12345678901234567890}}`: `{"urgency":"normal","fromProject":"","about":"m1","thread":{"n":12345678901234567890}}`,
+		`{"FROMHOST":"x"}`: `{"urgency":"normal","fromProject":"","fromHost":"x"}`,
+		`{"big":"` + strings.Repeat("x", MaxMetadata) + `"}`: `{"urgency":"normal","fromProject":""}`,
+		`null`: `{"urgency":"normal","fromProject":""}`,
+	} {
+		m, err := Parse("m2", []byte(`{"from":"a","type":"note","metadata":`+metadata+`}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, _ := json.Marshal(m.Metadata); string(got) != want {
+			t.Errorf("%.80s is written as %.200s", metadata, got)
+		}
+	}
+}
+
+func TestEveryFieldOfMetadataIsAKnownKey(t *testing.T) {
+	for field := range reflect.TypeFor[Metadata]().Fields() {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "-" && !slices.Contains(knownKeys, key) {
+			t.Errorf("knownKeys lacks %s", key)
+		}
 	}
 }

@@ -125,7 +125,7 @@ func (m *machine) settle(t *rapid.T, e *expected) {
 		check(t, claim.Delivered("holder"))
 		fallthrough
 	case "doubt":
-		claim.Doubt()
+		claim.Requeue()
 		e.repeat()
 	case "die":
 		claim.lock.Release()

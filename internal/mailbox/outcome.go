@@ -112,7 +112,7 @@ func (b *Box) Acknowledge(answer *Message) {
 }
 
 func (b *Box) sendBack(m *Message, reason string) error {
-	if !m.Type.goesBack() {
+	if !m.Type.Traits().GoesBack {
 		return b.file(m.ID)
 	}
 	why := map[string]string{
@@ -191,5 +191,5 @@ func (b *Box) closeOne(ctx context.Context, id, reason string) (bool, error) {
 	if statedir.Exists(b.path(received, id)) {
 		return false, b.file(id)
 	}
-	return m.Type.goesBack(), b.sendBack(m, reason)
+	return m.Type.Traits().GoesBack, b.sendBack(m, reason)
 }

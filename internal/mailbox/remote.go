@@ -75,7 +75,7 @@ func (b *Box) withMessage(ctx context.Context, id string, step func(m *Message, 
 // Confirm records that the reader on the other host has the message.
 func (b *Box) Confirm(ctx context.Context, id string) error {
 	return b.withMessage(ctx, id, func(m *Message, from place) error {
-		if m.Type != Query {
+		if !m.Type.Traits().NeedsAnswer {
 			return b.file(id)
 		}
 		defer b.forget(id)
@@ -113,9 +113,9 @@ func (b *Box) Import(ctx context.Context, m *Message) error {
 	return b.Send(m)
 }
 
-// Settled picks, from messages that Import has brought to a recipient, those
+// Fates picks, from messages that Import has brought to a recipient, those
 // that a reader has got, and those that have been answered or sent back, which says it all.
-func (b *Box) Settled(ctx context.Context, recipient string, ids []string) (delivered, concluded []string) {
+func (b *Box) Fates(ctx context.Context, recipient string, ids []string) (delivered, concluded []string) {
 	other := b.other(recipient)
 	var waiting []string
 	if other.ours() {

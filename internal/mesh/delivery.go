@@ -12,7 +12,7 @@ import (
 	"session-bridge/internal/watch"
 )
 
-// Delivery is a message on its way to a reader. It ends with Delivered or Release, and Doubt may follow either way.
+// Delivery is a message on its way to a reader. It ends with Delivered or Release, and Requeue may follow either way.
 type Delivery struct {
 	*mailbox.Message
 	// Earlier is this session's own message that this one answers or is about, if there is one.
@@ -40,10 +40,10 @@ func (d *Delivery) Release() {
 	}
 }
 
-// Doubt puts back, flagged, a message that the reader may have seen.
-func (d *Delivery) Doubt() {
+// Requeue puts back, flagged, a message that the reader may have seen.
+func (d *Delivery) Requeue() {
 	if d.claim != nil {
-		d.claim.Doubt()
+		d.claim.Requeue()
 	}
 }
 
@@ -68,8 +68,8 @@ func (me *Member) recall(m *mailbox.Message) *Delivery {
 	return delivery
 }
 
-// absorb does what a waiting message calls for without any reader. It reports whether that was all there is to it.
-func (me *Member) absorb(m *mailbox.Message) bool {
+// handleControl does what a waiting message calls for without any reader. It reports whether that was all there is to it.
+func (me *Member) handleControl(m *mailbox.Message) bool {
 	switch m.Type {
 	case mailbox.Response:
 		me.box.Acknowledge(m)
@@ -98,9 +98,9 @@ func (me *Member) consume(m *mailbox.Message) {
 	}
 }
 
-func (me *Member) absorbAll() {
+func (me *Member) handleAllControl() {
 	for m := range me.box.Waiting() {
-		me.absorb(m)
+		me.handleControl(m)
 	}
 }
 
@@ -118,7 +118,7 @@ func awaiting(question string) peers.Role { return peers.Role("await/" + questio
 // yields reports whether a better reader is there for the message.
 func (me *Member) yields(as reader, m *mailbox.Message) bool {
 	var better []string
-	if m.Answers() != "" || ((m.Type == mailbox.Returned || m.Type == mailbox.Unanswered) && m.Concerns() != "") {
+	if m.Type.Traits().EndsWait && m.Concerns() != "" {
 		if me.mesh.Registry.Taken(me.ID, awaiting(m.Concerns())) && me.concludes(m) {
 			return true
 		}

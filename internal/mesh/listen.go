@@ -55,7 +55,7 @@ func (me *Member) Listen(ctx context.Context) (delivery *Delivery, err error) {
 			me.recover()
 		}
 		for m := range me.box.Backlog() {
-			if me.absorb(m) {
+			if me.handleControl(m) {
 				continue
 			}
 			if result = soon; me.yields(asListener, m) {

@@ -58,7 +58,7 @@ func (me *Member) boxes() []*mailbox.Box {
 	for _, id := range me.Earlier {
 		boxes = append(boxes, mailbox.Open(me.mesh.Dir, mailbox.Owner{ID: id}))
 	}
-	me.absorbAll()
+	me.handleAllControl()
 	return append(boxes, me.box)
 }
 

@@ -109,7 +109,7 @@ func (me *Member) Disconnect(idOrName string) (*peers.Session, bool, error) {
 	if err != nil {
 		return nil, false, err
 	}
-	me.absorbAll()
+	me.handleAllControl()
 	me.uninvite(peer)
 	was, err := me.mesh.Registry.Disconnect(me.ID, peer.ID)
 	return peer, was, err
@@ -117,7 +117,7 @@ func (me *Member) Disconnect(idOrName string) (*peers.Session, bool, error) {
 
 // Connections returns the connected peers, those that have only just pinged included.
 func (me *Member) Connections() []*peers.Session {
-	me.absorbAll()
+	me.handleAllControl()
 	return me.mesh.Registry.Connections(me.ID)
 }
 

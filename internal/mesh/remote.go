@@ -50,11 +50,11 @@ func (me *Member) mayBeMeant(peer *peers.Session) bool {
 	return !peer.Implicit && (peer.Kind != peers.Remote || me.mesh.Registry.InvitedBy(me.ID, peer.ID, peers.ByConnecting))
 }
 
-// addSighting completes a stand-in's view with what its host has said.
-func (m *Mesh) addSighting(view *View, session *peers.Session) {
-	sighting := m.Registry.Sighted(session)
-	view.Host, view.Branch, view.Editor = session.Host(), sighting.Branch, sighting.Editor
-	view.Pending += sighting.Pending
+// addRemoteStatus completes a stand-in's view with what its host has said.
+func (m *Mesh) addRemoteStatus(view *View, session *peers.Session) {
+	status := m.Registry.RemoteStatusOf(session)
+	view.Host, view.Branch, view.Editor = session.Host(), status.Branch, status.Editor
+	view.Pending += status.Pending
 }
 
 // remoteHint says why a remote peer may not have seen a question.

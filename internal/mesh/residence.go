@@ -96,7 +96,7 @@ func (m *Mesh) stay(ctx context.Context, r *residence, serve Server, calls *sync
 			if changed := statedir.ModTime(m.Dir.Session(id, "inbox")); !changed.Equal(inboxSeen) && !m.Registry.Taken(id, peers.Listener) {
 				if session, err := m.Registry.Get(id); err == nil {
 					inboxSeen = changed
-					m.member(session).absorbAll()
+					m.member(session).handleAllControl()
 				}
 			}
 		}

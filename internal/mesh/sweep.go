@@ -76,7 +76,7 @@ func (m *Mesh) Inspect() (broken []error) {
 		if session, err := m.Registry.Get(id); errors.Is(err, peers.ErrBroken) {
 			broken = append(broken, err)
 		} else if err == nil && session.Kind != peers.Foreign && session.Kind != peers.Remote {
-			(&Member{session, m, mailbox.Open(m.Dir, ownerOf(session))}).absorbAll()
+			(&Member{session, m, mailbox.Open(m.Dir, ownerOf(session))}).handleAllControl()
 		}
 	}
 	return broken

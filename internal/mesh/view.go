@@ -53,7 +53,7 @@ func (m *Mesh) view(session *peers.Session, myID string) View {
 		view.Pending += m.boxOf(session).Held()
 	}
 	if session.Kind == peers.Remote {
-		m.addSighting(&view, session)
+		m.addRemoteStatus(&view, session)
 	} else if strings.HasPrefix(session.Folder, "/") {
 		view.Branch = gitdir.Branch(session.Folder)
 	}

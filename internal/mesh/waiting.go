@@ -36,7 +36,7 @@ func (w *waiting) look(ctx context.Context, round bool) (progress, error) {
 	var questions []*mailbox.Message
 	var notice *mailbox.Message
 	for m := range w.box.Waiting() {
-		if w.absorb(m) {
+		if w.handleControl(m) {
 			continue
 		} else if m.Type == mailbox.Query && !w.Undisturbed {
 			questions = append(questions, m)
@@ -138,11 +138,11 @@ func (w *waiting) situation(ctx context.Context) string {
 	case delivered:
 		return "delivered, and not yet answered"
 	}
-	return "queued; " + Prospect(state)
+	return "queued; " + DeliveryHint(state)
 }
 
-// Prospect says when a session in that state will see a queued message.
-func Prospect(state peers.State) string {
+// DeliveryHint says when a session in that state will see a queued message.
+func DeliveryHint(state peers.State) string {
 	switch state {
 	case peers.Listening:
 		return "it is listening"

@@ -85,7 +85,7 @@ func (me *Member) awaitWake(ctx context.Context, leaveOlder time.Time, wake func
 		}
 		leftToOthers := false
 		batch, result, err := me.gather(wakeBudget, func(m *mailbox.Message) bool {
-			if !m.Type.Wakes() || !me.wakesFor(m) || statedir.Exists(me.offerMark(m.ID)) {
+			if !m.Type.Traits().Wakes || !me.wakesFor(m) || statedir.Exists(me.offerMark(m.ID)) {
 				return false
 			}
 			leftToOthers = leftToOthers || me.inLoop() || (time.Since(leaveOlder) < time.Second && m.Time().Before(leaveOlder))
@@ -148,7 +148,7 @@ func (b *Batch) Release() {
 func (me *Member) gather(budget int, wanted func(*mailbox.Message) bool) (*Batch, progress, error) {
 	batch, result := &Batch{member: me}, nothing
 	for m := range me.box.Waiting() {
-		if me.absorb(m) || !wanted(m) {
+		if me.handleControl(m) || !wanted(m) {
 			continue
 		}
 		if result = soon; me.yields(asHook, m) {

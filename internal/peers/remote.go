@@ -106,50 +106,50 @@ func (r Registry) resolveRemote(wanted string) (*Session, error) {
 		WithHint("%s`bridge peers` (mesh_peers) lists the sessions. Another host's appear once `bridge relay` runs there and here.", text.DidYouMean(wanted, names))
 }
 
-// Sighting is what a host last said of one of its sessions, beside what the manifest holds.
-type Sighting struct {
+// RemoteStatus is what a host last said of one of its sessions, beside what the manifest holds.
+type RemoteStatus struct {
 	State   State  `json:"state"`
 	Branch  string `json:"branch,omitempty"`
 	Pending int    `json:"pending,omitempty"`
 	Editor  string `json:"editor,omitempty"`
 }
 
-func (r Registry) sightingPath(id string) string { return r.Dir.Session(id, "sighting.json") }
+func (r Registry) remoteStatusPath(id string) string { return r.Dir.Session(id, "sighting.json") }
 
-func (r Registry) vouchFile() string { return r.Dir.HostsLockFile() }
+func (r Registry) leaseFile() string { return r.Dir.HostsLockFile() }
 
-// SaveSighting records a stand-in's Sighting.
-func (r Registry) SaveSighting(id string, sighting Sighting) error {
-	return r.Dir.WriteJSON(r.sightingPath(id), sighting)
+// SaveRemoteStatus records a stand-in's RemoteStatus.
+func (r Registry) SaveRemoteStatus(id string, status RemoteStatus) error {
+	return r.Dir.WriteJSON(r.remoteStatusPath(id), status)
 }
 
-// VouchLasts is how long a relay's locks count after it last showed that it runs. A suspended one still holds them.
-const VouchLasts = 6 * time.Second
+// LeaseLasts is how long a relay's locks count after it last showed that it runs. A suspended one still holds them.
+const LeaseLasts = 6 * time.Second
 
-// Vouch makes the sightings of a host's sessions count, until the lock is released.
-func (r Registry) Vouch(host string) (lock *filelock.Lock, err error) {
-	err = statedir.InFolder(r.vouchFile(), func() error {
-		lock, err = filelock.Share(r.vouchFile(), host)
+// TakeLease makes the statuses of a host's sessions count, until the lock is released.
+func (r Registry) TakeLease(host string) (lock *filelock.Lock, err error) {
+	err = statedir.InFolder(r.leaseFile(), func() error {
+		lock, err = filelock.Share(r.leaseFile(), host)
 		return err
 	})
-	r.RenewVouching()
+	r.RenewLeases()
 	return lock, r.Dir.Explain(err)
 }
 
-// RenewVouching shows that the relay runs.
-func (r Registry) RenewVouching() { _ = os.Chtimes(r.vouchFile(), time.Time{}, time.Now()) }
+// RenewLeases shows that the relay runs.
+func (r Registry) RenewLeases() { _ = os.Chtimes(r.leaseFile(), time.Time{}, time.Now()) }
 
 // Reachable reports whether a live relay hears from the host.
 func (r Registry) Reachable(host string) bool {
-	return filelock.Held(r.vouchFile(), host) && time.Since(statedir.ModTime(r.vouchFile())) < VouchLasts
+	return filelock.Held(r.leaseFile(), host) && time.Since(statedir.ModTime(r.leaseFile())) < LeaseLasts
 }
 
-// Sighted returns a stand-in's Sighting. Its state is Unknown unless a live relay vouches for it.
-func (r Registry) Sighted(session *Session) (sighting Sighting) {
-	if !r.Reachable(session.Host()) || statedir.ReadJSON(r.sightingPath(session.ID), &sighting) != nil {
-		return Sighting{State: Unknown}
+// RemoteStatusOf returns a stand-in's RemoteStatus. Its state is Unknown unless a live relay holds a lease for its host.
+func (r Registry) RemoteStatusOf(session *Session) (status RemoteStatus) {
+	if !r.Reachable(session.Host()) || statedir.ReadJSON(r.remoteStatusPath(session.ID), &status) != nil {
+		return RemoteStatus{State: Unknown}
 	}
-	return sighting
+	return status
 }
 
 // Invitation is something that a session has done itself, and that lets a remote peer wake it.

@@ -34,14 +34,14 @@ func TestAStandInResolvesOnlyWithItsHost(t *testing.T) {
 	}
 }
 
-func TestASightingCountsOnlyWhileARelayVouches(t *testing.T) {
+func TestARemoteStatusCountsOnlyWhileARelayHoldsALease(t *testing.T) {
 	registry, session := savedStandIn(t)
-	testbed.Must(t, registry.SaveSighting(session.ID, peers.Sighting{State: peers.Away}))
+	testbed.Must(t, registry.SaveRemoteStatus(session.ID, peers.RemoteStatus{State: peers.Away}))
 	later := time.Now().Add(time.Hour)
-	lock, err := registry.Vouch("build")
+	lock, err := registry.TakeLease("build")
 	testbed.Must(t, err)
 	if state := registry.State(session); state != peers.Away || registry.Expired(session, later) {
-		t.Errorf("vouched for, it is %s, or has expired", state)
+		t.Errorf("with a lease, it is %s, or has expired", state)
 	}
 	lock.Release()
 	if state := registry.State(session); state != peers.Unknown || !registry.Expired(session, later) {

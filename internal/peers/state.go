@@ -60,7 +60,7 @@ func (r Registry) State(session *Session) State {
 	} else if session.Kind == Foreign {
 		return Unknown
 	} else if session.Kind == Remote {
-		return r.Sighted(session).State
+		return r.RemoteStatusOf(session).State
 	}
 	held, err := filelock.Probe(r.Dir.LockFile(session.ID), string(Listener), string(Waiter), string(Resident), string(Guest))
 	if err != nil {

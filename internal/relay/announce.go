@@ -55,14 +55,14 @@ func (a *announcer) list() presence {
 }
 
 func (a *announcer) describe(session *peers.Session) entry {
-	e := entry{card: a.cardOf(session), Sighting: peers.Sighting{State: a.registry.State(session), Pending: boxOf(a.Dir, session).Pending()}}
+	e := entry{card: a.cardOf(session), RemoteStatus: peers.RemoteStatus{State: a.registry.State(session), Pending: boxOf(a.Dir, session).Pending()}}
 	if session.Folder != "" {
 		e.Branch = gitdir.Branch(session.Folder)
 	}
 	if editorOf := a.editorOf.Load(); editorOf != nil && slices.Contains(e.Share, editorGroup) {
 		e.Editor = (*editorOf)(session.Folder)
 	}
-	if e.Dozing = e.State == peers.Listening && !a.registry.Taken(session.ID, peers.Listener); e.Dozing {
+	if e.WakesByHook = e.State == peers.Listening && !a.registry.Taken(session.ID, peers.Listener); e.WakesByHook {
 		for _, id := range a.registry.Invited(session.ID) {
 			if peer, err := a.registry.Get(id); err == nil {
 				e.WakesFor = append(e.WakesFor, peer.Host())

@@ -61,11 +61,11 @@ func (in *inbound) apply(ctx context.Context, h *host, l letter, m *mailbox.Mess
 	m.From, m.Metadata.FromName, m.Metadata.FromHost, m.Metadata.FromProject = from.ID, from.Name, h.name, text.Line(from.ProjectName)
 	err = in.deliver(ctx, from, m)
 	switch {
-	case errors.Is(err, mailbox.ErrNoInbox) && wantsReceipt(m):
+	case errors.Is(err, mailbox.ErrNoInbox) && m.Type.Traits().Receipt:
 		return in.post(ctx, h.name, letter{From: card{ID: m.To}, Refused: []string{m.ID}})
 	case errors.Is(err, mailbox.ErrNoInbox):
 		return nil
-	case err != nil || !wantsReceipt(m):
+	case err != nil || !m.Type.Traits().Receipt:
 		return err
 	}
 	defer in.out.ask(from.route, receipts)

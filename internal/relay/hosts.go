@@ -17,8 +17,8 @@ type host struct {
 	name string
 	// standIns are by the id that their sessions have there.
 	standIns map[string]*standIn
-	// vouch is held while the host is heard from.
-	vouch *filelock.Lock
+	// lease is held while the host is heard from.
+	lease *filelock.Lock
 	// link is its connection's id. heard is when its last live presence came, and stored when the server took the last of any kind.
 	link          string
 	heard, stored time.Time
@@ -86,8 +86,8 @@ func (in *inbound) hear(ctx context.Context, stored jetstream.KeyValueEntry, liv
 		h.link = roster.Link
 		in.out.announcer.wanted.Store(true)
 	}
-	if h.vouch == nil {
-		if h.vouch, err = in.registry.Vouch(h.name); err != nil {
+	if h.lease == nil {
+		if h.lease, err = in.registry.TakeLease(h.name); err != nil {
 			return err
 		}
 		in.keep(h)
@@ -99,7 +99,7 @@ func (in *inbound) hear(ctx context.Context, stored jetstream.KeyValueEntry, liv
 
 // drop makes a host's sessions unknown.
 func (in *inbound) drop(h *host, why string) {
-	if h.vouch != nil {
+	if h.lease != nil {
 		in.release(h)
 		in.status.hears(h.name, false)
 		in.report("hostDown", "The host %s %s. Mail for it is kept.", h.name, why)
@@ -116,8 +116,8 @@ func (in *inbound) dropSilentHosts() {
 
 func (in *inbound) release(h *host) {
 	in.keep(h)
-	h.vouch.Release()
-	h.vouch = nil
+	h.lease.Release()
+	h.lease = nil
 }
 
 func (in *inbound) releaseHosts() {
@@ -128,7 +128,7 @@ func (in *inbound) releaseHosts() {
 
 // keep puts off the expiry of a live host's stand-ins.
 func (in *inbound) keep(h *host) {
-	if h.vouch != nil {
+	if h.lease != nil {
 		for _, s := range h.standIns {
 			in.registry.MarkUsed(s.ID)
 		}

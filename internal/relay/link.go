@@ -73,7 +73,7 @@ func (l *link) run(ctx context.Context, out *outbound) (err error) {
 	if err := l.serveCalls(ctx); err != nil {
 		return err
 	}
-	l.running.Go(func() { every(ctx, peers.VouchLasts/3, l.registry.RenewVouching) })
+	l.running.Go(func() { every(ctx, peers.LeaseLasts/3, l.registry.RenewLeases) })
 	l.running.Go(func() { out.announcer.watchEditors(ctx) })
 	return in.run(ctx)
 }

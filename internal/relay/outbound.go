@@ -171,7 +171,7 @@ func (o *outbound) publish(ctx context.Context, r *route, m *mailbox.Message) er
 	if err == nil {
 		err = o.post(ctx, r.to.Host, letter{From: o.cardOf(sender), Message: file})
 	}
-	if err != nil || wantsReceipt(m) {
+	if err != nil || m.Type.Traits().Receipt {
 		return err
 	}
 	if m.Type == mailbox.Ping && sender.Kind == peers.Foreign {

@@ -5,14 +5,8 @@ import (
 	"os"
 	"slices"
 
-	"session-bridge/internal/mailbox"
 	"session-bridge/internal/statedir"
 )
-
-// wantsReceipt is false for the notices whose fate no sender asks about.
-func wantsReceipt(m *mailbox.Message) bool {
-	return m.Type != mailbox.Ping && m.Type != mailbox.SessionEnded && m.Type != mailbox.Returned
-}
 
 // owedPath has a folder for each recipient, with a mark for each message from the stand-in that no reader has yet.
 func (l *link) owedPath(standIn string, parts ...string) string {
@@ -23,7 +17,7 @@ func (l *link) owedPath(standIn string, parts ...string) string {
 func (o *outbound) sendReceipts(ctx context.Context, r *route) (more bool, err error) {
 	for _, recipient := range statedir.Names(o.owedPath(r.box.ID)) {
 		owed := statedir.Names(o.owedPath(r.box.ID, recipient))
-		delivered, concluded := r.box.Settled(ctx, recipient, owed)
+		delivered, concluded := r.box.Fates(ctx, recipient, owed)
 		if len(delivered) > 0 {
 			if err := o.post(ctx, r.to.Host, letter{From: card{ID: recipient}, Delivered: delivered}); err != nil {
 				return true, err

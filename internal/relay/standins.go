@@ -15,8 +15,8 @@ import (
 // standIn is a stand-in as the inbound side knows it.
 type standIn struct {
 	*peers.Session
-	route    *route
-	sighting peers.Sighting
+	route  *route
+	status peers.RemoteStatus
 	// wrote is the time of its last letter, by its own host's clock.
 	wrote time.Time
 	// unfollow ends the watch on its mail and calls.
@@ -115,7 +115,7 @@ func (in *inbound) reconcile(ctx context.Context, h *host, roster presence) erro
 		return !found && !roster.Partial && roster.At.After(s.wrote)
 	}
 	for id, s := range h.standIns {
-		if stopped(s) || (listed[id].State == peers.Away && s.sighting.State != peers.Away) {
+		if stopped(s) || (listed[id].State == peers.Away && s.status.State != peers.Away) {
 			// Its last answer may still be in the stream, and the asker must get that first.
 			if err := in.catchUp(ctx); err != nil {
 				return err
@@ -136,8 +136,8 @@ func (in *inbound) reconcile(ctx context.Context, h *host, roster presence) erro
 			continue
 		}
 		s, err := in.saveStandIn(ctx, h, e.card)
-		if sighting := e.seenFrom(in.Host); err == nil && sighting != s.sighting {
-			s.sighting, err = sighting, in.registry.SaveSighting(s.ID, sighting)
+		if status := e.seenFrom(in.Host); err == nil && status != s.status {
+			s.status, err = status, in.registry.SaveRemoteStatus(s.ID, status)
 		}
 		if err != nil {
 			return err

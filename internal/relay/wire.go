@@ -70,21 +70,21 @@ func (c card) manifest(host string) *peers.Session {
 // entry is a session in a host's presence.
 type entry struct {
 	card
-	peers.Sighting
-	// Dozing marks a session that listens only through its wake-up hook, which just the hosts in WakesFor can set off.
-	Dozing   bool     `json:"dozing,omitempty"`
-	WakesFor []string `json:"wakesFor,omitempty"`
+	peers.RemoteStatus
+	// WakesByHook marks a session that listens only through its wake-up hook, which just the hosts in WakesFor can set off.
+	WakesByHook bool     `json:"dozing,omitempty"`
+	WakesFor    []string `json:"wakesFor,omitempty"`
 }
 
-// seenFrom returns the sighting as it holds for a host, with every field bounded.
-func (e entry) seenFrom(host string) peers.Sighting {
+// seenFrom returns the status as it holds for a host, with every field bounded.
+func (e entry) seenFrom(host string) peers.RemoteStatus {
 	state := e.State
 	if !slices.Contains([]peers.State{peers.Listening, peers.Busy, peers.Blocked, peers.Idle, peers.Away}, state) {
 		state = peers.Unknown
-	} else if e.Dozing && !slices.Contains(e.WakesFor, host) {
+	} else if e.WakesByHook && !slices.Contains(e.WakesFor, host) {
 		state = peers.Idle
 	}
-	return peers.Sighting{State: state, Branch: text.Head(e.Branch, 255), Pending: min(max(e.Pending, 0), 1<<30), Editor: text.Head(e.Editor, 32)}
+	return peers.RemoteStatus{State: state, Branch: text.Head(e.Branch, 255), Pending: min(max(e.Pending, 0), 1<<30), Editor: text.Head(e.Editor, 32)}
 }
 
 // maxSessions bounds the stand-ins that one host can have made here.
@@ -148,6 +148,7 @@ func parseLetter(data []byte) (l letter, m *mailbox.Message, err error) {
 	said := m.Metadata
 	m.From, m.Status, m.Metadata = "", "pending", mailbox.Metadata{
 		Urgency: "normal", About: said.About, Reason: text.Excerpt(said.Reason, 64), Error: text.Excerpt(said.Error, 500), FreshContext: said.FreshContext,
+		Other: said.Other,
 	}
 	return l, m, nil
 }

@@ -18,8 +18,8 @@ import (
 // textBudget is how much of a message's text fits in one result.
 const textBudget = tool.MaxText - mesh.Overhead - 500
 
-// settleWith ties a claimed message to the fate of the call's result.
-func settleWith(call *tool.Call, delivery *mesh.Delivery) {
+// tieToResult ties a claimed message to the fate of the call's result.
+func tieToResult(call *tool.Call, delivery *mesh.Delivery) {
 	call.OnHandover(func(outcome tool.Handover) {
 		switch outcome {
 		case tool.Handed:
@@ -27,7 +27,7 @@ func settleWith(call *tool.Call, delivery *mesh.Delivery) {
 		case tool.Withheld:
 			delivery.Release()
 		case tool.Doubtful:
-			delivery.Doubt()
+			delivery.Requeue()
 		}
 	})
 }
@@ -64,7 +64,7 @@ func (f family) listen(ctx context.Context, call *tool.Call, in ListenInput) (He
 	} else if err != nil {
 		return Heard{}, err
 	}
-	settleWith(call, delivery)
+	tieToResult(call, delivery)
 	return Heard{delivery}, nil
 }
 
@@ -111,7 +111,7 @@ func (f family) waitOptions(call *tool.Call, timeoutSeconds float64) mesh.WaitOp
 
 func exchanged(call *tool.Call, exchange mesh.Exchange, err error) (Exchanged, error) {
 	if err == nil {
-		settleWith(call, cmp.Or(exchange.Answer, exchange.Incoming))
+		tieToResult(call, cmp.Or(exchange.Answer, exchange.Incoming))
 	}
 	return Exchanged{exchange}, err
 }
@@ -160,9 +160,9 @@ func (p Posted) Text() string {
 		case sent.Type == mailbox.Response:
 			lines = append(lines, fmt.Sprintf("Answered %s with %s.", sent.Peer.Name, sent.ID))
 		case sent.Metadata.About != "":
-			lines = append(lines, fmt.Sprintf("No answer was due, so the reply is queued for %s as the note %s; %s.", sent.Peer.Name, sent.ID, mesh.Prospect(sent.PeerState())))
+			lines = append(lines, fmt.Sprintf("No answer was due, so the reply is queued for %s as the note %s; %s.", sent.Peer.Name, sent.ID, mesh.DeliveryHint(sent.PeerState())))
 		default:
-			lines = append(lines, fmt.Sprintf("Queued for %s as %s; %s.", sent.Peer.Name, sent.ID, mesh.Prospect(sent.PeerState())))
+			lines = append(lines, fmt.Sprintf("Queued for %s as %s; %s.", sent.Peer.Name, sent.ID, mesh.DeliveryHint(sent.PeerState())))
 		}
 	}
 	for _, failed := range p.Failed {
