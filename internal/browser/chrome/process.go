@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/fault"
+	"session-bridge/internal/proc"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
 )
@@ -40,9 +40,8 @@ type Options struct {
 type Process struct {
 	Transport wire.Transport
 
-	cmd     *exec.Cmd
+	child   *proc.Child
 	profile *profile
-	exited  chan struct{}
 	stop    sync.Once
 }
 
@@ -52,22 +51,18 @@ func Start(ctx context.Context, options Options) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{profile: profile, exited: make(chan struct{})}
+	p := &Process{profile: profile}
 	if err := p.start(options); err != nil {
 		profile.release()
 		return nil, fault.New(fault.NoBrowser, "the browser did not start: %w", err).WithHint("Set BRIDGE_CHROME to a working Chrome, Chromium or Edge.")
 	}
-	go func() {
-		_ = p.cmd.Wait()
-		close(p.exited)
-	}()
 	go removeOrphanedProfiles(options.Home)
 	return p, nil
 }
 
 func (p *Process) start(options Options) error {
 	// A file, since a pipe to a killed owner would end the browser before it has saved its cookies.
-	log, err := statedir.Create(p.logPath(), os.O_TRUNC)
+	log, err := statedir.Create(filepath.Join(p.profile.path, "stderr.log"), os.O_TRUNC)
 	if err != nil {
 		return err
 	}
@@ -84,19 +79,16 @@ func (p *Process) start(options Options) error {
 	}
 	defer theirReplies.Close()
 	p.Transport = wire.Pipe(replies, commands)
-	p.cmd = exec.Command(options.Program, arguments(options, p.profile.path)...)
-	p.cmd.Dir, p.cmd.Stderr, p.cmd.ExtraFiles = p.profile.path, log, []*os.File{theirCommands, theirReplies}
-	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err = p.cmd.Start(); err != nil {
+	cmd := exec.Command(options.Program, arguments(options, p.profile.path)...)
+	cmd.Dir, cmd.Stderr, cmd.ExtraFiles = p.profile.path, log, []*os.File{theirCommands, theirReplies}
+	if p.child, err = proc.Start(cmd, proc.Options{Unguarded: true}); err != nil {
 		_ = p.Transport.Close()
 	}
 	return err
 }
 
-func (p *Process) logPath() string { return filepath.Join(p.profile.path, "stderr.log") }
-
 // PID is the browser's process id.
-func (p *Process) PID() int { return p.cmd.Process.Pid }
+func (p *Process) PID() int { return p.child.PID() }
 
 // Endpoint is the URL of the debugging port, or "" if there is none yet.
 func (p *Process) Endpoint() string {
@@ -108,22 +100,13 @@ func (p *Process) Endpoint() string {
 }
 
 // StderrTail is the end of what the browser wrote to stderr. Call it before Stop.
-func (p *Process) StderrTail() string {
-	data, _ := statedir.ReadFile(p.logPath(), 1<<20)
-	return strings.TrimSpace(text.Tail(string(data), 800))
-}
+func (p *Process) StderrTail() string { return strings.TrimSpace(text.Tail(p.child.Stderr(), 800)) }
 
 // Stop ends the browser, by force if it takes long, and gives up its profile. It may be called again.
 func (p *Process) Stop() {
 	p.stop.Do(func() {
 		_ = p.Transport.Close()
-		select {
-		case <-p.exited:
-		case <-time.After(exitGrace):
-		}
-		// The whole group, since after a crash its helpers may still be writing to the profile.
-		_ = syscall.Kill(-p.PID(), syscall.SIGKILL)
-		<-p.exited
+		p.child.Stop(exitGrace)
 		p.profile.release()
 	})
 }
