@@ -22,6 +22,11 @@ type action struct {
 	before checkpoint
 	// maySubmit is set for a click or a key, either of which can send a form.
 	maySubmit bool
+	// report, if set, reads what came of the action once its effects are over, unless the page has gone.
+	report func()
+	// fields and state go into the Outcome.
+	fields []FieldState
+	state  string
 }
 
 // A checkpoint holds the browser's counters at one instant, to tell what happened after it.
@@ -46,6 +51,9 @@ func (b *Browser) act(ctx context.Context, timeout time.Duration, work func(*act
 			return err
 		}
 		err := a.awaitEffects(true)
+		if err == nil && a.report != nil {
+			a.report()
+		}
 		if err == nil && a.maySubmit {
 			a.noteInvalidField()
 		}

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/chromedp/cdproto/cdp"
-
 	"session-bridge/internal/browser/capture"
 	"session-bridge/internal/fault"
 )
@@ -56,10 +54,10 @@ func (a *action) awaitEffects(drawn bool) error {
 
 // flush lets the page run what it has queued, so that the events of that work have arrived.
 func (a *action) flush(drawn bool) {
-	main := &frame{Frame: &cdp.Frame{ID: a.tab.mainFrame()}, session: a.tab.main.Session}
-	a.releaseHandles() // The document may be a new one.
+	main := a.tab.topFrame()
+	clear(a.worlds) // The document may be a new one.
 	flushIn := func(f *frame) {
-		_, _ = script[bool](a.op, element{frame: f}, "flush", drawn)
+		_, _ = script[bool](a.op, element{frame: f}, "basics.flush", drawn)
 	}
 	if a.frame != nil && a.frame.ID != main.ID {
 		flushIn(a.frame)

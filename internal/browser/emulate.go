@@ -76,6 +76,7 @@ func (b *Browser) Emulate(ctx context.Context, reset bool, change func(*Emulatio
 				WithHint("Ask for a smaller viewport or density. browser_screenshot with fullPage shows a tall page.")
 		}
 		a.begin("Emulating %s", now)
+		a.report = func() { a.notes = append(a.notes, a.overflowNotes(a.tab.topFrame())...) }
 		var replies []*wire.Reply
 		b.locked(func() {
 			a.tab.emulation = now

@@ -2,7 +2,6 @@ package browser
 
 import (
 	"context"
-	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,7 +28,7 @@ func (b *Browser) Evaluate(ctx context.Context, expression string, timeout time.
 			return Value{}, err
 		}
 		running, s := notice == "", o.tab.main.Session
-		o.worlds[o.tab.mainFrame()] = world{session: s} // so that the result's handle is released
+		o.holders[s] = true // so that the result's handle is released
 		if o.isObjectLiteral(expression) {
 			expression = "(" + expression + ")"
 		}
@@ -61,14 +60,12 @@ func (o *op) isObjectLiteral(expression string) bool {
 	return err == nil && compiled.ExceptionDetails == nil
 }
 
-//go:embed export.js
-var exportScript string
-
 func (o *op) export(result runtime.EvaluateResult, running bool) (Value, error) {
 	remote, thrown := result.Result, result.ExceptionDetails
 	if thrown == nil && remote.ObjectID != "" && remote.Type != "symbol" {
 		exported, err := wire.Call(o.ctx, o.tab.main.Session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
-			FunctionDeclaration: exportScript, ObjectID: remote.ObjectID, AwaitPromise: &running, ObjectGroup: o.group,
+			FunctionDeclaration: pageScript("export"), ObjectID: remote.ObjectID,
+			AwaitPromise: &running, ObjectGroup: o.group,
 			Arguments: []*runtime.CallArgument{{Value: jsonv2.Value(fmt.Sprint(running))}},
 		})
 		if err != nil {

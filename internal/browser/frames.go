@@ -56,6 +56,11 @@ func (o *op) frames() ([]*frame, error) {
 	return all, context.Cause(o.ctx)
 }
 
+// topFrame stands for the tab's main frame without asking the page. It has only an id and a session.
+func (t *tab) topFrame() *frame {
+	return &frame{Frame: &cdp.Frame{ID: t.mainFrame()}, session: t.main.Session}
+}
+
 func frameByID(frames []*frame, id cdp.FrameID) *frame {
 	if i := slices.IndexFunc(frames, func(f *frame) bool { return f.ID == id }); i >= 0 {
 		return frames[i]

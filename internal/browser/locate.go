@@ -21,7 +21,7 @@ const (
 
 // Target names one element.
 type Target struct {
-	// Query is a ref, or CSS selectors joined by >>>.
+	// Query is a ref, or steps joined by >>>, each a CSS selector or text=LABEL.
 	Query string
 	// Timeout replaces the default waits, for the element and then for the page.
 	Timeout time.Duration
@@ -32,10 +32,23 @@ type notReady string
 
 func (n notReady) Error() string { return string(n) }
 
+// nothingDone starts the hint of an action that failed before it touched the page.
+const nothingDone = "Nothing was done. "
+
+// after is the error for an element that was waited for in vain.
+func (n notReady) after(waited time.Duration) *fault.Error {
+	problem := text.ForModel(text.Line(string(n)))
+	if waited > 0 {
+		problem = "after " + text.Duration(waited) + ", " + problem
+	}
+	return fault.New(NotActionable, "%s", problem).
+		WithHint(nothingDone + "browser_screenshot shows the page; a larger timeoutSeconds waits longer.")
+}
+
 // locate waits until the target is one element which ready accepts. The target
 // is looked up afresh each time, since frameworks replace elements as they draw.
 func (o *op) locate(target Target, ready func(element) error) (element, error) {
-	for begun := time.Now(); ; o.releaseHandles() {
+	for begun := time.Now(); ; clear(o.worlds) {
 		frames, err := o.frames()
 		var found matches
 		if err == nil {
@@ -51,9 +64,7 @@ func (o *op) locate(target Target, ready func(element) error) (element, error) {
 		case isGone(err) && waited < readyTimeout:
 			continue
 		case waiting && waited >= cmp.Or(target.Timeout, readyTimeout):
-			after := text.Duration(cmp.Or(target.Timeout, readyTimeout))
-			return element{}, fault.New(NotActionable, "after %s, %s", after, text.ForModel(text.Line(string(reason)))).
-				WithHint("Nothing was done. browser_screenshot shows the page; a larger timeoutSeconds waits longer.")
+			return element{}, reason.after(cmp.Or(target.Timeout, readyTimeout))
 		case waiting:
 		case err != nil:
 			return element{}, err
@@ -68,4 +79,4 @@ func (o *op) locate(target Target, ready func(element) error) (element, error) {
 }
 
 // awaitChange returns when the frame's DOM changes, or soon anyway for the changes that no observer sees.
-func (o *op) awaitChange(f *frame) { _, _ = script[bool](o, element{frame: f}, "change") }
+func (o *op) awaitChange(f *frame) { _, _ = script[bool](o, element{frame: f}, "basics.change") }

@@ -3,7 +3,6 @@ package browser
 import (
 	"errors"
 	"strconv"
-	"strings"
 
 	"github.com/chromedp/cdproto/runtime"
 
@@ -15,21 +14,23 @@ import (
 type matches struct {
 	elements []element
 	total    int
+	// rank orders the kinds of match for a text. Only the lowest of all frames counts.
+	rank int
 }
 
 func (o *op) match(frames []*frame, query string) (found matches, err error) {
 	if number, ok := parseRef(query); ok {
 		e, err := o.dereference(frames, number)
-		return matches{[]element{e}, 1}, err
+		return matches{elements: []element{e}, total: 1}, err
 	}
-	searched := frames
+	searched, steps := frames, parseSteps(query)
 	if query == "body" || query == "html" { // Every frame has one, but the page's is meant.
 		searched = frames[:1]
 	}
 	for _, f := range searched {
-		if err := o.matchIn(frames, f, splitSteps(query), &found); err != nil && (f.parent == nil || !isGone(err)) {
+		if err := o.matchIn(frames, f, steps, &found); err != nil && (f.parent == nil || !isGone(err)) {
 			if errors.Is(err, errBadSelector) {
-				err = o.nothingMatches(frames, fault.InvalidArgument, "%.200q is neither a CSS selector nor a ref", query)
+				err = o.nothingMatches(frames, fault.InvalidArgument, badTarget, query)
 			}
 			return found, err
 		}
@@ -37,11 +38,13 @@ func (o *op) match(frames []*frame, query string) (found matches, err error) {
 	return found, nil
 }
 
+const badTarget = "%.200q is neither a CSS selector nor a ref nor text=LABEL"
+
 var errBadSelector = errors.New("invalid selector")
 
 // matchIn adds what the steps select in one frame, following those that lead into another.
-func (o *op) matchIn(frames []*frame, f *frame, steps []string, found *matches) error {
-	result, err := o.call(element{frame: f}, false, "query", []any{steps})
+func (o *op) matchIn(frames []*frame, f *frame, steps []step, found *matches) error {
+	result, err := o.call(element{frame: f}, false, "search.query", []any{steps})
 	if err != nil || result.Subtype == "null" {
 		return err
 	} else if result.ObjectID == "" {
@@ -51,10 +54,9 @@ func (o *op) matchIn(frames []*frame, f *frame, steps []string, found *matches) 
 	if err != nil {
 		return err
 	}
-	found.total += notes.Omitted
 	for i, e := range elements {
 		if notes.StepsLeft[i] == 0 {
-			found.elements, found.total = append(found.elements, e), found.total+1
+			found.add(e, notes.Rank)
 		} else if node, err := o.describeNode(e); err != nil {
 			return err
 		} else if inner := frameByID(frames, node.FrameID); inner != nil {
@@ -63,15 +65,29 @@ func (o *op) matchIn(frames []*frame, f *frame, steps []string, found *matches) 
 			}
 		}
 	}
+	if notes.Rank == found.rank {
+		found.total += notes.Omitted
+	}
 	return nil
 }
 
-// listNotes come with a list of elements from page.js.
+func (m *matches) add(e element, rank int) {
+	if m.total == 0 || rank < m.rank {
+		*m = matches{rank: rank}
+	}
+	if rank == m.rank {
+		m.elements, m.total = append(m.elements, e), m.total+1
+	}
+}
+
+// listNotes come with a list of elements from the page script.
 type listNotes struct {
 	// StepsLeft is, for each element, how many steps go on inside the frame that it holds.
 	StepsLeft []int     `json:"stepsLeft"`
 	Omitted   int       `json:"omitted"`
+	Rank      int       `json:"rank"`
 	Scores    []float64 `json:"scores"`
+	Texts     []string  `json:"texts"`
 }
 
 func (o *op) unpack(f *frame, list runtime.RemoteObjectID) (elements []element, notes listNotes, err error) {
@@ -89,26 +105,6 @@ func (o *op) unpack(f *frame, list runtime.RemoteObjectID) (elements []element, 
 	return elements, notes, err
 }
 
-// splitSteps cuts at each >>> outside quotes.
-func splitSteps(query string) (steps []string) {
-	start, quote := 0, byte(0)
-	for i := 0; i < len(query); i++ {
-		switch c := query[i]; {
-		case c == '\\':
-			i++
-		case c == quote:
-			quote = 0
-		case quote != 0:
-		case c == '"' || c == '\'':
-			quote = c
-		case strings.HasPrefix(query[i:], ">>>"):
-			steps, start = append(steps, query[start:i]), i+3
-			i += 2
-		}
-	}
-	return append(steps, query[start:])
-}
-
 func (o *op) dereference(frames []*frame, number int) (element, error) {
 	var ref refTarget
 	var given bool
@@ -122,7 +118,7 @@ func (o *op) dereference(frames []*frame, number int) (element, error) {
 		e, err := o.resolve(f, ref.Node)
 		attached := false
 		if err == nil {
-			attached, err = script[bool](o, e, "attached")
+			attached, err = script[bool](o, e, "basics.attached")
 		}
 		if attached || (err != nil && !isGone(err)) {
 			return e, err

@@ -3,6 +3,8 @@ package browser
 import (
 	"cmp"
 	"context"
+	"errors"
+	"time"
 
 	"github.com/chromedp/cdproto/input"
 
@@ -25,7 +27,7 @@ func (b *Browser) Click(ctx context.Context, click Click) (Outcome, error) {
 		return Outcome{}, err
 	}
 	return b.act(ctx, click.Timeout, func(a *action) error {
-		at, err := a.aim(click.Target, a.approach)
+		clicked, at, err := a.aim(click.Target, a.approach)
 		if err != nil {
 			return err
 		}
@@ -34,7 +36,9 @@ func (b *Browser) Click(ctx context.Context, click Click) (Outcome, error) {
 			count, verb = 2, "Double-clicked"
 		}
 		a.begin("%s %s", verb, at.Label)
-		a.maySubmit = true
+		if a.maySubmit = true; at.State != "" {
+			a.report = func() { a.noteState(clicked, at.State) }
+		}
 		return a.click(at, input.MouseButton(cmp.Or(click.Button, "left")), count, modifiers)
 	})
 }
@@ -42,7 +46,7 @@ func (b *Browser) Click(ctx context.Context, click Click) (Outcome, error) {
 // Hover moves the mouse onto the target.
 func (b *Browser) Hover(ctx context.Context, target Target) (Outcome, error) {
 	return b.act(ctx, target.Timeout, func(a *action) error {
-		at, err := a.aim(target, func(e element) (spot, error) { return a.reach(e, false) })
+		_, at, err := a.aim(target, func(e element) (spot, error) { return a.reach(e, false) })
 		if err != nil {
 			return err
 		}
@@ -51,13 +55,24 @@ func (b *Browser) Hover(ctx context.Context, target Target) (Outcome, error) {
 	})
 }
 
-func (a *action) aim(target Target, reach func(element) (spot, error)) (at spot, err error) {
-	e, err := a.locate(target, func(e element) error {
+func (a *action) aim(target Target, reach func(element) (spot, error)) (e element, at spot, err error) {
+	e, err = a.locate(target, func(e element) error {
 		at, err = reach(e)
 		return err
 	})
 	a.frame = e.frame
-	return at, err
+	return e, at, err
+}
+
+// noteState says what state a click has left its control in.
+func (a *action) noteState(control element, before string) {
+	switch a.state, _ = script[string](a.op, control, "pointer.state"); a.state {
+	case "":
+	case before:
+		a.notes = append(a.notes, "It is still "+a.state+".")
+	default:
+		a.notes = append(a.notes, "It is now "+a.state+".")
+	}
 }
 
 // approach moves the mouse onto an element that is ready for a click, and checks
@@ -71,8 +86,20 @@ func (a *action) approach(e element) (spot, error) {
 	if err := a.click(at, "none", 0, 0); err != nil {
 		return at, err
 	}
-	uncovered, err := script[readiness](a.op, e, "uncovered", at.Own)
+	uncovered, err := script[readiness](a.op, e, "pointer.uncovered", at.Own)
 	return at, uncovered.err(err)
+}
+
+// approachWhenReady is approach for an element that was found earlier, and waits as locate does.
+func (a *action) approachWhenReady(e element) (spot, error) {
+	for begun := time.Now(); ; a.awaitChange(e.frame) {
+		at, err := a.approach(e)
+		if reason, waiting := errors.AsType[notReady](err); !waiting {
+			return at, err
+		} else if time.Since(begun) >= readyTimeout {
+			return at, reason.after(readyTimeout)
+		}
+	}
 }
 
 // click moves to the spot and clicks count times. It sends to the frame's own

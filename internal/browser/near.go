@@ -18,8 +18,9 @@ func (o *op) nothingMatches(frames []*frame, code fault.Code, format, query stri
 		score float64
 	}
 	var near []candidate
+	words := strings.ReplaceAll(query, textPrefix, "")
 	for _, f := range frames {
-		if result, err := o.call(element{frame: f}, false, "similar", []any{query}); err == nil {
+		if result, err := o.call(element{frame: f}, false, "search.similar", []any{words}); err == nil {
 			elements, notes, _ := o.unpack(f, result.ObjectID)
 			for i, score := range notes.Scores {
 				near = append(near, candidate{elements[i], score})
@@ -43,7 +44,7 @@ func (o *op) nothingMatches(frames []*frame, code fault.Code, format, query stri
 func (o *op) list(heading string, elements []element) string {
 	var lines []string
 	for _, e := range elements[:min(len(elements), listedMatches)] {
-		label, _ := script[string](o, e, "describe")
+		label, _ := script[string](o, e, "basics.describe")
 		if e.frame.parent != nil {
 			label += " (in a frame)"
 		}

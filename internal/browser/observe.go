@@ -6,6 +6,7 @@ import (
 
 	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/inspector"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
@@ -68,6 +69,7 @@ func (b *Browser) observePage(s *session, event wire.Event) {
 		}
 		t.dialog = nil
 	})
+	wire.On(event, input.DragIntercepted, func(e input.EventDragIntercepted) { t.dragData = e.Data })
 	wire.On(event, page.WindowOpen, func(page.EventWindowOpen) { t.popupsRequested++ })
 	wire.On(event, page.FileChooserOpened, func(e page.EventFileChooserOpened) { t.chooser = &e })
 	if s == t.main {

@@ -42,9 +42,10 @@ type op struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	opOptions
-	// group holds the op's handles on page objects, in the sessions of worlds.
-	group  string
-	worlds map[cdp.FrameID]world
+	// group holds the op's handles on page objects, in each of the holders.
+	group   string
+	holders map[wire.Session]bool
+	worlds  map[cdp.FrameID]world
 }
 
 // within runs work as an op on the named tab.
@@ -61,7 +62,7 @@ func within[T any](
 func on[T any](
 	ctx context.Context, b *Browser, t *tab, options opOptions, work func(*op) (T, error),
 ) (result T, err error) {
-	o := &op{b: b, tab: t, opOptions: options, worlds: map[cdp.FrameID]world{}}
+	o := &op{b: b, tab: t, opOptions: options, worlds: map[cdp.FrameID]world{}, holders: map[wire.Session]bool{}}
 	o.ctx, o.cancel = context.WithCancelCause(ctx)
 	defer o.end()
 	b.locked(func() {
@@ -86,10 +87,11 @@ func (o *op) end() {
 }
 
 func (o *op) releaseHandles() {
-	for _, w := range o.worlds {
-		wire.Send(w.session, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: o.group})
+	for s := range o.holders {
+		wire.Send(s, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: o.group})
 	}
 	clear(o.worlds)
+	clear(o.holders)
 }
 
 // watch ends the op's context at the first obstacle, or at its timeout.

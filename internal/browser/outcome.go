@@ -15,6 +15,10 @@ const shownErrors = 5
 // Outcome is what an action did, and what came of it.
 type Outcome struct {
 	Did string `json:"did"`
+	// State is that of a clicked control afterwards, such as checked or collapsed.
+	State string `json:"state,omitempty"`
+	// Fields are those that were filled, as they are now.
+	Fields []FieldState `json:"fields,omitempty"`
 	// Page is the current tab afterwards, and Moved says that it is another tab or document, or has another URL.
 	Page  Tab  `json:"page"`
 	Moved bool `json:"moved"`
@@ -29,10 +33,13 @@ type Outcome struct {
 // Text renders the outcome for a model.
 func (o Outcome) Text() string {
 	lines := []string{o.Did + "."}
+	for _, field := range o.Fields {
+		lines = append(lines, "  "+field.String())
+	}
 	if o.Moved {
 		lines = append(lines, "Page: "+o.Page.String())
 		if o.Status >= 300 {
-			lines[1] += fmt.Sprintf(" (HTTP %d)", o.Status)
+			lines[len(lines)-1] += fmt.Sprintf(" (HTTP %d)", o.Status)
 		}
 	}
 	lines = append(lines, o.Notes...)
@@ -51,14 +58,14 @@ func (a *action) noteInvalidField() {
 	if a.b.locked(func() { left = a.latestNavigation().number > 0 }); left {
 		return
 	}
-	if problem, _ := script[string](a.op, element{frame: a.frame}, "validationError"); problem != "" {
+	if problem, _ := script[string](a.op, element{frame: a.frame}, "forms.validationError"); problem != "" {
 		a.notes = append(a.notes, "The form can't be sent, since "+text.Line(problem))
 	}
 }
 
 func (a *action) outcome(ctx context.Context) Outcome {
 	b := a.b
-	result := Outcome{Did: a.did, Notes: []string{}}
+	result := Outcome{Did: a.did, State: a.state, Fields: a.fields, Notes: []string{}}
 	var popups []*tab
 	var now *tab
 	var n navigation

@@ -35,13 +35,15 @@ type box struct {
 	Height float64 `json:"height"`
 }
 
-// A spot is where page.js found an element.
+// A spot is where the page script found an element.
 type spot struct {
 	readiness `json:",inline"`
 	box       `json:",inline"`
 	// InputX and InputY are where input must land, in the frame at the top of the element's process.
 	InputX float64 `json:"inputX"`
 	InputY float64 `json:"inputY"`
+	// State is that of a control which has one, such as a checkbox.
+	State string `json:"state"`
 	// Own is the place in the element's own frame.
 	Own box `json:"-"`
 }
@@ -53,7 +55,7 @@ func (o *op) outward(f *frame, at spot) (spot, error) {
 		if err != nil {
 			return at, err
 		}
-		outer, err := script[spot](o, owner, "outward", at.box)
+		outer, err := script[spot](o, owner, "pointer.outward", at.box)
 		if err != nil {
 			return at, err
 		}
@@ -66,7 +68,7 @@ func (o *op) outward(f *frame, at spot) (spot, error) {
 
 // reach finds a point on a visible, still and uncovered element, or says what it waits for.
 func (o *op) reach(e element, enabled bool) (spot, error) {
-	at, err := script[spot](o, e, "point", enabled, e.frame.parent != nil)
+	at, err := script[spot](o, e, "pointer.point", enabled, e.frame.parent != nil)
 	if err := at.err(err); err != nil {
 		return at, err
 	}

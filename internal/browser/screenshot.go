@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"math"
 	"path/filepath"
 	"strings"
 
@@ -47,6 +46,9 @@ type Screenshot struct {
 	// Image is the picture for a model. It is a JPEG if the PNG is too large.
 	Image    []byte `json:"-"`
 	MIMEType string `json:"-"`
+
+	// undoScrolling puts an element that was scrolled for the picture back where it was.
+	undoScrolling func()
 }
 
 // Text renders the screenshot's description for a model.
@@ -73,6 +75,7 @@ func (b *Browser) Screenshot(ctx context.Context, shot Shot) (result Screenshot,
 	options := opOptions{timeout: 2 * pageTimeout, despitePause: !shot.FullPage && shot.Target == ""}
 	return within(ctx, b, shot.Tab, options, func(o *op) (Screenshot, error) {
 		params, png, err := o.capturePNG(shot, side, &result)
+		defer result.undoScrolling()
 		if err != nil {
 			return result, err
 		}
@@ -97,106 +100,69 @@ func (o *op) capturePNG(
 	shot Shot, side int, result *Screenshot,
 ) (params page.CaptureScreenshotParams, png []byte, err error) {
 	params.OptimizeForSpeed = new(shot.File == "")
-	result.Of, result.Notes = "the viewport", []string{}
+	result.Of, result.Notes, result.undoScrolling = "the viewport", []string{}, func() {}
+	ofViewport := !shot.FullPage && shot.Target == ""
+	var early func() ([]byte, error)
+	if ofViewport { // The page is checked while the browser draws.
+		early = o.startCapture(params)
+	}
 	frames, err := o.frames()
-	if err != nil {
-		return params, nil, err
+	var paused string
+	if err == nil {
+		paused, err = o.pauseNotice()
 	}
-	if notice, err := o.pauseNotice(); err != nil {
-		return params, nil, err
-	} else if notice != "" {
-		result.Notes = append(result.Notes, notice)
+	if paused != "" {
+		result.Notes = append(result.Notes, paused)
+	} else if err == nil && shot.Target == "" {
+		result.Notes = append(result.Notes, o.overflowNotes(frames[0])...)
 	}
-	if !shot.FullPage && shot.Target == "" {
-		if png, err = o.capture(params); err != nil {
-			return params, nil, err
+	if ofViewport {
+		var failed error
+		if png, failed = early(); err == nil {
+			err = failed
 		}
-		if width, height := pngSize(png); max(width, height) <= side {
-			return params, png, nil
-		}
 	}
-	area, viewport, err := o.area(shot, result)
+	if width, height := pngSize(png); err != nil || (ofViewport && max(width, height) <= side) {
+		return params, png, err
+	}
+
+	part, viewport, err := o.region(shot, frames, result)
 	if err != nil {
 		return params, nil, err
 	}
-	density, err := script[float64](o, element{frame: frames[0]}, "density")
+	density, err := script[float64](o, element{frame: frames[0]}, "layout.density")
 	if err != nil {
 		return params, nil, err
 	}
-	if params.Clip, err = fit(area, float64(shot.Offset), density, float64(side), result); err != nil {
-		return params, nil, err
-	}
-	clip := params.Clip
-	params.CaptureBeyondViewport = new(clip.X < viewport.X || clip.Y < viewport.Y ||
+	clip := part.fit(density, float64(side), result)
+	params.Clip, params.CaptureBeyondViewport = clip, new(clip.X < viewport.X || clip.Y < viewport.Y ||
 		clip.X+clip.Width > viewport.X+viewport.Width+1 || clip.Y+clip.Height > viewport.Y+viewport.Height+1)
 	png, err = o.capture(params)
 	return params, png, err
 }
 
-// area returns what the shot is of, and the viewport, both in the page's coordinates.
-func (o *op) area(shot Shot, result *Screenshot) (area, viewport box, err error) {
-	var at spot
-	if shot.Target != "" {
-		_, err = o.locate(Target{Query: shot.Target}, func(e element) (err error) {
-			if at, err = script[spot](o, e, "box"); at.err(err) != nil {
-				return at.err(err)
-			}
-			at, err = o.outward(e.frame, at)
-			return err
-		})
-		if err != nil {
-			return area, viewport, err
-		}
-	}
-	metrics, err := wire.Call(o.ctx, o.tab.main.Session, page.GetLayoutMetrics, cdp.Empty{})
-	if err != nil {
-		return area, viewport, err
-	}
-	visual, layout := metrics.CSSVisualViewport, metrics.CSSLayoutViewport
-	viewport = box{visual.PageX, visual.PageY, visual.ClientWidth, visual.ClientHeight}
-	switch {
-	case shot.Target != "":
-		result.Of = text.Line(at.Label)
-		return box{at.X + float64(layout.PageX), at.Y + float64(layout.PageY), at.Width, at.Height}, viewport, nil
-	case shot.FullPage:
-		result.Of = "the full page"
-		return box{0, 0, metrics.CSSContentSize.Width, metrics.CSSContentSize.Height}, viewport, nil
-	}
-	return viewport, viewport, nil
-}
-
-// fit chooses the part of the area to show, and its scale. It gives up density
-// first; then it cuts, since text that is scaled below its CSS size can't be read.
-func fit(area box, offset, density, side float64, result *Screenshot) (*page.Viewport, error) {
-	width, height := math.Ceil(area.Width), math.Ceil(area.Height)
-	if offset >= height {
-		return nil, fault.New(fault.InvalidRange, "%s is only %.0f CSS px tall", text.ForModel(result.Of), height).WithHint("Pass a smaller offset.")
-	}
-	scale := min(density, side/width, max(1, side/height))
-	shown := min(height-offset, math.Floor(side/scale+1e-6))
-	if scale < density {
-		result.Notes = append(result.Notes, fmt.Sprintf("Scaled down to %.2g image px per CSS px; the page's density is %g.", scale, density))
-	}
-	if shown < height {
-		note := fmt.Sprintf("Cut: this shows y=%.0f to %.0f of %.0f CSS px.", offset, offset+shown, height)
-		if offset+shown < height {
-			result.NextOffset = int(offset + shown)
-			note += fmt.Sprintf(" Pass offset=%d for the next part.", result.NextOffset)
-		}
-		result.Notes = append(result.Notes, note)
-	}
-	return &page.Viewport{X: area.X, Y: area.Y + offset, Width: width, Height: shown, Scale: scale / density}, nil
-}
-
 func (o *op) capture(params page.CaptureScreenshotParams) ([]byte, error) {
+	return o.startCapture(params)()
+}
+
+// startCapture asks for a picture, and returns the function that waits for it, which must be called.
+func (o *op) startCapture(params page.CaptureScreenshotParams) func() ([]byte, error) {
 	var mayBeHidden bool
+	main := o.tab.main.Session
 	if o.b.locked(func() { mayBeHidden = len(o.b.tabs) > 1 || !o.b.about.Headless }); mayBeHidden {
-		// A tab behind another may never deliver a frame. A screencast has it drawn, and leaves the user's tab in front.
-		wire.Send(o.tab.main.Session, page.StartScreencast, page.StartScreencastParams{MaxWidth: 8, MaxHeight: 8, EveryNthFrame: 1000})
-		defer wire.Send(o.tab.main.Session, page.StopScreencast, cdp.Empty{})
+		// A tab behind another may never deliver a frame.
+		// A screencast has it drawn, and leaves the user's tab in front.
+		wire.Send(main, page.StartScreencast, page.StartScreencastParams{MaxWidth: 8, MaxHeight: 8, EveryNthFrame: 1000})
 	}
-	captured, err := wire.Call(o.ctx, o.tab.main.Session, page.CaptureScreenshot, params)
-	return captured.Data, err
+	reply := wire.Send(main, page.CaptureScreenshot, params)
+	return func() ([]byte, error) {
+		if mayBeHidden {
+			defer wire.Send(main, page.StopScreencast, cdp.Empty{})
+		}
+		var captured page.CaptureScreenshotResult
+		err := reply.Wait(o.ctx, &captured)
+		return captured.Data, err
+	}
 }
 
 // pngSize reads the header, which saves linking a decoder into a binary that runs as a hook.

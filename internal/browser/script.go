@@ -1,7 +1,8 @@
 package browser
 
 import (
-	_ "embed"
+	"embed"
+	"strings"
 
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
@@ -12,10 +13,21 @@ import (
 	"session-bridge/internal/text"
 )
 
-//go:embed page.js
-var pageScript string
+//go:embed page
+var pageScripts embed.FS
 
-// A world is where page.js runs: it shares a frame's DOM but none of its scripts' changes to built-ins.
+func pageScript(name string) string {
+	source, _ := pageScripts.ReadFile("page/" + name + ".js")
+	return string(source)
+}
+
+// declaration returns a function that runs an operation such as forms.focus, which page/forms.js defines.
+func declaration(operation string) string {
+	file, _, _ := strings.Cut(operation, ".")
+	return "function (...args) {\n" + pageScript("dom") + pageScript(file) + "return " + operation + "(...args); }"
+}
+
+// A world is where the page scripts run: it shares a frame's DOM but none of its scripts' changes to built-ins.
 type world struct {
 	session wire.Session
 	context runtime.ExecutionContextID
@@ -29,11 +41,11 @@ func (o *op) world(f *frame) (world, error) {
 	if err != nil {
 		return world{}, err
 	}
-	o.worlds[f.ID] = world{f.session, created.ExecutionContextID}
+	o.worlds[f.ID], o.holders[f.session] = world{f.session, created.ExecutionContextID}, true
 	return o.worlds[f.ID], nil
 }
 
-// script runs one of page.js's operations on an element, and returns its value.
+// script runs an operation of the page scripts on an element, and returns its value.
 func script[T any](o *op, on element, operation string, args ...any) (value T, err error) {
 	result, err := o.call(on, true, operation, args)
 	if err == nil && result.Value != nil {
@@ -45,7 +57,8 @@ func script[T any](o *op, on element, operation string, args ...any) (value T, e
 // call passes the arguments as values, so no text of a caller's is ever compiled.
 func (o *op) call(on element, byValue bool, operation string, args []any) (*runtime.RemoteObject, error) {
 	params := runtime.CallFunctionOnParams{
-		FunctionDeclaration: pageScript, ObjectID: on.object, ObjectGroup: o.group, ReturnByValue: &byValue, AwaitPromise: new(true), Silent: new(true),
+		FunctionDeclaration: declaration(operation), ObjectID: on.object, ObjectGroup: o.group,
+		ReturnByValue: &byValue, AwaitPromise: new(true), Silent: new(true),
 	}
 	if on.object == "" {
 		w, err := o.world(on.frame)
@@ -54,7 +67,7 @@ func (o *op) call(on element, byValue bool, operation string, args []any) (*runt
 		}
 		params.ExecutionContextID = w.context
 	}
-	for _, arg := range append([]any{operation}, args...) {
+	for _, arg := range args {
 		encoded, err := wire.Encode(arg)
 		if err != nil {
 			return nil, err
@@ -79,9 +92,9 @@ func (o *op) properties(f *frame, object runtime.RemoteObjectID) (map[string]*ru
 	return properties, err
 }
 
-// inner returns the element that one of page.js's operations picks for e.
-func (o *op) inner(e element, operation string) (element, error) {
-	picked, err := o.call(e, false, operation, nil)
+// inner returns the element that an operation picks for e.
+func (o *op) inner(e element, operation string, args ...any) (element, error) {
+	picked, err := o.call(e, false, operation, args)
 	if err != nil {
 		return e, err
 	}

@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,27 +24,36 @@ func (b *Browser) Select(ctx context.Context, target Target, options []string) (
 		var list element
 		var chosen choice
 		_, err := a.locate(target, func(e element) (err error) {
-			if list, err = a.inner(e, "list"); err != nil {
+			if list, err = a.inner(e, "forms.list"); err != nil {
 				return err
 			}
 			if _, err = a.reach(list, true); err != nil {
 				return err
 			}
-			chosen, err = script[choice](a.op, list, "choose", options, false)
+			chosen, err = script[choice](a.op, list, "forms.choose", options, false)
 			return chosen.err(err)
 		})
 		if err != nil {
 			return err
 		}
 		if chosen.Missing != nil {
-			return fault.New(fault.NotFound, "%s has no option %.100q", text.ForModel(chosen.Label), *chosen.Missing).
-				WithHint("%s", text.ForModel(text.DidYouMean(*chosen.Missing, chosen.Options)+"It has "+quoteSome(chosen.Options)+"."))
+			return chosen.missingOption()
 		}
 		a.frame = list.frame
 		a.begin("Selected %s in %s", quoteSome(chosen.Options), chosen.Label)
-		_, err = script[choice](a.op, list, "choose", options, true)
+		a.report = func() {
+			if now := a.content(list); now != nil && !slices.Equal(now.Options, chosen.Options) {
+				a.notes = append(a.notes, "The page changed the selection to "+quoteSome(now.Options)+".")
+			}
+		}
+		_, err = script[choice](a.op, list, "forms.choose", options, true)
 		return err
 	})
+}
+
+func (c choice) missingOption() error {
+	return fault.New(fault.NotFound, "%s has no option %.100q", text.ForModel(c.Label), *c.Missing).
+		WithHint("%s", text.ForModel(text.DidYouMean(*c.Missing, c.Options)+"It has "+quoteSome(c.Options)+"."))
 }
 
 func quoteSome(names []string) string {

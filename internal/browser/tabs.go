@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
 
@@ -26,10 +27,12 @@ type tab struct {
 	sessions []*session
 	url      string
 	// document is the navigation that brought the page, if we saw it.
-	document        navigation
-	navigations     map[cdp.FrameID]*navigation
-	dialog          *Dialog
-	chooser         *page.EventFileChooserOpened
+	document    navigation
+	navigations map[cdp.FrameID]*navigation
+	dialog      *Dialog
+	chooser     *page.EventFileChooserOpened
+	// dragData is what an HTML drag carries, once the page has started one.
+	dragData        *input.DragData
 	emulation       Emulation
 	snapshot        *snapshot
 	crashed, closed bool

@@ -2,7 +2,6 @@ package browser
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -13,8 +12,12 @@ import (
 	"session-bridge/internal/text"
 )
 
-// keyedCharacters is the longest text that is typed key by key. Longer text is inserted at once, as by a paste.
-const keyedCharacters = 200
+const (
+	// keyedCharacters is the longest text that is typed key by key. Longer text is inserted at once, as by a paste.
+	keyedCharacters = 200
+	// separateParagraphs is the most lines that go into a rich editor one by one.
+	separateParagraphs = 200
+)
 
 // Typing says what to type. Without a target, it goes to whatever has the focus.
 type Typing struct {
@@ -29,7 +32,7 @@ type Typing struct {
 // A field is a focused element, as the page script describes it.
 type field struct {
 	readiness `json:",inline"`
-	// Kind is line, lines or picker, or empty for what takes no text.
+	// Kind is line, lines, rich or picker, or empty for what takes no text.
 	Kind   string `json:"kind"`
 	Filled bool   `json:"filled"`
 }
@@ -53,11 +56,7 @@ func (b *Browser) Type(ctx context.Context, typing Typing) (Outcome, error) {
 			a.begin("Pressed %s in %s", text.Count(len(chords), "key"), focused.Label)
 		} else {
 			a.begin("Typed %s into %s", text.Count(utf8.RuneCountInString(*typing.Text), "character"), focused.Label)
-			if err = a.enter(typing, focused, control); err == nil && control.frame != nil {
-				if holds, _ := script[*string](a.op, control, "altered", *typing.Text); holds != nil {
-					a.notes = append(a.notes, fmt.Sprintf("The field took it as %q.", *holds))
-				}
-			}
+			err = a.typeAndCheck(typing, focused, control)
 		}
 		for i := 0; i < len(chords) && err == nil; i++ {
 			a.flush(true) // A key such as ArrowDown needs the list that the last one opened.
@@ -72,7 +71,7 @@ func (b *Browser) Type(ctx context.Context, typing Typing) (Outcome, error) {
 
 func (a *action) focus(typing Typing) (focused field, control element, err error) {
 	if typing.Query == "" {
-		focused, err = a.findFocus()
+		focused, control, err = a.findFocus()
 		if focused.Kind == "" && typing.Text != nil {
 			a.notes = append(a.notes, "No text field had the focus. To fill one, pass it as target.")
 		}
@@ -80,13 +79,13 @@ func (a *action) focus(typing Typing) (focused field, control element, err error
 	}
 	_, err = a.locate(typing.Target, func(e element) (err error) {
 		var at spot
-		if control, err = a.inner(e, "field"); err != nil {
+		if control, err = a.inner(e, "forms.field"); err != nil {
 			return err
 		}
 		if at, err = a.reach(control, true); err != nil {
 			return err
 		}
-		focused, err = script[field](a.op, control, "focus", typing.Text, typing.Append)
+		focused, err = script[field](a.op, control, "forms.focus", typing.Text, typing.Append)
 		focused.Label = at.Label
 		return focused.err(err)
 	})
@@ -95,41 +94,94 @@ func (a *action) focus(typing Typing) (focused field, control element, err error
 }
 
 // findFocus follows the focus down through the frames.
-func (a *action) findFocus() (field, error) {
+func (a *action) findFocus() (field, element, error) {
 	frames, err := a.frames()
 	if err != nil {
-		return field{}, err
+		return field{}, element{}, err
 	}
 	for a.frame = frames[0]; ; {
-		active, err := a.inner(element{frame: a.frame}, "active")
+		active, err := a.inner(element{frame: a.frame}, "forms.active")
 		if err != nil {
-			return field{}, err
+			return field{}, element{}, err
 		}
 		node, err := a.describeNode(active)
 		if err != nil {
-			return field{}, err
+			return field{}, element{}, err
 		}
 		inner := frameByID(frames, node.FrameID)
 		if inner == nil || inner == a.frame {
-			return script[field](a.op, active, "focused")
+			focused, err := script[field](a.op, active, "forms.focused")
+			return focused, active, err
 		}
 		a.frame = inner
 	}
 }
 
-// enter puts the text in. Only characters go in as keys: a line break never submits, and a tab never leaves the field.
-func (a *action) enter(typing Typing, focused field, control element) error {
-	words := strings.ReplaceAll(*typing.Text, "\r\n", "\n")
-	if focused.Kind != "lines" {
-		words = strings.NewReplacer("\n", " ", "\r", " ").Replace(words)
+// typeAndCheck types the text, and notes what the field holds if that is not what was typed.
+func (a *action) typeAndCheck(typing Typing, focused field, control element) error {
+	words, before := unixLines(*typing.Text), ""
+	if typing.Append && focused.Kind != "picker" {
+		if held := a.content(control); held != nil {
+			before = held.Value
+		}
 	}
+	focused.Filled = focused.Filled && !typing.Append
+	if err := a.enter(words, focused, control, utf8.RuneCountInString(words) <= keyedCharacters); err != nil {
+		return err
+	}
+	a.flush(focused.Kind == "rich") // Editors and masks rewrite the text a moment later.
+	switch now := a.content(control); {
+	case now == nil, focused.Kind == "", now.Value == before+words:
+	case typing.Query == "" && strings.Contains(now.Value, words): // It went in at the caret.
+	case focused.Kind == "picker" && strings.EqualFold(now.Value, words):
+	default:
+		a.notes = append(a.notes, "The field took it as "+now.String()+".")
+	}
+	return nil
+}
+
+func unixLines(words string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(words, "\r\n", "\n"), "\r", "\n")
+}
+
+// enter puts text into the focused field, in place of its selection. If keyed is set, characters
+// go in as keys. A line break never submits, and a tab never leaves the field.
+func (a *action) enter(words string, focused field, control element, keyed bool) error {
 	switch {
 	case focused.Kind == "picker":
-		_, err := script[bool](a.op, control, "pick", words)
+		_, err := script[bool](a.op, control, "forms.pick", words)
 		return err
-	case words == "" && focused.Filled && !typing.Append:
+	case words == "" && focused.Filled:
 		return a.press(chord{key: *kb.Keys['\b']})
-	case utf8.RuneCountInString(words) > keyedCharacters:
+	case focused.Kind == "rich" && strings.Count(words, "\n") <= separateParagraphs:
+		return a.enterParagraphs(words, keyed)
+	case focused.Kind != "lines" && focused.Kind != "rich":
+		words = strings.ReplaceAll(words, "\n", " ")
+	}
+	return a.enterCharacters(words, keyed)
+}
+
+// enterParagraphs starts each new line with the editing command that Enter would give, since rich editors
+// drop a line break that comes as text. The key itself is not sent, since a chat box submits on it.
+func (a *action) enterParagraphs(words string, keyed bool) error {
+	newParagraph := input.DispatchKeyEventParams{
+		Type: kb.KeyRawDown, Key: "Unidentified", Commands: []string{"insertParagraph"},
+	}
+	for i, line := range strings.Split(words, "\n") {
+		if i > 0 {
+			if err := a.awaitInput(wire.Send(a.keyboard(), input.DispatchKeyEvent, newParagraph)); err != nil {
+				return err
+			}
+		}
+		if err := a.enterCharacters(line, keyed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *action) enterCharacters(words string, keyed bool) error {
+	if !keyed && words != "" {
 		return a.insert(words)
 	}
 	for _, r := range words {

@@ -30,10 +30,10 @@ func (b *Browser) Upload(ctx context.Context, target Target, files []string) (Ou
 		var input element
 		var takes uploader
 		e, err := a.locate(target, func(e element) (err error) {
-			if input, err = a.inner(e, "fileInput"); err != nil {
+			if input, err = a.inner(e, "forms.fileInput"); err != nil {
 				return err
 			}
-			takes, err = script[uploader](a.op, input, "takesFiles", len(paths))
+			takes, err = script[uploader](a.op, input, "forms.takesFiles", len(paths))
 			if err = takes.err(err); err == nil && !takes.Direct {
 				at, err = a.approach(e)
 			}

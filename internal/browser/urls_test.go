@@ -1,7 +1,6 @@
 package browser
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -47,19 +46,6 @@ func TestCheckURL(t *testing.T) {
 		}
 		if want = strings.ReplaceAll(want, "ROOT", files.Root); got != want {
 			t.Errorf("%q gave %q, want %q", address, got, want)
-		}
-	}
-}
-
-func TestSplitSteps(t *testing.T) {
-	for query, want := range map[string][]string{
-		"a > b":                     {"a > b"},
-		"a>>>b >>> c":               {"a", "b ", " c"},
-		`[title=">>>"] >>> i`:       {`[title=">>>"] `, " i"},
-		`[title='it\'s >>>'] >>> i`: {`[title='it\'s >>>'] `, " i"},
-	} {
-		if got := splitSteps(query); !slices.Equal(got, want) {
-			t.Errorf("%s gave %q", query, got)
 		}
 	}
 }

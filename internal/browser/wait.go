@@ -27,19 +27,25 @@ func (b *Browser) Wait(ctx context.Context, c Condition) (string, error) {
 	return within(ctx, b, c.Tab, opOptions{timeout: c.Timeout + checkTimeout}, func(o *op) (string, error) {
 		for ; ; o.releaseHandles() {
 			frames, err := o.frames()
-			seen := false
+			where := ""
 			if err == nil {
-				seen, err = o.sees(frames, c)
+				where, err = o.findVisible(frames, c)
 			}
 			switch {
 			case isGone(err):
 				continue
 			case err != nil:
 				return "", err
-			case seen != c.Gone:
-				return fmt.Sprintf("%s is %s, after %d ms.", what, map[bool]string{false: "visible", true: "gone"}[c.Gone], time.Since(begun).Milliseconds()), nil
+			case where == "" && c.Gone:
+				return fmt.Sprintf("%s is gone, after %d ms.", what, time.Since(begun).Milliseconds()), nil
+			case where != "" && !c.Gone:
+				return fmt.Sprintf("%s is visible, after %d ms, in %s.", what, time.Since(begun).Milliseconds(), where), nil
 			case time.Since(begun) >= c.Timeout:
-				return "", fault.New(fault.Timeout, "%s is %s after %s", what, map[bool]string{false: "not visible", true: "still visible"}[c.Gone], text.Duration(c.Timeout)).
+				problem := what + " is not visible after " + text.Duration(c.Timeout)
+				if c.Gone {
+					problem = what + " is still visible after " + text.Duration(c.Timeout) + ", in " + where
+				}
+				return "", fault.New(fault.Timeout, "%s", problem).
 					WithHint("browser_ax_tree shows the page, and browser_console its errors.")
 			}
 			o.awaitChange(frames[0])
@@ -47,24 +53,28 @@ func (b *Browser) Wait(ctx context.Context, c Condition) (string, error) {
 	})
 }
 
-func (o *op) sees(frames []*frame, c Condition) (bool, error) {
+// findVisible describes the first element that shows the condition's text or is its target, or returns "".
+func (o *op) findVisible(frames []*frame, c Condition) (string, error) {
 	var places []element
-	operation := "shows"
+	operation := "search.showing"
 	if c.Target == "" {
 		for _, f := range frames {
 			places = append(places, element{frame: f})
 		}
 	} else if found, err := o.match(frames, c.Target); c.Gone && fault.Is(err, fault.Stale) {
-		return false, nil
+		return "", nil
 	} else if err != nil {
-		return false, err
+		return "", err
 	} else {
-		places, operation = found.elements, "visible"
+		places, operation = found.elements, "search.visible"
 	}
 	for _, place := range places {
-		if seen, err := script[bool](o, place, operation, c.Text); seen || err != nil {
-			return seen, err
+		if where, err := script[string](o, place, operation, c.Text); where != "" || err != nil {
+			if place.frame.parent != nil {
+				where += " (in a frame)"
+			}
+			return text.ForModel(text.Line(where)), err
 		}
 	}
-	return false, nil
+	return "", nil
 }

@@ -18,7 +18,7 @@ type navigateArguments struct {
 }
 
 type targetArguments struct {
-	Target  string  `json:"target" min:"1" jsonschema:"A ref from browser_ax_tree, or a CSS selector; host >>> inner steps into a shadow root or frame"`
+	Target  string  `json:"target" min:"1" jsonschema:"A ref from browser_ax_tree, text=LABEL, or a CSS selector; host >>> inner steps into a shadow root or frame"`
 	Timeout seconds `json:"timeoutSeconds,omitempty" min:"0" max:"300" jsonschema:"For the element. Default: 1 to appear, 5 to be usable"`
 }
 
@@ -34,7 +34,7 @@ type clickArguments struct {
 }
 
 type typeArguments struct {
-	Target  string   `json:"target,omitempty" jsonschema:"A ref or a CSS selector. Default: the focused element, whose content is kept"`
+	Target  string   `json:"target,omitempty" jsonschema:"A ref, text=LABEL or a CSS selector. Default: the focused element, whose content is kept"`
 	Text    *string  `json:"text,omitempty" jsonschema:"Replaces the target's content; empty clears it"`
 	Keys    []string `json:"keys,omitempty" max:"200" jsonschema:"Pressed after the text, such as Enter, Escape, Tab, ArrowDown or Control+a"`
 	Append  bool     `json:"append,omitempty" jsonschema:"Add the text to the end instead"`
@@ -44,6 +44,12 @@ type typeArguments struct {
 type selectArguments struct {
 	targetArguments
 	Values []string `json:"values" private:"true" jsonschema:"The options' values or labels"`
+}
+
+type dragArguments struct {
+	targetArguments
+	To   string  `json:"to" min:"1" jsonschema:"Where to drop it: a target too"`
+	Hold seconds `json:"holdSeconds,omitempty" min:"0" max:"5" jsonschema:"How long to press before moving"`
 }
 
 type uploadArguments struct {
@@ -80,6 +86,13 @@ func actionTools(m *browser.Manager) []*tool.Tool {
 				return b.Click(ctx, browser.Click{Target: in.target(), Button: in.Button, Double: in.Double, Modifiers: in.Modifiers})
 			}),
 		onBrowser(m, spec("browser_type", tool.Write, "Type text into a field, press keys, or both."), typeInto),
+		onBrowser(m, spec("browser_fill", tool.Write,
+			"Fill a form's fields of any kind in one call, and optionally submit it. "+
+				"Checks every field first, and reports what each then holds."), fill),
+		onBrowser(m, spec("browser_drag", tool.Write, "Drag an element onto another, and report where it ended up."),
+			func(ctx context.Context, b *browser.Browser, in dragArguments) (browser.Outcome, error) {
+				return b.Drag(ctx, browser.Drag{Target: in.target(), To: in.To, Hold: in.Hold.duration()})
+			}),
 		onBrowser(m, spec("browser_hover", tool.Write, "Scroll an element into view and move the mouse onto it."),
 			func(ctx context.Context, b *browser.Browser, in targetArguments) (browser.Outcome, error) {
 				return b.Hover(ctx, in.target())

@@ -11,14 +11,14 @@ import (
 
 type treeArguments struct {
 	Find   string `json:"find,omitempty" jsonschema:"Only lines with this text, role or state, and their context"`
-	Target string `json:"target,omitempty" jsonschema:"Only this element: a CSS selector or a ref"`
+	Target string `json:"target,omitempty" jsonschema:"Only this element: a ref, text=LABEL or a CSS selector"`
 	Offset int    `json:"offset,omitempty" jsonschema:"Lines to skip; negative counts from the end"`
 	Tab    string `json:"tab,omitempty" jsonschema:"Default: the current tab"`
 }
 
 type screenshotArguments struct {
 	FullPage bool   `json:"fullPage,omitempty" jsonschema:"The whole page, not only the viewport"`
-	Target   string `json:"target,omitempty" jsonschema:"Only this element: a CSS selector or a ref"`
+	Target   string `json:"target,omitempty" jsonschema:"Only this element: a ref, text=LABEL or a CSS selector"`
 	Offset   int    `json:"offset,omitempty" min:"0" jsonschema:"CSS pixels to skip at the top of a tall page or element"`
 	Tab      string `json:"tab,omitempty" jsonschema:"Default: the current tab"`
 }
@@ -41,7 +41,7 @@ type networkArguments struct {
 
 type waitArguments struct {
 	Text    string  `json:"text,omitempty" jsonschema:"Visible text, in any letter case"`
-	Target  string  `json:"target,omitempty" jsonschema:"A CSS selector or a ref"`
+	Target  string  `json:"target,omitempty" jsonschema:"A ref, text=LABEL or a CSS selector"`
 	Gone    bool    `json:"gone,omitempty" jsonschema:"Wait for it to disappear instead"`
 	Timeout seconds `json:"timeoutSeconds,omitempty" min:"0" max:"300" default:"10" jsonschema:"How long to wait"`
 	Tab     string  `json:"tab,omitempty" jsonschema:"Default: the current tab"`

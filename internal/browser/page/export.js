@@ -1,5 +1,3 @@
-/* exported exportValue */
-
 /**
  * Encodes the result of browser_evaluate as JSON, whatever it holds. A function
  * without parameters is called first, since other tools have taught models to pass one.
@@ -22,7 +20,8 @@ function exportValue(running) {
     if (above.includes(value)) return "[circular]";
     if (above.length > 20 || --budget < 0 || value.window === value) return "[cut]";
     if (value instanceof Error) return value.stack ?? String(value);
-    if (value instanceof Node) return (value instanceof Element ? value.outerHTML : (value.textContent ?? value.nodeName)).slice(0, 500);
+    if (value instanceof Node)
+      return (value instanceof Element ? value.outerHTML : (value.textContent ?? value.nodeName)).slice(0, 500);
     if (typeof value.toJSON === "function") return value.toJSON();
     const inner = (/** @type {unknown} */ each) => plain(each, [...above, value]);
     if (Symbol.iterator in value) return Array.from(value, inner);
