@@ -2,7 +2,6 @@ package cli
 
 import (
 	"encoding/json"
-	"math"
 	"strings"
 	"unicode/utf8"
 
@@ -48,7 +47,10 @@ func callCommand(s *shell) *cobra.Command {
 
 func callArguments(s *shell, cmd *cobra.Command, t *tool.Tool, words []string) (json.RawMessage, error) {
 	if len(words) == 1 && words[0] == "-" {
-		data, err := s.readStdin(cmd.Context(), math.MaxInt64)
+		data, err := s.readStdin(cmd.Context(), tool.MaxRequest+1)
+		if len(data) > tool.MaxRequest {
+			return data, err // The call path refuses it.
+		}
 		return text.FromFile(data), err
 	}
 	if len(words) == 1 && strings.HasPrefix(strings.TrimSpace(words[0]), "{") {

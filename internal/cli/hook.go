@@ -11,6 +11,7 @@ import (
 	"session-bridge/internal/app"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/hooks"
+	"session-bridge/internal/tool"
 	"session-bridge/internal/trace"
 )
 
@@ -49,9 +50,11 @@ func (s *shell) answerHook(ctx context.Context, wait bool) (woke bool, err error
 			err = fmt.Errorf("the hook crashed: %v", crash)
 		}
 	}()
-	data, err := io.ReadAll(s.stdin)
+	data, err := io.ReadAll(io.LimitReader(s.stdin, tool.MaxRequest+1))
 	if err != nil {
 		return false, err
+	} else if len(data) > tool.MaxRequest {
+		return false, fault.New(fault.TooLarge, "the hook's event is larger than %d MiB, and was skipped", tool.MaxRequest>>20)
 	}
 	event, err := hooks.ParseEvent(data)
 	if err != nil {

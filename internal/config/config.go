@@ -7,6 +7,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"sync"
 
@@ -45,6 +46,9 @@ func Default() *Config {
 		Editor:          defaultEditor(), Browser: defaultBrowser(), Jobs: defaultJobs(), Relay: defaultRelay(),
 	}
 }
+
+// MaxFile bounds the settings file, which every hook reads.
+const MaxFile = 1 << 20
 
 // File is the settings file of a state folder. It is safe for concurrent use.
 type File struct {
@@ -88,6 +92,8 @@ func (f *File) read() ([]byte, error) {
 		return nil, nil
 	} else if err == nil && !info.Mode().IsRegular() {
 		return nil, f.unreadable(errors.New("it is not a regular file"))
+	} else if err == nil && info.Size() > MaxFile {
+		return nil, f.unreadable(fmt.Errorf("it is larger than %d MiB", MaxFile>>20))
 	}
 	data, err := os.ReadFile(f.Path())
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"io"
 	"log"
@@ -14,15 +15,15 @@ import (
 	"time"
 
 	"github.com/mark3labs/mcp-go/server"
+
+	"session-bridge/internal/tool"
 )
 
 // Endpoint is the path of the HTTP server's only resource.
 const Endpoint = "/mcp"
 
 const (
-	// maxBody holds the longest message even if JSON escapes every byte of it.
-	maxBody = 32 << 20
-	// sessionIdle frees the sessions of clients that went without a word.
+	// sessionIdle frees the sessions of clients that left without closing them.
 	sessionIdle = 24 * time.Hour
 	// stopGrace lets cancelled calls put back the mail that they hold.
 	stopGrace = 3 * time.Second
@@ -31,9 +32,9 @@ const (
 // ServeStreamable serves any number of clients over Streamable HTTP until ctx ends.
 func (s *Server) ServeStreamable(ctx context.Context, listener net.Listener, token Token, stderr io.Writer) error {
 	transport := server.NewStreamableHTTPServer(s.mcp, server.WithStateful(true), server.WithSessionIdleTTL(sessionIdle),
-		server.WithMaxRequestBodyBytes(maxBody), server.WithStreamableHTTPLogger(slog.New(slog.DiscardHandler)))
+		server.WithMaxRequestBodyBytes(tool.MaxRequest), server.WithStreamableHTTPLogger(slog.New(slog.DiscardHandler)))
 	routes := http.NewServeMux()
-	routes.Handle(Endpoint, s.settling(transport))
+	routes.Handle(Endpoint, s.admitting(transport))
 	web := &http.Server{
 		Handler: guard(token, routes), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 10 * time.Minute,
 		ErrorLog: log.New(stderr, "bridge mcp: ", 0), BaseContext: func(net.Listener) context.Context { return ctx },
@@ -53,48 +54,58 @@ func (s *Server) ServeStreamable(ctx context.Context, listener net.Listener, tok
 	return nil
 }
 
-// exchange is one HTTP request, as the handovers see it.
-type exchange struct {
-	http.ResponseWriter
-
-	handovers *handovers
-	// client is the scope of the request's id: its session, or without one the request itself.
-	client string
-	// expected is the call whose result is watched, if any.
-	expected callKey
-}
-
-type exchangeKey struct{}
-
-// settling shows the handovers what comes and goes, and withholds a result that was never written.
-func (s *Server) settling(next http.Handler) http.Handler {
+// admitting applies the limits to each request, and follows a tool call until its result is written.
+func (s *Server) admitting(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
-		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-			http.Error(w, "The request is larger than 32 MiB.", http.StatusRequestEntityTooLarge)
+		if r.ContentLength > tool.MaxRequest {
+			http.Error(w, tooLarge, http.StatusRequestEntityTooLarge)
+			return
+		}
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, tool.MaxRequest))
+		if _, over := errors.AsType[*http.MaxBytesError](err); over {
+			http.Error(w, tooLarge, http.StatusRequestEntityTooLarge)
 			return
 		} else if err != nil {
 			http.Error(w, "The request's body is incomplete.", http.StatusBadRequest)
 			return
 		}
-		e := &exchange{ResponseWriter: w, handovers: &s.handovers, client: cmp.Or(r.Header.Get(server.HeaderKeySessionID), rand.Text())}
-		defer func() { s.handovers.abandon(e.expected) }()
-		s.handovers.read(e.client, body)
-		r = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, e))
+		// An id belongs to its session, or without one to this request alone.
+		ctx, call, refusal := s.admit(r.Context(), cmp.Or(r.Header.Get(server.HeaderKeySessionID), rand.Text()), body)
+		if refusal != nil {
+			w.Header().Set("Content-Type", "application/json")
+			_ = json.NewEncoder(w).Encode(refusal)
+			return
+		}
+		r = r.WithContext(ctx)
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		next.ServeHTTP(e, r)
+		if call != nil {
+			watched := &resultWriter{ResponseWriter: w}
+			defer func() { s.calls.finish(call, watched.written) }()
+			w = watched
+		}
+		next.ServeHTTP(w, r)
 	})
 }
 
+// resultWriter notes whether the response to a tool call has held its result.
+type resultWriter struct {
+	http.ResponseWriter
+
+	written bool
+}
+
 // Write relies on mcp-go writing each message in one call, bare or as an event.
-func (e *exchange) Write(data []byte) (int, error) {
-	n, err := e.ResponseWriter.Write(data)
+func (w *resultWriter) Write(data []byte) (int, error) {
+	n, err := w.ResponseWriter.Write(data)
 	if err == nil {
-		err = http.NewResponseController(e.ResponseWriter).Flush()
+		err = http.NewResponseController(w.ResponseWriter).Flush()
 	}
-	e.handovers.wrote(e.client, bytes.TrimPrefix(data, []byte("event: message\ndata: ")), err)
+	var message struct{ Result *struct{} }
+	if err == nil && json.Unmarshal(bytes.TrimPrefix(data, []byte("event: message\ndata: ")), &message) == nil {
+		w.written = w.written || message.Result != nil
+	}
 	return n, err
 }
 
 // Flush tells mcp-go that it can stream.
-func (e *exchange) Flush() { _ = http.NewResponseController(e.ResponseWriter).Flush() }
+func (w *resultWriter) Flush() { _ = http.NewResponseController(w.ResponseWriter).Flush() }

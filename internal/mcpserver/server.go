@@ -29,9 +29,9 @@ const instructions = "Other Claude Code sessions on this machine are peers. mesh
 
 // Server is the MCP face of an App.
 type Server struct {
-	app       *app.App
-	mcp       *server.MCPServer
-	handovers handovers
+	app   *app.App
+	mcp   *server.MCPServer
+	calls *calls
 }
 
 // New offers the tools of the named families, or all of them if none is named.
@@ -41,10 +41,8 @@ func New(a *app.App, families []string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{app: a}
-	hooks := &server.Hooks{}
-	hooks.AddBeforeCallTool(noteRequestID)
-	options := []server.ServerOption{server.WithToolCapabilities(false), server.WithElicitation(), server.WithHooks(hooks)}
+	s := &Server{app: a, calls: newCalls()}
+	options := []server.ServerOption{server.WithToolCapabilities(false), server.WithElicitation()}
 	if len(families) == 0 || slices.Contains(families, "mesh") {
 		options = append(options, server.WithInstructions(instructions))
 	}
@@ -107,15 +105,11 @@ func (s *Server) handler(t *tool.Tool) server.ToolHandlerFunc {
 		if consent.question != nil {
 			return consent.question, nil
 		}
-		if err == nil && ctx.Err() != nil {
-			output.Settle(tool.Withheld)
-			err = ctx.Err()
+		if err == nil {
+			err = watchOutput(ctx, output)
 		}
 		if err != nil {
 			return failure(t, fault.From(err)), nil
-		}
-		if output.Watched() {
-			s.handovers.expect(ctx, &call, output)
 		}
 		return success(t, output), nil
 	}

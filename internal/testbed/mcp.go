@@ -223,19 +223,34 @@ func (p *Pending) Cancel() {
 	p.client.send(Args{"method": "notifications/cancelled", "params": Args{"requestId": p.id}})
 }
 
+// Refusal waits for the protocol error with which the request must be answered.
+func (p *Pending) Refusal() string {
+	p.client.t.Helper()
+	message := p.response()
+	if message.Error == nil {
+		p.client.t.Fatalf("the request was not refused: %.2000s", message.Result)
+	}
+	return string(message.Error)
+}
+
 func (p *Pending) raw() json.RawMessage {
-	t := p.client.t
-	t.Helper()
+	p.client.t.Helper()
+	message := p.response()
+	if message.Error != nil {
+		p.client.t.Fatalf("protocol error: %s", message.Error)
+	}
+	return message.Result
+}
+
+func (p *Pending) response() rpcMessage {
+	p.client.t.Helper()
 	patience := time.NewTimer(Patience)
 	defer patience.Stop()
 	select {
 	case message := <-p.reply:
-		if message.Error != nil {
-			t.Fatalf("protocol error: %s", message.Error)
-		}
-		return message.Result
+		return message
 	case <-patience.C:
-		t.Fatalf("no result for request %d\nstderr: %.4000s", p.id, &p.client.Stderr)
-		return nil
+		p.client.t.Fatalf("no result for request %d\nstderr: %.4000s", p.id, &p.client.Stderr)
+		return rpcMessage{}
 	}
 }

@@ -13,11 +13,17 @@ import (
 // privateArguments carry somebody's words or code, in whichever tool.
 var privateArguments = []string{"text", "prompt", "oldText", "newText", "keys", "code", "expression", "params", "args", "grep", "summary"}
 
+// maxLogged is more arguments than any tool has. It keeps a call with unknown ones from filling the log.
+const maxLogged = 40
+
 // redact returns arguments as the audit log may hold them. What is private, or unknown, is reduced to its size.
 func (t *Tool) redact(arguments map[string]any) map[string]any {
 	fields := jsonFields(t.input)
 	logged := make(map[string]any, len(arguments))
 	for name, value := range arguments {
+		if len(logged) == maxLogged {
+			break
+		}
 		field, known := fields[name]
 		words, isText := value.(string)
 		if !isText {

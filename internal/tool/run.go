@@ -14,6 +14,9 @@ import (
 	"session-bridge/internal/trace"
 )
 
+// MaxRequest bounds a call, or a hook's event, as JSON. It holds the longest message even if every byte is escaped.
+const MaxRequest = 32 << 20
+
 // Request is one call, from any transport.
 type Request struct {
 	Tool      string

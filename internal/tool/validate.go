@@ -18,7 +18,10 @@ import (
 
 // decodeArguments reads a call's JSON object. Nothing at all, and null, are an empty one.
 func decodeArguments(raw json.RawMessage) (map[string]any, error) {
-	if !utf8.Valid(raw) {
+	if len(raw) > MaxRequest {
+		return nil, fault.New(fault.TooLarge, "the arguments are larger than %d MiB", MaxRequest>>20).
+			WithHint("Put the text in a file, and name that file.")
+	} else if !utf8.Valid(raw) {
 		return nil, fault.New(fault.InvalidArgument, "the arguments are not valid UTF-8").WithHint("Convert the text to UTF-8.")
 	}
 	var arguments map[string]any
