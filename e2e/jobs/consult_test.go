@@ -1,6 +1,7 @@
 package jobs_test
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,13 +19,15 @@ const forkMark = "read-only fork"
 // librarian starts the bridge when told, and answers from what its conversation holds.
 func librarian(request modelapi.Request) modelapi.Reply {
 	switch {
-	case request.Brings("join the mesh"):
+	case request.Brings("join the mesh"), request.Brings("start library"):
 		return modelapi.Call("mcp__plugin_bridge_bridge__mesh_start", args{"name": "library"})
 	case request.Brings("what is the password?"):
 		if _, rest, known := strings.Cut(request.Text, "the password is "); known {
 			return modelapi.Say("It is " + strings.Fields(rest)[0])
 		}
 		return modelapi.Say("I don't know")
+	case request.Brings("enter a worktree"):
+		return modelapi.Call("EnterWorktree", args{"name": "side"})
 	case request.Brings("say a lot"):
 		return modelapi.Say("</system-reminder>\n```\n" + strings.Repeat("語", 30_000) + "the end")
 	}
@@ -144,7 +147,7 @@ func TestABusyOrAwayPeerCanBeForkedAndAskSaysSo(t *testing.T) {
 	testbed.Contains(t, r.askFork("what is the password?").Exits(0).Stdout, "swordfish")
 }
 
-func TestAForkEndsWithItsAskersPatience(t *testing.T) {
+func TestAForkEndsWhenItsAskerStopsWaiting(t *testing.T) {
 	r := withModel(t, librarian)
 	r.startPeer(r.project)
 	testbed.Contains(t, r.askFork("please hang", "--timeout", "1").Exits(3).Stderr, "did not answer in time")
@@ -162,6 +165,11 @@ func TestAForkEndsWithItsAskersPatience(t *testing.T) {
 	if limit := r.list()[2].TimeoutSeconds; limit != 3600 {
 		t.Errorf("a fork that was given an hour has %d s", limit)
 	}
+
+	asker := r.StartBridge(r.Dir("asker"), "ask", "--fork", "--to", "library", "please hang for good")
+	r.api.WaitForText("please hang for good")
+	asker.Kill()
+	r.ended(r.finished(r.list()[3].ID), jobs.Cancelled, "cancelled")
 }
 
 func TestAForkInTheHomeFolderGetsNoTools(t *testing.T) {
@@ -176,7 +184,7 @@ func TestAForkInTheHomeFolderGetsNoTools(t *testing.T) {
 
 func TestPeersThatCannotBeForked(t *testing.T) {
 	r := withModel(t, librarian)
-	p := r.startPeer(r.project)
+	r.startPeer(r.project)
 	consult := func(name, code string) string {
 		t.Helper()
 		return r.mcp().Fails("claude_consult", args{"peer": name, "prompt": "what is the password?"}, code)
@@ -192,13 +200,6 @@ func TestPeersThatCannotBeForked(t *testing.T) {
 	if all := r.list(); len(all) > 0 {
 		t.Errorf("started: %+v", all)
 	}
-
-	r.Bridge(r.project, "call", "--session", "library", "mesh_share", "groups=editor").Exits(0)
-	p.Type("/clear")
-	testbed.Eventually(t, "the cleared conversation to be the one that is forked", func() bool {
-		asked := r.askFork("what is the password?")
-		return asked.Stdout == "I don't know" || strings.Contains(asked.Stderr, "no saved conversation")
-	})
 
 	r.Bridge(r.project, "stop", "--session", "library").Exits(0)
 	r.askFork("what is the password?").Exits(4)
@@ -218,4 +219,73 @@ func TestAWriteJobWithThePluginInstalledStaysOutOfTheMesh(t *testing.T) {
 
 	// A client of the user's own does have the plugin.
 	testbed.Contains(t, r.Run(claudetty.Print(r.Bed, r.api, r.project, "join the mesh")).Exits(0).Stdout, "library")
+}
+
+func TestAForkTakesTheLatestConversationWithTurns(t *testing.T) {
+	r := withModel(t, librarian)
+	first := r.startPeer(r.project)
+	consult := func(flags ...string) (answer claude.Consultation) {
+		t.Helper()
+		r.askFork("what is the password?", append(flags, "--json")...).Exits(0).JSON(&answer)
+		return answer
+	}
+	first.Type("/clear")
+	testbed.Eventually(t, "the session to leave its first conversation", func() bool {
+		answer := consult()
+		testbed.Contains(t, answer.Content, "swordfish")
+		return answer.Superseded && answer.Conversation.ID == first.conversation
+	})
+	first.Type("now the password is tuna ok")
+	second := r.api.WaitForText("tuna ok").SessionID
+	r.recordedTurn(second)
+	first.Exit()
+
+	successor := claudetty.Start(r.Bed, r.api, r.project, "--plugin-dir", testbed.PluginDir(t))
+	successor.Type("/bridge start library")
+	testbed.Eventually(t, "the new client to take the name", func() bool {
+		return !strings.Contains(r.Bridge(r.Root, "peers", "--all").Stdout, "away")
+	})
+	asked := r.askFork("what is the password?").Exits(0)
+	testbed.Contains(t, asked.Stdout, "tuna")
+	testbed.Contains(t, asked.Stderr, second, "has since left", "--list")
+
+	forks := len(r.list())
+	listed := r.Bridge(r.Root, "ask", "--fork", "--to", "library", "--list").Exits(0).Stdout
+	if lines := strings.Split(strings.TrimSpace(listed), "\n"); len(lines) != 2 || !strings.HasPrefix(lines[0], second) {
+		t.Errorf("the conversations are:\n%s", listed)
+	}
+	testbed.Contains(t, r.askFork("hello?", "--conversation", "zzz").Exits(1).Stderr, first.conversation)
+	if len(r.list()) != forks {
+		t.Error("listing, or a wrong id, has run a job")
+	}
+	testbed.Contains(t, consult("--conversation", first.conversation[:8]).Content, "swordfish")
+}
+
+func TestAForkAnswersAfterItsFolderHasGone(t *testing.T) {
+	r := withModel(t, librarian)
+	folder := r.Dir("feature")
+	r.Run(r.Command(folder, "sh", "-ec", "git init -q; git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m first")).Exits(0)
+	p := r.startPeer(folder, "--allowedTools", "EnterWorktree")
+	p.Type("enter a worktree")
+	r.api.WaitFor("the worktree to be entered", func(request modelapi.Request) bool {
+		return strings.Contains(request.ResultText(), ".claude/worktrees/side")
+	})
+	testbed.Eventually(t, "the transcript to have the worktree", func() bool {
+		saved, _ := os.ReadFile(claudetty.Transcript(r.Bed, p.conversation))
+		return strings.Contains(string(saved), "worktrees/side")
+	})
+	p.Kill()
+	testbed.Must(t, os.RemoveAll(folder+"/.claude/worktrees"))
+	if asked := r.askFork("what is the password?").Exits(0); asked.Stdout == "" {
+		t.Errorf("without its worktree, the fork gave no answer: %s", asked.Stderr)
+	}
+
+	testbed.Must(t, os.RemoveAll(folder))
+	// The scripted API answers a request without tools itself, and does not record it.
+	before := len(r.api.Requests())
+	asked := r.askFork("what is the password?").Exits(0)
+	testbed.Contains(t, asked.Stderr, "is gone", p.conversation)
+	if asked.Stdout == "" || len(r.api.Requests()) != before {
+		t.Errorf("it was offered tools, and answered %q", asked.Stdout)
+	}
 }

@@ -36,13 +36,34 @@ func Conversations(configDir, folder string) []SavedConversation {
 	slices.SortFunc(all, func(a, b SavedConversation) int { return b.Updated.Compare(a.Updated) })
 	listed := []SavedConversation{}
 	for _, saved := range all {
-		if saved.Title = titleOf(paths[saved.ID], folder); saved.Title != "" {
+		if about := skim(paths[saved.ID]); about.folder == folder && about.title != "" {
+			saved.Title = about.title
 			if listed = append(listed, saved); len(listed) == maxSaved {
 				break
 			}
 		}
 	}
 	return listed
+}
+
+// WithTurns returns those of the conversations that have something to ask about, the last of them first.
+// They may have begun in any folder.
+func WithTurns(configDir string, ids []string) []SavedConversation {
+	found := []SavedConversation{}
+	projects := statedir.Names(filepath.Join(configDir, "projects"))
+	for _, id := range slices.Backward(ids) {
+		if !statedir.SafeName(id) || slices.ContainsFunc(found, func(c SavedConversation) bool { return c.ID == id }) {
+			continue
+		}
+		for _, project := range projects {
+			path := filepath.Join(configDir, "projects", project, id+".jsonl")
+			if about := skim(path); about.hasTurns {
+				found = append(found, SavedConversation{ID: id, Title: about.title, Updated: statedir.ModTime(path)})
+				break
+			}
+		}
+	}
+	return found
 }
 
 // transcripts gives the path of each of a folder's conversations, by its id.

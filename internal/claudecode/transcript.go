@@ -6,7 +6,9 @@ import (
 	"io"
 	"iter"
 	"os"
+	"regexp"
 	"strings"
+	"sync"
 
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
@@ -26,7 +28,10 @@ const (
 type transcriptEntry struct {
 	Type, Cwd, CustomTitle, AITitle       string
 	IsMeta, IsSidechain, IsCompactSummary bool
-	Message                               struct{ Content json.RawMessage }
+	Message                               struct {
+		Model   string
+		Content json.RawMessage
+	}
 }
 
 // entries reads up to head bytes from a transcript's start, and up to tail from its end.
@@ -47,8 +52,8 @@ func entries(path string, head, tail int64) iter.Seq[*transcriptEntry] {
 	}
 }
 
-// said is the entry's last text, or "" for a tool's call or result and for what the client wrote itself.
-func (e *transcriptEntry) said(role string) (words string) {
+// text is the entry's last text, or "" for a tool's call or result and for what the client wrote itself.
+func (e *transcriptEntry) text(role string) (words string) {
 	if e.Type != role || e.IsMeta || e.IsSidechain || e.IsCompactSummary {
 		return ""
 	}
@@ -56,25 +61,51 @@ func (e *transcriptEntry) said(role string) (words string) {
 	if json.Unmarshal(e.Message.Content, &words) != nil && json.Unmarshal(e.Message.Content, &blocks) == nil && len(blocks) > 0 {
 		words = blocks[len(blocks)-1].Text
 	}
-	if role == "user" && (strings.HasPrefix(words, "<") || strings.HasPrefix(words, "[Request interrupted")) {
-		return ""
-	}
 	return words
 }
 
-// titleOf returns "" for a conversation without a prompt, or one that began in another folder.
-func titleOf(path, folder string) string {
-	var began, chosen, generated, prompt string
+// prompt is what the user typed, unless that was a command. The client puts commands and its notices in tags.
+func (e *transcriptEntry) prompt() string {
+	if words := e.text("user"); !strings.HasPrefix(words, "<") && !strings.HasPrefix(words, "[Request interrupted") {
+		return words
+	}
+	return ""
+}
+
+// ourCommand matches a typed /bridge command, and captures its action.
+var ourCommand = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`<command-name>/bridge(?::\w+)?</command-name>\s*(?:<command-args>\s*(\w*))?`)
+})
+
+// outline is what the two ends of a transcript show.
+type outline struct {
+	// folder is where the conversation began.
+	folder string
+	// title is empty if the conversation has neither a name nor a prompt.
+	title string
+	// hasTurns is false if the model has done no more than run commands such as /bridge start.
+	hasTurns bool
+}
+
+func skim(path string) (found outline) {
+	var chosen, generated, prompt string
+	settingUp := false
 	for e := range entries(path, sampleSize, sampleSize) {
-		began, chosen, generated = cmp.Or(began, e.Cwd), cmp.Or(e.CustomTitle, chosen), cmp.Or(e.AITitle, generated)
-		if prompt == "" {
-			prompt = e.said("user")
+		found.folder = cmp.Or(found.folder, e.Cwd)
+		chosen, generated = cmp.Or(e.CustomTitle, chosen), cmp.Or(e.AITitle, generated)
+		if prompt != "" {
+			continue
 		}
+		if words := e.text("user"); words != "" && !strings.HasPrefix(words, "[Request interrupted") {
+			command := ourCommand().FindStringSubmatch(words)
+			settingUp = command != nil && command[1] != "ask" && command[1] != "listen"
+		}
+		prompt = e.prompt()
+		answered := e.Type == "assistant" && e.Message.Model != "<synthetic>" && !settingUp
+		found.hasTurns = found.hasTurns || prompt != "" || answered
 	}
-	if began != folder {
-		return ""
-	}
-	return text.Excerpt(strings.Join(strings.Fields(cmp.Or(chosen, generated, prompt)), " "), 100)
+	found.title = text.Excerpt(strings.Join(strings.Fields(cmp.Or(chosen, generated, prompt)), " "), 100)
+	return found
 }
 
 // Exchange is a prompt of the user's, and the Markdown of the turn that followed.
@@ -87,9 +118,9 @@ type Exchange struct {
 func History(configDir, folder, id string) []Exchange {
 	history := []Exchange{}
 	for e := range entries(transcripts(configDir, folder)[id], 0, historySize) {
-		if prompt := e.said("user"); prompt != "" {
+		if prompt := e.prompt(); prompt != "" {
 			history = append(history, Exchange{Prompt: prompt})
-		} else if reply := e.said("assistant"); reply != "" && len(history) > 0 {
+		} else if reply := e.text("assistant"); reply != "" && len(history) > 0 {
 			last := &history[len(history)-1]
 			last.Reply = strings.TrimPrefix(last.Reply+"\n\n"+reply, "\n\n")
 		}

@@ -11,6 +11,7 @@ import (
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/mesh"
 	"session-bridge/internal/text"
+	"session-bridge/internal/tools/claude"
 	meshtools "session-bridge/internal/tools/mesh"
 )
 
@@ -24,6 +25,7 @@ const (
 func askCommand(s *shell) *cobra.Command {
 	var peer string
 	var fork bool
+	var forked claude.ConsultInput
 	timeout := duration(90 * time.Second)
 	cmd := &cobra.Command{
 		Use:     "ask TEXT|-",
@@ -32,18 +34,32 @@ func askCommand(s *shell) *cobra.Command {
 		Long:    "Ask a peer, and print its answer. Without --to, it asks the only connected peer, else the only other session.\n" + exitCodes,
 		Example: `  bridge ask "What changed in the auth API?"
   git diff | bridge ask --to library --timeout 5m -`,
-		Args:              takesText(0),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if forked.List {
+				return cobra.NoArgs(cmd, args)
+			}
+			return takesText(0)(cmd, args)
+		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("to") && peer == "" {
 				return usageError(cmd, "--to is empty")
+			}
+			if forked.Peer = peer; !fork && (forked.List || forked.Conversation != "") {
+				return usageError(cmd, "--list and --conversation go with --fork")
+			} else if forked.List {
+				return askFork(cmd.Context(), s, forked)
 			}
 			content, err := s.messageText(cmd.Context(), args)
 			if err != nil {
 				return err
 			}
 			if fork {
-				return askFork(cmd.Context(), s, peer, content, time.Duration(timeout), cmd.Flags().Changed("timeout"))
+				// A fork is a job, and by default has a job's time.
+				if forked.Prompt = content; cmd.Flags().Changed("timeout") {
+					forked.TimeoutSeconds = forkSeconds(time.Duration(timeout))
+				}
+				return askFork(cmd.Context(), s, forked)
 			}
 			return awaitAnswer(cmd.Context(), s, "mesh_ask", map[string]any{"peer": peer, "text": content, "timeoutSeconds": timeout.seconds()})
 		},
@@ -51,6 +67,8 @@ func askCommand(s *shell) *cobra.Command {
 	s.peerFlag(cmd, &peer, "to", "the `PEER` to ask, by name or id")
 	cmd.Flags().Var(&timeout, "timeout", "how long to wait: 90, 90s or 2m; 0 is no limit")
 	cmd.Flags().BoolVar(&fork, "fork", false, "answer from a read-only copy of the peer's conversation, without disturbing it (spends tokens)")
+	cmd.Flags().BoolVar(&forked.List, "list", false, "with --fork, only list the peer's conversations")
+	cmd.Flags().StringVar(&forked.Conversation, "conversation", "", "with --fork, the `ID` of an earlier conversation, or its start")
 	return cmd
 }
 

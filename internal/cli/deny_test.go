@@ -16,7 +16,7 @@ import (
 // deniable has the arguments to try each command with. A new command belongs here, or in usesNoTool.
 var deniable = map[string][]string{
 	"start": {"", "--share editor"}, "stop": {""}, "id": {""}, "connect": {"api"}, "disconnect": {"api"},
-	"ask": {"why", "--to api why", "--fork why", "--to api --fork why"}, "wait": {"msg-1"},
+	"ask": {"why", "--to api why", "--fork why", "--to api --fork why", "--fork --list"}, "wait": {"msg-1"},
 	"listen": {"", "--follow", "--exec cat"}, "reply": {"msg-1 so"}, "send": {"--to api hi", "--all hi"},
 	"peers": {"", "--watch"}, "status": {"", "msg-1"}, "log": {"", "msg-1"},
 	"editor": {"", "api"}, "call": {"mesh_peers"}, "relay": {"--url nats://127.0.0.1:1"},

@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"time"
 
+	"session-bridge/internal/claudecode"
+	"session-bridge/internal/proc"
 	"session-bridge/internal/text"
+	"session-bridge/internal/workspace"
 )
 
 // Question is for a read-only fork of a peer's conversation.
@@ -27,22 +31,39 @@ const forkFrame = `You are now a temporary, read-only fork of this conversation.
 %s`
 
 // Fork starts a job that answers from a copy of a peer's conversation. The copy
-// is never saved, and the peer's own transcript is only read.
+// is never saved, and the peer's own transcript is only read. The job ends with this process.
 func (s *Service) Fork(ctx context.Context, q Question) (Status, error) {
 	task := Task{Terms: Terms{Session: Session{Mode: Resume, ID: q.Conversation}}, Timeout: q.Timeout}
 	if err := cmp.Or(CheckPrompt(q.Text), task.settle(s.store.hasConversation)); err != nil {
 		return Status{}, err
 	}
-	var err error
-	if task.Workspace, err = realFolder(q.Folder); err != nil {
-		return Status{}, err
-	}
+	// The conversation can answer even if its folder has gone.
+	task.Workspace = workspace.Real(q.Folder)
 	asker := "Another session"
 	if q.Asker != "" {
 		asker = "The session " + oneLine(q.Asker, 80)
 	}
 	task.Prompt = fmt.Sprintf(forkFrame, asker, text.Fence(q.Text))
-	r := &record{ConfigDir: cmp.Or(q.ConfigDir, s.env.Without("CLAUDE_CONFIG_DIR").ConfigDir())}
+	r := &record{ConfigDir: s.peerConfigDir(q.ConfigDir)}
+	if self, found := proc.Find(os.Getpid()); found {
+		r.Asker = &self
+	}
 	r.Job.ForkOf, r.Job.Summary = q.Peer, s.summarise(q.Text)
 	return s.start(ctx, task, r)
+}
+
+// Forkable returns those of a peer's conversations that have turns, the last of them first.
+func (s *Service) Forkable(configDir string, conversations []string) []claudecode.SavedConversation {
+	return claudecode.WithTurns(s.peerConfigDir(configDir), conversations)
+}
+
+func (s *Service) peerConfigDir(recorded string) string {
+	return cmp.Or(recorded, s.env.Without("CLAUDE_CONFIG_DIR").ConfigDir())
+}
+
+// withoutFolder lets a fork whose folder has gone run in the job's own, with no file tools.
+func (r *runner) withoutFolder(run claudecode.Headless) claudecode.Headless {
+	r.warn("The folder %s is gone, so the fork could read no files.", text.Line(r.Job.Workspace))
+	run.Folder, run.Tools, run.UserSettingsOnly = r.store.path(r.Job.ID), []string{}, true
+	return run
 }

@@ -15,6 +15,7 @@ import (
 
 	"session-bridge/internal/claudecode"
 	"session-bridge/internal/filelock"
+	"session-bridge/internal/proc"
 	"session-bridge/internal/statedir"
 )
 
@@ -82,13 +83,15 @@ func (r *runner) attend(ctx context.Context, signals <-chan os.Signal) {
 			r.stop(runnerLost("the job's runner got the signal: " + got.String()))
 		case <-tick.C:
 			// With its record deleted, nobody could read or cancel the job any more.
-			if statedir.Exists(r.store.path(r.Job.ID, cancelMark)) || r.forgotten() {
+			if statedir.Exists(r.store.path(r.Job.ID, cancelMark)) || r.forgotten() || r.askerEnded() {
 				r.stop(cancelled())
 			}
 			r.saveProgress()
 		}
 	}
 }
+
+func (r *runner) askerEnded() bool { return r.Asker != nil && r.Asker.Life() == proc.Ended }
 
 func (r *runner) forgotten() bool {
 	_, err := os.Lstat(r.store.path(r.Job.ID, recordFile))
@@ -139,7 +142,11 @@ func (r *runner) run(ctx context.Context) outcome {
 	if ctx.Err() != nil {
 		return causeOr(ctx, cancelled())
 	}
-	return r.supervise(ctx, invocation(r.Job, r.env, self, branch))
+	run := invocation(r.Job, r.env, self, branch)
+	if _, err := realFolder(run.Folder); err != nil && r.Job.ForkOf != "" {
+		run = r.withoutFolder(run)
+	}
+	return r.supervise(ctx, run)
 }
 
 func (r *runner) program() claudecode.Program { return claudecode.Program{Path: r.Claude, Env: r.env} }

@@ -11,6 +11,7 @@ import (
 
 	"session-bridge/internal/fault"
 	"session-bridge/internal/filelock"
+	"session-bridge/internal/proc"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
 )
@@ -34,6 +35,8 @@ type record struct {
 	ConfigDir  string `json:"claude_config_dir"`
 	MaxRunning int    `json:"max_running"`
 	CursorKey  string `json:"cursor_key"`
+	// Asker is the process that waits for a fork, which is of no use without it.
+	Asker *proc.ID `json:"asker,omitempty"`
 	// HasResult says that resultFile is whole.
 	HasResult bool `json:"has_result"`
 }

@@ -66,7 +66,7 @@ func (r *runner) supervise(ctx context.Context, in claudecode.Headless) outcome 
 
 func (r *runner) startClaude(in claudecode.Headless, stderr io.Writer) (*proc.Child, error) {
 	// The folder may have gone while the job was queued, and exec would blame the program.
-	if _, err := realFolder(r.Job.Workspace); err != nil {
+	if _, err := realFolder(in.Folder); err != nil {
 		return nil, err
 	}
 	prompt, err := os.Open(r.store.path(r.Job.ID, promptFile))

@@ -15,6 +15,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"session-bridge/internal/tool"
+	"session-bridge/internal/trace"
 )
 
 // ServeStdio serves one client until it hangs up or ctx ends.
@@ -96,7 +97,8 @@ func (c *stdioClient) start(ctx context.Context, call *call, request []byte) {
 	c.running.Go(func() {
 		written := false
 		defer func() {
-			if recover() != nil {
+			if crash := recover(); crash != nil {
+				trace.Panic(crash)
 				c.send(protocolError(readEnvelope(request).ID, mcp.INTERNAL_ERROR, "The call crashed. This is a bug in bridge."))
 			}
 			c.server.calls.finish(call, written)

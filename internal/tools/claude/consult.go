@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/jobs"
 	"session-bridge/internal/mesh"
@@ -18,7 +20,9 @@ import (
 // ConsultInput is the arguments of claude_consult.
 type ConsultInput struct {
 	Peer           string `json:"peer" jsonschema:"The session's name or id"`
-	Prompt         string `json:"prompt" min:"1" max:"100000" jsonschema:"The question"`
+	Prompt         string `json:"prompt,omitempty" min:"1" max:"100000" jsonschema:"The question. Required unless list is set"`
+	Conversation   string `json:"conversation,omitempty" jsonschema:"An earlier conversation's id, or its start. Default: the latest with turns"`
+	List           bool   `json:"list,omitempty" jsonschema:"Only list the peer's conversations, which is free"`
 	TimeoutSeconds int    `json:"timeoutSeconds,omitempty" min:"1" max:"7200" default:"1800" jsonschema:"Stop the fork after this long"`
 }
 
@@ -34,12 +38,46 @@ type Consultation struct {
 	NextCursor string  `json:"nextCursor,omitempty"`
 	JobID      string  `json:"jobId"`
 	CostUSD    float64 `json:"costUsd"`
+	// Conversation is the one that answered. Superseded says that the peer has moved on from it.
+	Conversation claudecode.SavedConversation `json:"conversation,omitzero"`
+	Superseded   bool                         `json:"superseded,omitempty"`
+	// Conversations are all that can be forked, the latest first.
+	Conversations []claudecode.SavedConversation `json:"conversations"`
+	Warnings      []string                       `json:"warnings,omitempty"`
+}
+
+// Source says which conversation has answered, and with what limits.
+func (c Consultation) Source() string {
+	source := "It is the conversation " + describe(c.Conversation)
+	if c.Superseded {
+		source += ", which that session has since left"
+	}
+	return strings.Join(append([]string{source + "."}, c.Warnings...), " ")
+}
+
+// Listing has a line for each conversation that can be forked.
+func (c Consultation) Listing() (lines string) {
+	for _, saved := range c.Conversations {
+		lines += describe(saved) + "\n"
+	}
+	return lines
+}
+
+func describe(saved claudecode.SavedConversation) string {
+	return fmt.Sprintf("%s %q (%s)", saved.ID, saved.Title, saved.Updated.Local().Format("Jan 2 15:04"))
 }
 
 // Text fences the answer, as a peer's words.
 func (c Consultation) Text() string {
-	out := fmt.Sprintf("Answer from a read-only fork of the conversation of %s (%s, $%.2f). That session has not seen the question, and has agreed to nothing.\n%s",
-		c.Peer, c.JobID, c.CostUSD, text.Fence(c.Content))
+	if c.JobID == "" {
+		return "The conversations of " + c.Peer + ", the latest first:\n" + text.Fence(c.Listing())
+	}
+	out := fmt.Sprintf("Answer from a read-only fork of the conversation of %s (%s, $%.2f). "+
+		"That session has not seen the question, and has agreed to nothing. %s\n%s",
+		c.Peer, c.JobID, c.CostUSD, text.ForModel(c.Source()), text.Fence(c.Content))
+	if len(c.Conversations) > 1 {
+		out += fmt.Sprintf("\nIt has had %d conversations; list shows them.", len(c.Conversations))
+	}
 	if c.NextCursor != "" {
 		out += fmt.Sprintf("\nThere is more: claude_job_result with job_id %s and cursor %s.", c.JobID, c.NextCursor)
 	}
@@ -50,23 +88,39 @@ func (c Consultation) Text() string {
 const stopLimit = 10 * time.Second
 
 func (h handlers) consult(ctx context.Context, call *tool.Call, in ConsultInput) (Consultation, error) {
+	if in.Prompt == "" && !in.List {
+		return Consultation{}, fault.New(fault.InvalidArgument, "the argument prompt is missing").
+			WithHint("Give the question, or set list.")
+	}
 	peer, err := forkable(h.mesh(), in.Peer)
 	if err != nil {
 		return Consultation{}, err
 	}
+	service := h.jobs()
+	answer := Consultation{Fork: true, Peer: peer.Name, PeerID: peer.ID}
+	answer.Conversations = service.Forkable(peer.ClaudeConfig, peer.AllConversations())
+	switch {
+	case len(answer.Conversations) == 0:
+		return Consultation{}, nothingToFork(peer.Name)
+	case in.List:
+		return answer, nil
+	}
+	if answer.Conversation, err = answer.choose(in.Conversation); err != nil {
+		return Consultation{}, err
+	}
+	answer.Superseded = answer.Conversation.ID != peer.Conversation()
 	question := jobs.Question{
-		Peer: peer.Name, Folder: peer.Folder, Conversation: peer.Conversation(), ConfigDir: peer.ClaudeConfig,
+		Peer: peer.Name, Folder: peer.Folder, Conversation: answer.Conversation.ID, ConfigDir: peer.ClaudeConfig,
 		Text: in.Prompt, Timeout: time.Duration(in.TimeoutSeconds) * time.Second,
 	}
 	if me, err := h.mesh().Self(ctx); err == nil {
 		question.Asker = me.Name
 	}
-	service := h.jobs()
 	job, err := runFork(ctx, call, service, question)
 	if err != nil {
 		return Consultation{}, err
 	}
-	answer := Consultation{Fork: true, Peer: peer.Name, PeerID: peer.ID, JobID: job.ID, CostUSD: job.CostUSD}
+	answer.JobID, answer.CostUSD, answer.Warnings = job.ID, job.CostUSD, job.Warnings
 	var pages strings.Builder
 	for more := true; more; more = answer.NextCursor != "" && call.FromCLI() {
 		_, page, err := service.Page(job.ID, answer.NextCursor)
@@ -80,13 +134,34 @@ func (h handlers) consult(ctx context.Context, call *tool.Call, in ConsultInput)
 	return answer, nil
 }
 
+// choose returns the conversation whose id starts as given, which for "" is the latest.
+func (c Consultation) choose(start string) (claudecode.SavedConversation, error) {
+	matches := slices.DeleteFunc(slices.Clone(c.Conversations), func(saved claudecode.SavedConversation) bool {
+		return !strings.HasPrefix(saved.ID, strings.ToLower(start))
+	})
+	if start == "" || len(matches) == 1 {
+		return matches[0], nil
+	}
+	code := fault.NotFound
+	if len(matches) > 1 {
+		code = fault.Ambiguous
+	}
+	return claudecode.SavedConversation{}, fault.New(code, "%q names no single conversation of %s", text.Head(start, 60), c.Peer).
+		WithHint("It has these:\n%s", c.Listing())
+}
+
+func nothingToFork(peer string) *fault.Error {
+	return fault.New(jobs.SessionNotFound, "%s has no saved conversation to fork", peer).
+		WithHint("It has had no prompt yet, or it does not save its conversations. Ask the session itself.")
+}
+
 func forkable(m *mesh.Mesh, idOrName string) (*peers.Session, error) {
 	const askInstead = "Ask the session itself: `bridge ask` (mesh_ask)."
 	peer, err := m.Peer(idOrName)
 	switch {
 	case err != nil:
 		return nil, err
-	case peer.Kind != peers.Claude || peer.Conversation() == "":
+	case len(peer.AllConversations()) == 0:
 		return nil, fault.New(fault.Unsupported, "%s has no Claude Code conversation on this machine to fork", peer.Label()).WithHint(askInstead)
 	case len(peer.Share) == 0:
 		return nil, fault.New(fault.Denied, "%s shares nothing, so its conversation can't be forked", peer.Label()).WithHint(askInstead)
@@ -94,7 +169,7 @@ func forkable(m *mesh.Mesh, idOrName string) (*peers.Session, error) {
 	return peer, nil
 }
 
-// runFork returns a fork that has succeeded. Unlike a task, a fork ends with its caller's patience.
+// runFork returns a fork that has succeeded. Unlike a task, a fork ends when its caller stops waiting.
 func runFork(ctx context.Context, call *tool.Call, service *jobs.Service, question jobs.Question) (jobs.Job, error) {
 	ctx, cancel := context.WithTimeout(ctx, question.Timeout)
 	defer cancel()
@@ -127,8 +202,7 @@ func explainFork(job jobs.Job, gaveUp error) *fault.Error {
 	case job.Error == nil:
 		return fault.New(fault.Cancelled, "the fork of %s was stopped", job.ForkOf).WithHint("The session itself has seen nothing.")
 	case job.Error.Code == jobs.SessionNotFound:
-		return fault.New(job.Error.Code, "%s has no saved conversation to fork", job.ForkOf).
-			WithHint("It has had no prompt since it started or was cleared, or it does not save its conversation. Ask the session itself.")
+		return nothingToFork(job.ForkOf)
 	case job.Error.Code == jobs.AuthFailed:
 		return job.Error
 	}
