@@ -128,11 +128,19 @@ func (p Program) Auth(ctx context.Context) (Auth, error) {
 	return auth, err
 }
 
-// HasOpen asks `claude agents` whether a running client has the conversation.
+// OpenConversations asks `claude agents` for the conversation of each running client.
+func (p Program) OpenConversations(ctx context.Context) (ids []string, err error) {
+	var live []struct{ SessionID string }
+	err = p.list(ctx, &live, "agents")
+	for _, client := range live {
+		ids = append(ids, client.SessionID)
+	}
+	return ids, err
+}
+
+// HasOpen reports whether a running client has the conversation.
 // The client itself would let a second process append to that conversation's transcript.
 func (p Program) HasOpen(ctx context.Context, conversation string) (bool, error) {
-	type client struct{ SessionID string }
-	var live []client
-	err := p.list(ctx, &live, "agents")
-	return slices.ContainsFunc(live, func(c client) bool { return strings.EqualFold(c.SessionID, conversation) }), err
+	open, err := p.OpenConversations(ctx)
+	return slices.ContainsFunc(open, func(id string) bool { return strings.EqualFold(id, conversation) }), err
 }

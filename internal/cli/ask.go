@@ -24,7 +24,7 @@ const (
 
 func askCommand(s *shell) *cobra.Command {
 	var peer string
-	var fork bool
+	var fork, list bool
 	var forked claude.ConsultInput
 	timeout := duration(90 * time.Second)
 	cmd := &cobra.Command{
@@ -35,7 +35,7 @@ func askCommand(s *shell) *cobra.Command {
 		Example: `  bridge ask "What changed in the auth API?"
   git diff | bridge ask --to library --timeout 5m -`,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if forked.List {
+			if list {
 				return cobra.NoArgs(cmd, args)
 			}
 			return takesText(0)(cmd, args)
@@ -45,10 +45,10 @@ func askCommand(s *shell) *cobra.Command {
 			if cmd.Flags().Changed("to") && peer == "" {
 				return usageError(cmd, "--to is empty")
 			}
-			if forked.Peer = peer; !fork && (forked.List || forked.Conversation != "") {
+			if forked.Peer = peer; !fork && (list || forked.Conversation != "") {
 				return usageError(cmd, "--list and --conversation go with --fork")
-			} else if forked.List {
-				return askFork(cmd.Context(), s, forked)
+			} else if list {
+				return listConversations(cmd.Context(), s, peer)
 			}
 			content, err := s.messageText(cmd.Context(), args)
 			if err != nil {
@@ -67,7 +67,7 @@ func askCommand(s *shell) *cobra.Command {
 	s.peerFlag(cmd, &peer, "to", "the `PEER` to ask, by name or id")
 	cmd.Flags().Var(&timeout, "timeout", "how long to wait: 90, 90s or 2m; 0 is no limit")
 	cmd.Flags().BoolVar(&fork, "fork", false, "answer from a read-only copy of the peer's conversation, without disturbing it (spends tokens)")
-	cmd.Flags().BoolVar(&forked.List, "list", false, "with --fork, only list the peer's conversations")
+	cmd.Flags().BoolVar(&list, "list", false, "with --fork, only list the peer's conversations")
 	cmd.Flags().StringVar(&forked.Conversation, "conversation", "", "with --fork, the `ID` of an earlier conversation, or its start")
 	return cmd
 }

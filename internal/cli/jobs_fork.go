@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"session-bridge/internal/jobs"
+	"session-bridge/internal/peers"
 	"session-bridge/internal/text"
 	"session-bridge/internal/tools/claude"
 )
@@ -17,13 +18,31 @@ func forkSeconds(timeout time.Duration) int {
 	return int(math.Ceil(min(cmp.Or(timeout, jobs.LongestTimeout), jobs.LongestTimeout).Seconds()))
 }
 
-// askFork is ask --fork. Without in.Peer it picks the peer as ask does.
-func askFork(ctx context.Context, s *shell, in claude.ConsultInput) error {
-	a, err := s.openFor(ctx, "claude_consult")
+// forkTarget picks the peer as ask does, for a tool that must be given one.
+func forkTarget(ctx context.Context, s *shell, tool, idOrName string) (*peers.Session, error) {
+	a, err := s.openFor(ctx, tool)
+	if err != nil {
+		return nil, err
+	}
+	return a.Mesh().Target(ctx, idOrName)
+}
+
+// listConversations is ask --fork --list.
+func listConversations(ctx context.Context, s *shell, idOrName string) error {
+	peer, err := forkTarget(ctx, s, "claude_conversations", idOrName)
 	if err != nil {
 		return err
 	}
-	peer, err := a.Mesh().Target(ctx, in.Peer)
+	saved, err := callAs[claude.Conversations](ctx, s, "claude_conversations", claude.ConversationsInput{Peer: peer.ID})
+	if err != nil {
+		return err
+	}
+	return s.print(saved, saved.Listing())
+}
+
+// askFork is ask --fork.
+func askFork(ctx context.Context, s *shell, in claude.ConsultInput) error {
+	peer, err := forkTarget(ctx, s, "claude_consult", in.Peer)
 	if err != nil {
 		return err
 	}
@@ -34,10 +53,7 @@ func askFork(ctx context.Context, s *shell, in claude.ConsultInput) error {
 		return err
 	}
 	answer := output.Result.(claude.Consultation)
-	switch {
-	case in.List:
-		return s.print(answer.Conversations, answer.Listing())
-	case s.json:
+	if s.json {
 		return s.handOver(output, jsonLine(answer))
 	}
 	fmt.Fprintf(s.stderr, "bridge: this answer is from a fork of the conversation of %s, which has not seen the question.\n%s\n",

@@ -98,7 +98,7 @@ func serveHTTP(ctx context.Context, s *shell, a *app.App, server *mcpserver.Serv
 	}
 	url := "http://" + listener.Addr().String() + mcpserver.Endpoint
 	announcement := map[string]string{"url": url, "tokenFile": token.Path(), "workspace": a.Folder}
-	if err := s.print(announcement, fmt.Sprintf(registration, a.Folder, url, text.ShellWord(url), text.ShellWord(token.Path()))); err != nil {
+	if err := s.print(announcement, fmt.Sprintf(registration, text.Line(a.Folder), url, text.ShellWord(url), text.ShellWord(token.Path()))); err != nil {
 		return err
 	}
 	return server.ServeStreamable(ctx, listener, token, s.stderr)

@@ -68,7 +68,7 @@ func runSteps(ctx context.Context, s *shell, run func(context.Context, *app.App,
 	steps := []string{}
 	err = run(ctx, a, func(line string) {
 		if steps = append(steps, line); !s.json {
-			fmt.Fprintln(s.stdout, text.Printable(line))
+			fmt.Fprintln(s.stdout, text.Line(line))
 		}
 	})
 	if err != nil {

@@ -24,14 +24,14 @@ import (
 const testedClient = "2.1.358"
 
 // identify asks a program for its version. ours is false if it is some other bridge.
-func identify(ctx context.Context, program string) (version, revision string, ours bool) {
+func identify(ctx context.Context, program string, args ...string) (version, revision string, ours bool) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	var said struct {
 		Version, Revision string
 		Format            int
 	}
-	out, err := exec.CommandContext(ctx, program, "version", "--json").Output()
+	out, err := exec.CommandContext(ctx, program, append(args, "version", "--json")...).Output()
 	ours = err == nil && json.Unmarshal(out, &said) == nil && said.Format > 0
 	return said.Version, said.Revision, ours
 }
@@ -50,6 +50,20 @@ func CheckCommand(ctx context.Context) Check {
 	return passed("command", "bridge is "+path)
 }
 
+// CheckVersion judges the version of Claude Code.
+func CheckVersion(version string) Check {
+	const update = "Run `claude update`."
+	switch {
+	case !semver.IsValid("v" + version):
+		return Check{"client", Warning, "Claude Code's version can't be read; bridge needs " + claudecode.MinVersion + " or later", update}
+	case semver.Compare("v"+version, "v"+claudecode.MinVersion) < 0:
+		return Check{"client", Failed, "Claude Code " + version + " " + claudecode.TooOld, update}
+	case semver.Compare("v"+version, "v"+testedClient) < 0:
+		return Check{"client", Warning, "Claude Code " + version + " is older than " + testedClient + ", with which bridge is tested", update}
+	}
+	return passed("client", "Claude Code "+version)
+}
+
 func checkClient(ctx context.Context, a *app.App) []Check {
 	client, err := claudecode.Find(os.Environ())
 	var version string
@@ -59,10 +73,7 @@ func checkClient(ctx context.Context, a *app.App) []Check {
 	if err != nil {
 		return []Check{{"client", Warning, err.Error() + "; shells and other MCP clients still work", fault.From(err).Hint}}
 	}
-	checks := []Check{passed("client", "Claude Code "+version)}
-	if semver.Compare("v"+version, "v"+testedClient) < 0 {
-		checks[0] = Check{"client", Warning, "Claude Code " + version + " is older than " + testedClient + ", so waking may not work", "Run `claude update`."}
-	}
+	checks := []Check{CheckVersion(version)}
 	plugins, err := client.Plugins(ctx)
 	if err != nil {
 		return append(checks, fromError("plugin", Warning, err))
@@ -83,7 +94,7 @@ func checkPlugin(ctx context.Context, plugins []claudecode.Plugin) Check {
 		return Check{"plugin", Warning, "not installed, so /bridge works only with claude --plugin-dir", reinstall}
 	}
 	folder := cmp.Or(plugins[i].ReadFromFolder, plugins[i].InstallPath)
-	version, commit, runs := identify(ctx, filepath.Join(folder, "bin", "bridge"))
+	version, commit, runs := identify(ctx, "/bin/sh", filepath.Join(folder, "bin", "bridge"))
 	switch {
 	case !plugins[i].Enabled:
 		return Check{"plugin", Failed, plugins[i].ID + " is disabled", "Run `claude plugin enable " + plugins[i].ID + "`."}

@@ -40,6 +40,9 @@ func checkStateFolder(a *app.App) Check {
 	if info, err := os.Stat(string(a.Dir)); err == nil && info.Mode().Perm()&0o077 != 0 {
 		return Check{name, Failed, fmt.Sprintf("%s has mode %04o, which lets other users in", a.Dir, info.Mode().Perm()), "Run: chmod 700 " + text.ShellWord(string(a.Dir))}
 	}
+	if relative := statedir.CheckAbsolute(a.Getenv); relative != nil {
+		return fromError(name, Warning, relative)
+	}
 	return passed(name, fmt.Sprintf("%s, private, format %d", a.Dir, statedir.FormatVersion))
 }
 

@@ -6,6 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"reflect"
+	"strings"
+
+	"session-bridge/internal/text"
 )
 
 // Code names a kind of failure. Scripts match on it, so a released code never changes.
@@ -45,16 +50,36 @@ type Error struct {
 	cause error
 }
 
-// New formats a message as fmt.Errorf does, %w included.
+// New formats a message as fmt.Errorf does, %w included. Paths among the arguments are kept to one line.
 func New(code Code, format string, args ...any) *Error {
 	err := fmt.Errorf(format, args...)
-	return &Error{Code: code, Message: err.Error(), cause: err}
+	return &Error{Code: code, Message: escapePaths(err.Error(), args), cause: err}
 }
 
 // WithHint sets what to do next, and returns e.
 func (e *Error) WithHint(format string, args ...any) *Error {
-	e.Hint = fmt.Sprintf(format, args...)
+	e.Hint = escapePaths(fmt.Sprintf(format, args...), args)
 	return e
+}
+
+// escapePaths spells out line breaks in the absolute paths that a message was made from.
+// A folder's name could otherwise pass for a line of our own. Other arguments may be meant to span lines.
+func escapePaths(message string, args []any) string {
+	for _, arg := range args {
+		path := ""
+		if value := reflect.ValueOf(arg); value.Kind() == reflect.String {
+			path = value.String()
+		} else if err, ok := arg.(error); ok {
+			if failed, ok := errors.AsType[*fs.PathError](err); ok {
+				path = failed.Path
+			}
+		}
+		isComment := strings.HasPrefix(path, "//") || strings.HasPrefix(path, "/*")
+		if strings.HasPrefix(path, "/") && !isComment {
+			message = strings.ReplaceAll(message, path, text.Line(path))
+		}
+	}
+	return message
 }
 
 // With adds a detail, and returns e.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"session-bridge/internal/app"
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/text"
 )
@@ -70,6 +71,9 @@ func (r *Reply) decide(decision, reason string) {
 // Handle answers an event on stdout. With nothing to say it writes nothing.
 func Handle(ctx context.Context, a *app.App, event *Event, stdout io.Writer) error {
 	var reply Reply
+	if notice := claudecode.VersionNotice(a.Getenv); notice != "" && event.Name == "SessionStart" {
+		reply.Notices = append(reply.Notices, notice)
+	}
 	approve(a, event, &reply)
 	editorHooks(ctx, a, event, &reply)
 	meshErr := meshHooks(ctx, a, event, &reply)

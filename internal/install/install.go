@@ -13,7 +13,10 @@ import (
 	"session-bridge/internal/doctor"
 	"session-bridge/internal/editor/vscode"
 	"session-bridge/internal/fault"
+	"session-bridge/internal/peers"
+	"session-bridge/internal/proc"
 	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
 )
 
 // Install runs each step, also after one has failed. Each reports what it did.
@@ -48,6 +51,11 @@ func installPlugin(ctx context.Context, a *app.App, report func(string)) error {
 	} else if err != nil {
 		return err
 	}
+	if version, err := client.Version(ctx); err == nil {
+		if check := doctor.CheckVersion(version); check.Status == doctor.Failed {
+			report("Warning: " + check.Detail + ". " + check.Fix)
+		}
+	}
 	if err := client.RegisterPlugin(ctx, folder); err != nil {
 		return err
 	}
@@ -56,21 +64,52 @@ func installPlugin(ctx context.Context, a *app.App, report func(string)) error {
 }
 
 func uninstallPlugin(ctx context.Context, a *app.App, report func(string)) error {
+	running := 0
 	if client, err := claudecode.Find(os.Environ()); err != nil {
 		report("Claude Code was not found. If it has the plugin, run: claude plugin marketplace remove bridge")
 	} else if was, err := client.UnregisterPlugin(ctx); err != nil {
 		return err
-	} else if was {
-		report("Removed the plugin from Claude Code.")
+	} else {
+		if was {
+			report("Removed the plugin from Claude Code.")
+		}
+		open, _ := client.OpenConversations(ctx) // A client that can't list them still shows by its session.
+		running = len(open)
 	}
-	folder := pluginFolder(a.Getenv)
-	if statedir.Exists(folder) {
+	left := signOff(ctx, a)
+	if len(left) > 0 {
+		report("These sessions are now away, and keep their mail: " + peers.Labels(left) + ".")
+	}
+	running = max(running, len(left))
+	switch folder := pluginFolder(a.Getenv); {
+	case !statedir.Exists(folder):
+	case running > 0:
+		if err := silencePlugin(folder); err != nil {
+			return err
+		}
+		report("Emptied " + folder + ". Running clients still look there, so uninstall again later to remove it.")
+	default:
 		if err := os.RemoveAll(folder); err != nil {
 			return err
 		}
 		_ = os.Remove(filepath.Dir(folder))
 		report("Removed " + folder + ".")
 	}
+	if running > 0 {
+		report("Restart Claude Code (" + text.Count(running, "running client") + "), so that it unloads the plugin.")
+	}
 	report(fmt.Sprintf("Mail and settings stay in %s.", a.Dir))
 	return nil
+}
+
+// signOff makes the sessions of running Claude Code clients away, since no hook will wake them again.
+func signOff(ctx context.Context, a *app.App) (left []*peers.Session) {
+	registry := a.Mesh().Registry
+	for _, session := range registry.List() {
+		running := session.Kind == peers.Claude && session.Client != nil && session.Client.Life() == proc.Running
+		if running && registry.Leave(ctx, session.Client, session) == nil {
+			left = append(left, session)
+		}
+	}
+	return left
 }

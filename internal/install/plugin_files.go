@@ -45,6 +45,19 @@ func writePlugin(folder, program string) error {
 	if err != nil {
 		return err
 	}
+	return removeOthers(folder, wanted)
+}
+
+// silencePlugin leaves only a launcher that does nothing. A running client reports every hook whose plugin is gone.
+func silencePlugin(folder string) error {
+	launcher := filepath.Join(folder, "bin", "bridge")
+	if err := replace(launcher, []byte("#!/bin/sh\n# bridge has been uninstalled.\n"), 0o755); err != nil {
+		return err
+	}
+	return removeOthers(folder, map[string]bool{folder: true, filepath.Dir(launcher): true, launcher: true})
+}
+
+func removeOthers(folder string, wanted map[string]bool) error {
 	return filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || wanted[path] {
 			return err

@@ -46,6 +46,20 @@ func Find(getenv func(string) string) (Dir, error) {
 	return Dir(path), Dir(path).checkFormat()
 }
 
+// CheckAbsolute warns of a relative BRIDGE_DIR, with which each working folder has a mesh of its own. It gives nil for any other.
+func CheckAbsolute(getenv func(string) string) *fault.Error {
+	path := getenv("BRIDGE_DIR")
+	if path == "" || filepath.IsAbs(path) {
+		return nil
+	}
+	hint := "Set it to an absolute path."
+	if strings.HasPrefix(path, "~") {
+		hint += " Only a shell expands ~, and only outside quotes."
+	}
+	return fault.New(fault.InvalidConfig, "BRIDGE_DIR is the relative path %q, so sessions in other folders can't see this one", path).
+		WithHint("%s", hint)
+}
+
 func (d Dir) checkFormat() error {
 	path := d.formatFile()
 	data, err := ReadFile(path, 64)

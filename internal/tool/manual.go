@@ -57,11 +57,11 @@ func typeInWords(schema *jsonschema.Schema) string {
 }
 
 // ResultKeys lists the keys that the tool's JSON result may have, as paths such as locations[].line.
-// It does not look into a type that marshals itself.
+// It does not look into a result that marshals itself, since that may take one of several forms.
 func (t *Tool) ResultKeys() []string { return keysOf(t.result, "", nil) }
 
 func keysOf(t reflect.Type, path string, outer []reflect.Type) (keys []string) {
-	if t.Implements(reflect.TypeFor[json.Marshaler]()) || slices.Contains(outer, t) {
+	if (path == "" && t.Implements(reflect.TypeFor[json.Marshaler]())) || slices.Contains(outer, t) {
 		return nil
 	}
 	switch t.Kind() {

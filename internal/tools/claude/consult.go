@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"session-bridge/internal/claudecode"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/jobs"
-	"session-bridge/internal/mesh"
-	"session-bridge/internal/peers"
 	"session-bridge/internal/text"
 	"session-bridge/internal/tool"
 )
@@ -20,9 +17,8 @@ import (
 // ConsultInput is the arguments of claude_consult.
 type ConsultInput struct {
 	Peer           string `json:"peer" jsonschema:"The session's name or id"`
-	Prompt         string `json:"prompt,omitempty" min:"1" max:"100000" jsonschema:"The question. Required unless list is set"`
-	Conversation   string `json:"conversation,omitempty" jsonschema:"An earlier conversation's id, or its start. Default: the latest with turns"`
-	List           bool   `json:"list,omitempty" jsonschema:"Only list the peer's conversations, which is free"`
+	Prompt         string `json:"prompt" min:"1" max:"100000" jsonschema:"The question"`
+	Conversation   string `json:"conversation,omitempty" jsonschema:"An id from claude_conversations, or its start. Default: the latest with turns"`
 	TimeoutSeconds int    `json:"timeoutSeconds,omitempty" min:"1" max:"7200" default:"1800" jsonschema:"Stop the fork after this long"`
 }
 
@@ -42,8 +38,8 @@ type Consultation struct {
 	Conversation claudecode.SavedConversation `json:"conversation,omitzero"`
 	Superseded   bool                         `json:"superseded,omitempty"`
 	// Conversations are all that can be forked, the latest first.
-	Conversations []claudecode.SavedConversation `json:"conversations"`
-	Warnings      []string                       `json:"warnings,omitempty"`
+	Conversations Conversations `json:"conversations"`
+	Warnings      []string      `json:"warnings,omitempty"`
 }
 
 // Source says which conversation has answered, and with what limits.
@@ -55,28 +51,13 @@ func (c Consultation) Source() string {
 	return strings.Join(append([]string{source + "."}, c.Warnings...), " ")
 }
 
-// Listing has a line for each conversation that can be forked.
-func (c Consultation) Listing() (lines string) {
-	for _, saved := range c.Conversations {
-		lines += describe(saved) + "\n"
-	}
-	return lines
-}
-
-func describe(saved claudecode.SavedConversation) string {
-	return fmt.Sprintf("%s %q (%s)", saved.ID, saved.Title, saved.Updated.Local().Format("Jan 2 15:04"))
-}
-
 // Text fences the answer, as a peer's words.
 func (c Consultation) Text() string {
-	if c.JobID == "" {
-		return "The conversations of " + c.Peer + ", the latest first:\n" + text.Fence(c.Listing())
-	}
 	out := fmt.Sprintf("Answer from a read-only fork of the conversation of %s (%s, $%.2f). "+
 		"That session has not seen the question, and has agreed to nothing. %s\n%s",
 		c.Peer, c.JobID, c.CostUSD, text.ForModel(c.Source()), text.Fence(c.Content))
 	if len(c.Conversations) > 1 {
-		out += fmt.Sprintf("\nIt has had %d conversations; list shows them.", len(c.Conversations))
+		out += fmt.Sprintf("\nIt has had %d conversations; claude_conversations lists them.", len(c.Conversations))
 	}
 	if c.NextCursor != "" {
 		out += fmt.Sprintf("\nThere is more: claude_job_result with job_id %s and cursor %s.", c.JobID, c.NextCursor)
@@ -88,24 +69,13 @@ func (c Consultation) Text() string {
 const stopLimit = 10 * time.Second
 
 func (h handlers) consult(ctx context.Context, call *tool.Call, in ConsultInput) (Consultation, error) {
-	if in.Prompt == "" && !in.List {
-		return Consultation{}, fault.New(fault.InvalidArgument, "the argument prompt is missing").
-			WithHint("Give the question, or set list.")
-	}
-	peer, err := forkable(h.mesh(), in.Peer)
+	peer, saved, err := h.forkable(in.Peer)
 	if err != nil {
 		return Consultation{}, err
 	}
 	service := h.jobs()
-	answer := Consultation{Fork: true, Peer: peer.Name, PeerID: peer.ID}
-	answer.Conversations = service.Forkable(peer.ClaudeConfig, peer.AllConversations())
-	switch {
-	case len(answer.Conversations) == 0:
-		return Consultation{}, nothingToFork(peer.Name)
-	case in.List:
-		return answer, nil
-	}
-	if answer.Conversation, err = answer.choose(in.Conversation); err != nil {
+	answer := Consultation{Fork: true, Peer: peer.Name, PeerID: peer.ID, Conversations: saved}
+	if answer.Conversation, err = saved.choose(in.Conversation); err != nil {
 		return Consultation{}, err
 	}
 	answer.Superseded = answer.Conversation.ID != peer.Conversation()
@@ -132,41 +102,6 @@ func (h handlers) consult(ctx context.Context, call *tool.Call, in ConsultInput)
 	}
 	answer.Content = pages.String()
 	return answer, nil
-}
-
-// choose returns the conversation whose id starts as given, which for "" is the latest.
-func (c Consultation) choose(start string) (claudecode.SavedConversation, error) {
-	matches := slices.DeleteFunc(slices.Clone(c.Conversations), func(saved claudecode.SavedConversation) bool {
-		return !strings.HasPrefix(saved.ID, strings.ToLower(start))
-	})
-	if start == "" || len(matches) == 1 {
-		return matches[0], nil
-	}
-	code := fault.NotFound
-	if len(matches) > 1 {
-		code = fault.Ambiguous
-	}
-	return claudecode.SavedConversation{}, fault.New(code, "%q names no single conversation of %s", text.Head(start, 60), c.Peer).
-		WithHint("It has these:\n%s", c.Listing())
-}
-
-func nothingToFork(peer string) *fault.Error {
-	return fault.New(jobs.SessionNotFound, "%s has no saved conversation to fork", peer).
-		WithHint("It has had no prompt yet, or it does not save its conversations. Ask the session itself.")
-}
-
-func forkable(m *mesh.Mesh, idOrName string) (*peers.Session, error) {
-	const askInstead = "Ask the session itself: `bridge ask` (mesh_ask)."
-	peer, err := m.Peer(idOrName)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(peer.AllConversations()) == 0:
-		return nil, fault.New(fault.Unsupported, "%s has no Claude Code conversation on this machine to fork", peer.Label()).WithHint(askInstead)
-	case len(peer.Share) == 0:
-		return nil, fault.New(fault.Denied, "%s shares nothing, so its conversation can't be forked", peer.Label()).WithHint(askInstead)
-	}
-	return peer, nil
 }
 
 // runFork returns a fork that has succeeded. Unlike a task, a fork ends when its caller stops waiting.

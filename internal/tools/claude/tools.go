@@ -50,6 +50,10 @@ func Tools(service func() *jobs.Service, m func() *mesh.Mesh) []*tool.Tool {
 			Summary: "Answer a question from a read-only fork of a peer's conversation, when the peer is busy or away. " +
 				"The peer is not disturbed and never sees it. It spends tokens on that whole conversation, so try mesh_ask first.",
 		}, h.consult),
+		tool.New(tool.Spec{
+			Name: "claude_conversations", Family: family, Tier: tool.Read,
+			Summary: "List a peer's conversations that claude_consult can fork, the latest first. Runs no model.",
+		}, h.conversations),
 	}
 }
 

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
 	"session-bridge/internal/mesh"
 	"session-bridge/internal/peers"
+	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
 	"session-bridge/internal/tool"
 )
@@ -23,6 +25,8 @@ type StartInput struct {
 type Started struct {
 	mesh.View
 	Origin peers.Origin `json:"origin"`
+	// Warning says why peers may not find the session.
+	Warning string `json:"warning,omitempty"`
 }
 
 // Headline says what the start did.
@@ -33,6 +37,9 @@ func (s Started) Headline() string {
 	}
 	if s.Pending > 0 {
 		headline += "\nWaiting: " + text.Count(s.Pending, "message") + "."
+	}
+	if s.Warning != "" {
+		headline += "\nWarning: " + s.Warning
 	}
 	return headline
 }
@@ -59,7 +66,11 @@ func (f family) start(ctx context.Context, _ *tool.Call, in StartInput) (Started
 	if err != nil {
 		return Started{}, err
 	}
-	return Started{f.mesh().View(me.Session), origin}, nil
+	started := Started{View: f.mesh().View(me.Session), Origin: origin}
+	if relative := statedir.CheckAbsolute(os.Getenv); relative != nil {
+		started.Warning = relative.Message + ". " + relative.Hint
+	}
+	return started, nil
 }
 
 // ShareInput is mesh_share's.
