@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"session-bridge/internal/agent"
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/proc"
@@ -58,8 +60,8 @@ func addSessions(bed *testbed.Bed, count int) (sessions []*peers.Session) {
 		who := peers.Identity{Kind: peers.Shell, Folder: folder}
 		if i%2 == 1 {
 			client, _ := proc.Find(os.Getpid())
-			who.Kind, who.Client = peers.Claude, &client
-			_ = os.RemoveAll(registry.ClientFolder(&client))
+			who.Kind, who.Client = claudecode.Name, &agent.Client{ID: client}
+			_ = os.RemoveAll(registry.ClientFolder(who.Client))
 		}
 		session, _, err := registry.Start(context.Background(), who, peers.StartOptions{Summary: new("Working on a feature")})
 		testbed.Must(bed.T, err)

@@ -190,8 +190,8 @@ func TestABashSessionAsksUs(t *testing.T) {
 	equal(t, "pings to it", len(old.mail("ping")), 1)
 
 	id := old.send(libID, "query", "Why?", "")
-	contains(t, lib.OK("mesh_listen", nil), "MESSAGE_ID="+id, "FROM_PROJECT=old")
-	eventually(t, "the reminder", func() bool { return lib.hook("Stop", nil) != "" })
+	contains(t, lib.OK("mesh_listen", nil), "MESSAGE_ID="+id, "old asks")
+	eventually(t, "the reminder", func() bool { return lib.forModel("Stop", nil) != "" })
 	lib.hook("Stop", nil)
 	equal(t, "inReplyTo of the notice, which it would take for the answer", old.mail("unanswered")[0]["inReplyTo"], nil)
 	lib.OK("mesh_reply", args{"id": id, "text": "Because."})

@@ -33,9 +33,9 @@ func TestTwoClientsAskAndAnswer(t *testing.T) {
 	app.WaitFor("Login now takes a context.")
 
 	// The library's model got the question once, as a peer's words, and nobody had to approve anything.
-	woken := api.WaitForText("A question from the peer session app")
-	contains(t, woken.NewText, "not your user's", "TYPE=query", "TO_ID="+self.ID, "what's new in `Login` $(touch pwned)?", "mesh_reply")
-	equal(t, "times that the question was shown", count(api, "A question from the peer"), 1)
+	woken := api.WaitForText("app asks (a peer's words")
+	contains(t, woken.NewText, "not your user's", "may read files and run checks", "what's new in `Login` $(touch pwned)?", "mesh_reply")
+	equal(t, "times that the question was shown", count(api, "app asks ("), 1)
 	if _, err := os.Stat(w.Dir("app") + "/pwned"); err == nil {
 		t.Fatal("the user's words ran in a shell")
 	}

@@ -57,6 +57,25 @@ func (c *client) hook(name string, fields args) string {
 	return strings.ReplaceAll(result.Stdout, `\n`, "\n")
 }
 
+// reply is what a hook has printed: for the model, and for the user.
+func (c *client) reply(name string, fields args) (forModel, forUser string) {
+	c.w.t.Helper()
+	var out struct {
+		Reason, SystemMessage string
+		HookSpecificOutput    struct{ AdditionalContext string }
+	}
+	if result := c.spawn(c.event(name, fields), "hook").Wait().Exits(0); result.Stdout != "" {
+		result.JSON(&out)
+	}
+	return out.HookSpecificOutput.AdditionalContext + out.Reason, out.SystemMessage
+}
+
+func (c *client) forModel(name string, fields args) string {
+	c.w.t.Helper()
+	context, _ := c.reply(name, fields)
+	return context
+}
+
 func (c *client) waiter() *testbed.Process { return c.spawn(c.event("Stop", nil), "hook", "--wait") }
 
 func (c *client) woken(wake string) string {
@@ -69,9 +88,7 @@ func TestASessionThatNeverStartedNoticesNothing(t *testing.T) {
 	for _, name := range []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "Stop", "StopFailure", "SessionEnd", "Future"} {
 		equal(t, name, c.hook(name, args{"source": "startup", "tool_name": "Bash"}), "")
 	}
-	if _, err := os.Stat(w.State); err == nil {
-		t.Fatal("the hooks made the state folder")
-	}
+	equal(t, "the files that are left", toJSON(w.stateFiles()), `["format","lock"]`)
 	w.Bridge(w.Root, "config", "autoStart", "true").Exits(0)
 	contains(t, c.hook("SessionStart", args{"source": "startup"}), "on the bridge as lib")
 	contains(t, c.OK("mesh_status", nil), w.peer("lib").ID)
@@ -99,14 +116,16 @@ func TestOneQuestionIsOneWake(t *testing.T) {
 	id := app.post("lib", "why?")
 	wake := waiter.Wait().Exits(2).Stderr
 	contains(t, wake, "MESSAGE_ID="+id, "mesh_reply")
-	lacks(t, wake, "session-ended", "ping")
+	lacks(t, wake, "disconnected", "ping")
 	equal(t, "the state of an offer", app.stateOf(id), "queued")
 
 	next := c.waiter()
 	w.awaitState("lib", "listening")
 	context := c.woken(wake)
-	contains(t, context, "TYPE=session-ended")
+	contains(t, context, "ops has disconnected")
 	lacks(t, context, id)
+	equal(t, "the state while another hook may refuse the prompt", app.stateOf(id), "queued")
+	c.hook("PostToolUse", nil)
 	equal(t, "the state once the model has it", app.stateOf(id), "delivered")
 	equal(t, "a second wake", next.Ended(), false)
 
@@ -145,9 +164,9 @@ func TestHooksBringMailWithinTheClientsLimit(t *testing.T) {
 	}
 	equal(t, "in a subagent", c.hook("PostToolUse", args{"agent_id": "a1"}), "")
 	var got []string
-	for context := c.hook("PostToolUse", nil); context != ""; context = c.hook("PostToolUse", nil) {
+	for context := c.forModel("PostToolUse", nil); context != ""; context = c.forModel("PostToolUse", nil) {
 		equal(t, "within the limit", len(context) < 10_000, true)
-		equal(t, "cut", strings.Contains(context, "TRUNCATED=true"), got == nil)
+		equal(t, "cut", strings.Contains(context, "The text is cut"), got == nil)
 		for _, match := range messageIDs.FindAllStringSubmatch(context, -1) {
 			got = append(got, match[1])
 		}
@@ -189,7 +208,7 @@ func TestAQuestionForABackgroundedListenOutlastsTheTurnInHand(t *testing.T) {
 	id := app.post("lib", strings.Repeat("why? ", 100))
 	result := listen.Result().Text()
 	app.awaitDelivery(id, "delivered")
-	equal(t, "a reminder before the model has the result", c.hook("Stop", nil), "")
+	equal(t, "a reminder before the model has the result", c.forModel("Stop", nil), "")
 	c.woken(result)
 	contains(t, c.hook("Stop", nil), "still waiting", id, "gives it in full")
 }
@@ -328,7 +347,7 @@ func TestOnlyAStartTakesASessionOver(t *testing.T) {
 	kept := app.send("lib", "for the real one").ID
 	c := w.client("lib", "passer-by")
 	c.OK("mesh_send", args{"peer": "app", "text": "hello"})
-	equal(t, "its hook", c.hook("PostToolUse", nil), "")
+	equal(t, "its hook", c.forModel("PostToolUse", nil), "")
 	stranded := app.send("lib-2", "for the passer-by").ID
 
 	c.OK("mesh_start", args{"name": "lib"})

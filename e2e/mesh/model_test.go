@@ -14,7 +14,7 @@ const toolPrefix = "mcp__plugin_bridge_bridge__"
 
 var (
 	commandWords = regexp.MustCompile(`(?s)<words>\n(.*?)\n</words>`)
-	question     = regexp.MustCompile(`(?s)MESSAGE_ID=(\S+)\nFROM_ID=\S+\nTO_ID=\S+\nFROM_PROJECT=[^\n]*\nTYPE=query\n.*?\n---\n` + "`+\n([^\n]*)")
+	question     = regexp.MustCompile(`MESSAGE_ID=(\S+)\n(?:[A-Z].*\n)*\S+ asks \(.*\):\n` + "`+\n(.*)")
 	knownFact    = regexp.MustCompile(`Remember: ([^\n]+)`)
 )
 

@@ -37,7 +37,7 @@ func TestThePluginsWordsNameRealToolsAndArguments(t *testing.T) {
 	bareWord := regexp.MustCompile("`([a-z][a-zA-Z]*)`")
 	codes := " ambiguous timeout unanswered "
 	files, _ := filepath.Glob(testbed.Checkout() + "/skills/*/SKILL.md")
-	for _, file := range append(files, testbed.Checkout()+"/commands/bridge.md") {
+	for _, file := range append(files, testbed.Checkout()+"/commands/bridge.md", testbed.Checkout()+"/internal/hooks/actions.md") {
 		data, err := os.ReadFile(file)
 		must(t, err)
 		for _, name := range toolName.FindAllString(string(data), -1) {

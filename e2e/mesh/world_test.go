@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"encoding/json"
+	"io/fs"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -175,4 +176,16 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 func toJSON(value any) string {
 	data, _ := json.Marshal(value)
 	return string(data)
+}
+
+// stateFiles lists the files in the state folder, by their paths in it.
+func (w *world) stateFiles() []string {
+	files := []string{}
+	_ = filepath.WalkDir(w.State, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files = append(files, strings.TrimPrefix(path, w.State+"/"))
+		}
+		return nil
+	})
+	return files
 }

@@ -15,7 +15,7 @@ import (
 // answerer plays a model that starts, connects and replies when it is told to.
 func answerer(r modelapi.Request) modelapi.Reply {
 	const tools = "mcp__plugin_bridge_bridge__"
-	question := regexp.MustCompile(`MESSAGE_ID=(\S+)\n(?:.*\n){3}TYPE=query`).FindStringSubmatch(r.NewText)
+	question := regexp.MustCompile(`MESSAGE_ID=(\S+)\n(?:[A-Z].*\n)*\S+ asks `).FindStringSubmatch(r.NewText)
 	switch {
 	case question != nil:
 		return modelapi.Call(tools+"mesh_reply", testbed.Args{"id": question[1], "text": "It takes a context."})
@@ -54,7 +54,7 @@ func TestOnlyAPeerThatClaudeCodeChoseWakesIt(t *testing.T) {
 		// Once a turn runs anyway, the note joins it.
 		shown := api.WaitForText(words)
 		equal(t, "whether the note had a turn of its own", shown.Received.Before(woken.Received), false)
-		testbed.Contains(t, shown.NewText, "app@laptop", "another machine, the host laptop", "FROM_HOST=laptop")
+		testbed.Contains(t, shown.NewText, "app@laptop", "another machine, the host laptop")
 		app.awaitState(note.ID, mailbox.Delivered)
 		build.sees("core", peers.Listening)
 	}
@@ -82,5 +82,5 @@ func TestOnlyAPeerThatClaudeCodeChoseWakesIt(t *testing.T) {
 	claude.WaitFor("no answer from app@laptop")
 	build.sees("core", peers.Listening)
 	app.message("reply", app.message("listen").ID, "The orders endpoint.")
-	testbed.Contains(t, api.WaitForText("The orders endpoint.").NewText, "The answer of the peer session app@laptop")
+	testbed.Contains(t, api.WaitForText("The orders endpoint.").NewText, "The answer of app@laptop")
 }

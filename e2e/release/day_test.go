@@ -28,11 +28,11 @@ type day struct {
 	calls sync.Map
 }
 
-var questionID = regexp.MustCompile(`Answer with mesh_reply \(id "([^"]+)"\)`)
+var questionID = regexp.MustCompile(`MESSAGE_ID=(\S+)\n\S+ asks `)
 
 func (d *day) respond(r modelapi.Request) (reply modelapi.Reply) {
 	if asked := questionID.FindStringSubmatch(r.NewText); asked != nil {
-		d.T.Logf("The library's model is woken with:\n%s", r.NewText[strings.Index(r.NewText, "A question from"):])
+		d.T.Logf("The library's model is woken with:\n%s", r.NewText[strings.Index(r.NewText, "MESSAGE_ID="):])
 		return modelapi.Call(toolPrefix+"mesh_reply", args{"id": asked[1], "text": "Login takes a context."})
 	}
 	reply = modelapi.Say("In auth.go.")
@@ -113,9 +113,9 @@ func TestADaysWork(t *testing.T) {
 	d.awaits("library", "listening")
 
 	testbed.Contains(t, app.types("/bridge connect library", "mesh_connect", args{"peer": "library"}, reads), "listening")
-	testbed.Contains(t, app.types("/bridge peers", "mesh_peers", nil, reads), "nvim", "Reworking the auth API")
+	testbed.Contains(t, app.types("Who is here?", "mesh_peers", nil, reads), "nvim", "Reworking the auth API")
 	for _, question := range []string{"What changed?", "Since which version?"} {
-		testbed.Contains(t, app.types("/bridge ask "+question, "mesh_ask", args{"text": question}, reads), question, "Login takes a context.")
+		testbed.Contains(t, app.types("/bridge ask "+question, "mesh_ask", args{"text": question}, reads), "library: Login takes a context.")
 	}
 
 	d.awaits("library", "listening")
@@ -140,5 +140,5 @@ func TestADaysWork(t *testing.T) {
 	late := d.api.WaitForText(`to your message "Is it released?"`)
 	testbed.Contains(t, late.NewText, "Login takes a context.")
 	t.Logf("The app's model is woken with:\n%s\nIts terminal shows:\n%s", late.NewText, app.Screen())
-	testbed.Contains(t, app.types("/bridge log", "mesh_log", nil, reads), `answered: "Is it released?"`)
+	testbed.Contains(t, app.types("Show the mail", "mesh_log", nil, reads), `answered: "Is it released?"`)
 }

@@ -87,7 +87,7 @@ func (n *newcomer) asks() {
 	library, app := n.Dir("library"), n.Dir("app")
 	n.types(library, "session-bridge start")
 	n.Start(n.command(library, "exec session-bridge listen --exec 'echo Login did.'"))
-	testbed.Contains(n.t, n.types(app, "echo '/bridge ask what changed' | claude -p"), "The answer of the peer session library", "Login did.")
+	testbed.Contains(n.t, n.types(app, "echo '/bridge ask what changed' | claude -p"), "library: Login did.")
 	testbed.Contains(n.t, n.types(app, "session-bridge doctor"), "ok    plugin")
 }
 

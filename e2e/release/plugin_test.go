@@ -49,7 +49,7 @@ func TestAPluginWithoutRunBitsWorksAndGoesQuietWhenUninstalled(t *testing.T) {
 	testbed.Lacks(t, library.WaitFor("Noted."), "hook failed", "too old")
 	testbed.Contains(t, bed.Bridge(app, "doctor").Stdout, "ok    plugin")
 
-	testbed.Contains(t, bed.Bridge(app, "uninstall").Exits(0).Stdout, "now away, and keep their mail: library", "Restart")
+	testbed.Contains(t, bed.Bridge(app, "uninstall").Exits(0).Stdout, "keep any mail: library", "Restart")
 	library.Type("read the notes")
 	screen := library.WaitUntil("the turn's end", func(screen string) bool { return strings.Count(screen, "Finished.") == 2 })
 	testbed.Lacks(t, screen, "hook failed", "hook reported", "blocked by hook")

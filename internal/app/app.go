@@ -6,9 +6,11 @@ import (
 	"slices"
 	"sync"
 
+	"session-bridge/internal/agent"
 	"session-bridge/internal/approval"
 	"session-bridge/internal/audit"
 	"session-bridge/internal/config"
+	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/tool"
 	browsertools "session-bridge/internal/tools/browser"
@@ -33,7 +35,7 @@ const (
 	Listener
 	// Server is bridge mcp.
 	Server
-	// Hook is one of Claude Code's hooks.
+	// Hook is one of an agent's hooks.
 	Hook
 )
 
@@ -47,8 +49,9 @@ type Options struct {
 	Session string
 	// ClientApproves is set by --approvals client, and EditorApproves by --approvals editor.
 	ClientApproves, EditorApproves bool
-	// Conversation is the one that a hook's event belongs to.
-	Conversation string
+	// HookOf is the agent whose hook this process is, and Event the one that it answers.
+	HookOf agent.Agent
+	Event  *agent.Event
 	// Warn, if set, tells the user of something that went wrong on the side.
 	Warn func(line string)
 }
@@ -69,9 +72,10 @@ type App struct {
 
 	approvals *approval.Gate
 
-	runner  func() *tool.Runner
-	mu      sync.Mutex
-	closers []func()
+	identity func() peers.Identity
+	runner   func() *tool.Runner
+	mu       sync.Mutex
+	closers  []func()
 }
 
 // New finds the state folder, and refuses one of a newer format. It writes nothing.
@@ -86,7 +90,7 @@ func New(options Options) (*App, error) {
 	a := &App{Options: options, Dir: dir, Config: &config.File{Dir: dir}, Audit: audit.Log{Dir: dir}}
 	a.Watcher = &watch.Watcher{Poll: a.Settings().Watch == "poll"}
 	a.approvals = approval.NewGate(a.approvalPatience)
-	a.runner = sync.OnceValue(a.newRunner)
+	a.identity, a.runner = sync.OnceValue(a.identify), sync.OnceValue(a.newRunner)
 	return a, nil
 }
 
@@ -106,13 +110,13 @@ func (a *App) Runner() *tool.Runner { return a.runner() }
 func (a *App) newRunner() *tool.Runner {
 	// Hooks come here too, so declaring tools must do no other work.
 	tools := slices.Concat(
-		meshtools.Tools(a.Mesh), a.editorTools(),
+		meshtools.Tools(a.MeshFor), a.editorTools(),
 		run.Tools(a.Workbench()), debug.Tools(a.Workbench()), vscode.Tools(a.Workbench()),
 		browsertools.Tools(a.Browser()), []*tool.Tool{eventtools.Tool(a.Events())}, claude.Tools(a.Jobs, a.Mesh),
 	)
 	return &tool.Runner{
 		Tools: tools, Settings: a.Config.Load, Audit: a.record, Resident: a.Resident(),
-		Situate: a.situate, CallPeer: a.callPeer,
+		AttachWorktree: a.attachWorktree, CallPeer: a.callPeer,
 	}
 }
 

@@ -42,12 +42,12 @@ func (a *App) readForChat(ctx context.Context, name string, arguments any) (stri
 
 // Conversations lists those that Claude Code has had in the folder.
 func (a *App) Conversations() []claudecode.SavedConversation {
-	return claudecode.Conversations(a.claudeConfig(), a.Folder)
+	return claudecode.Conversations(claudecode.ConfigDir(a.Getenv), a.Folder)
 }
 
 // ChatHistory gives the latest exchanges of one of those conversations.
 func (a *App) ChatHistory(id string) []claudecode.Exchange {
-	return claudecode.History(a.claudeConfig(), a.Folder, id)
+	return claudecode.History(claudecode.ConfigDir(a.Getenv), a.Folder, id)
 }
 
 // DebugBrowser returns the program that browser_launch would run, and the flags that it needs on this machine.

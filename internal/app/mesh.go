@@ -1,20 +1,16 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"os"
-	"path/filepath"
-	"strconv"
 	"sync"
 	"time"
 
-	"session-bridge/internal/claudecode"
+	"session-bridge/internal/agent"
+	"session-bridge/internal/editor"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/mesh"
 	"session-bridge/internal/peers"
-	"session-bridge/internal/proc"
 	"session-bridge/internal/tool"
 )
 
@@ -29,53 +25,15 @@ func (a *App) Mesh() *mesh.Mesh {
 		a.mesh.mesh = mesh.New(mesh.Options{
 			Dir: a.Dir, Who: a.identity(), Watcher: a.Watcher, Settings: a.Settings,
 			ForClient: a.Role == Server || a.Role == Hook, OneShot: !a.Resident(), Warn: a.Warn, EditorNames: a.editorNames,
+			WorkingFolder: func(current string) string { return editor.WorkingFolder(a.Folder, current) },
 		})
 	})
 	return a.mesh.mesh
 }
 
-// identity works out on whose behalf this process acts.
-func (a *App) identity() peers.Identity {
-	who := peers.Identity{Kind: peers.Shell, Folder: a.Folder, Explicit: cmp.Or(a.Session, a.Getenv("BRIDGE_SESSION_ID"))}
-	clientPID, _ := strconv.Atoi(a.Getenv("CLAUDE_PID"))
-	switch {
-	case a.Role == Hook:
-		who.Kind, who.Explicit, clientPID = peers.Claude, "", cmp.Or(clientPID, os.Getppid())
-	case a.Role == Server && a.servesClaude():
-		// A nested client's server inherits the outer one's CLAUDE_PID.
-		who.Kind, who.Explicit, clientPID = peers.Claude, a.Session, os.Getppid()
-	case a.Role == Server:
-		who.Kind, clientPID = peers.MCP, os.Getpid()
-	case clientPID > 0:
-		who.Kind = peers.Claude
-	}
-	if client, running := proc.Find(clientPID); running && who.Kind != peers.Shell {
-		who.Client = &client
-	}
-	if who.Kind == peers.Claude {
-		who.Conversation = cmp.Or(a.Conversation, a.Getenv("CLAUDE_CODE_SESSION_ID"))
-		who.ClaudeConfig = a.Getenv("CLAUDE_CONFIG_DIR")
-		who.ClaudeRecords = filepath.Join(a.claudeConfig(), "sessions")
-	}
-	return who
-}
-
-func (a *App) claudeConfig() string { return claudecode.ConfigDir(a.Getenv) }
-
-// servesClaude tells a server that Claude Code has started from one that merely runs in its shell.
-func (a *App) servesClaude() bool {
-	return a.Getenv("CLAUDECODE") == "1" && (a.Getenv("CLAUDE_PROJECT_DIR") != "" || a.Getenv("CLAUDE_PLUGIN_ROOT") != "" || (a.ClientApproves && a.Getenv("CLAUDE_PID") == ""))
-}
-
-// WhileClientRuns ends ctx with the process that this one serves, even if something else holds its stdin open.
-func (a *App) WhileClientRuns(ctx context.Context) (context.Context, context.CancelFunc) {
-	if a.Role == Hook && a.Mesh().Who.Client != nil {
-		return a.Mesh().Who.Client.While(ctx)
-	}
-	if parent, running := proc.Find(os.Getppid()); running {
-		return parent.While(ctx)
-	}
-	return context.WithCancel(ctx)
+// MeshFor is Mesh for one tool call, which may come from any of a daemon's threads.
+func (a *App) MeshFor(ctx context.Context) *mesh.Mesh {
+	return a.Mesh().ForThread(agent.CallOf(ctx).Thread)
 }
 
 // Reside makes this process serve its session's peers until Close. Call it before any tool runs.
@@ -91,8 +49,9 @@ func (a *App) Reside(ctx context.Context) error {
 	return nil
 }
 
-func (a *App) servePeer(ctx context.Context, call mesh.Call, shared []string) (json.RawMessage, error) {
-	output, err := a.Runner().Run(ctx, tool.Request{Tool: call.Tool, Arguments: call.Arguments, Peer: &tool.Peer{Name: call.From, Shared: shared}})
+func (a *App) servePeer(ctx context.Context, call mesh.Call, session *peers.Session) (json.RawMessage, error) {
+	caller := &tool.Peer{Name: call.From, Shared: a.Mesh().SharedWith(call.Repository, session)}
+	output, err := a.Runner().Run(inFolder(ctx, session.WorksIn), tool.Request{Tool: call.Tool, Arguments: call.Arguments, Peer: caller})
 	if err != nil {
 		return nil, err
 	}
@@ -111,11 +70,11 @@ func (a *App) callPeer(ctx context.Context, idOrName string, t *tool.Tool, argum
 	if err != nil {
 		return nil, err
 	}
-	call := mesh.Call{From: "shell", Tool: t.Name, Arguments: arguments, Deadline: time.Now().Add(t.Timeout)}
+	call := mesh.Call{From: "shell", Repository: a.Mesh().Repository(), Tool: t.Name, Arguments: arguments, Deadline: time.Now().Add(t.Timeout)}
 	if t.Timeout == tool.OwnTimeout {
 		call.Deadline = time.Now().Add(longestPeerCall)
 	}
-	if me, err := a.Mesh().Self(ctx); err == nil {
+	if me, err := a.MeshFor(ctx).Self(ctx); err == nil {
 		// A one-shot command still goes to its own session's resident, which may have a browser.
 		if call.From = me.Name; me.ID == peer.ID && a.Resident() {
 			return nil, nil

@@ -7,9 +7,14 @@ import (
 
 type callFolderKey struct{}
 
-// situate notes in a call's context the git worktree that its maker has entered, if a hook has seen one.
-func (a *App) situate(ctx context.Context, toolUseID string) context.Context {
-	return context.WithValue(ctx, callFolderKey{}, a.Editors().FolderOfCall(toolUseID))
+// attachWorktree notes in a call's context the git worktree that its maker has entered, if a hook has seen one.
+func (a *App) attachWorktree(ctx context.Context, callID string) context.Context {
+	return inFolder(ctx, a.Editors().FolderOfCall(callID))
+}
+
+// inFolder has a call work in that folder, or for "" in the process's own.
+func inFolder(ctx context.Context, folder string) context.Context {
+	return context.WithValue(ctx, callFolderKey{}, folder)
 }
 
 // folderOf is where a call works.

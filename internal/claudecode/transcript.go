@@ -1,15 +1,18 @@
 package claudecode
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"io"
 	"iter"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
+	"session-bridge/internal/agent"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
 )
@@ -130,4 +133,26 @@ func History(configDir, folder, id string) []Exchange {
 		history[i] = Exchange{Prompt: text.Clip(exchange.Prompt, maxQuoted), Reply: text.Clip(exchange.Reply, maxQuoted)}
 	}
 	return history
+}
+
+// evidenceSize is how much of a transcript is searched for a prompt that was written at its end.
+const evidenceSize = 8 << 20
+
+// Shown implements agent.TranscriptReader. A prompt that a hook has refused leaves only entries of other types.
+func (Agent) Shown(since agent.Position, ids []string) (shown []string, err error) {
+	file, err := statedir.Open(since.Path, os.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	for line := range text.Lines(io.NewSectionReader(file, since.Offset, evidenceSize), 0) {
+		held := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !bytes.Contains(line, []byte(id)) })
+		if len(held) == 0 {
+			continue
+		}
+		if e := decodeLoosely[transcriptEntry](line); e != nil && (e.Type == "user" || e.Type == "attachment") {
+			shown = append(shown, held...)
+		}
+	}
+	return shown, nil
 }

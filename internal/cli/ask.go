@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	exitCodes = "Exit codes: 3 timed out, 4 the peer is away or has stopped, 5 a question came in (and is printed)."
+	unlessBlockedUsage = "exit 1 once the peer has waited 10 s for its user; the question stands"
+	exitCodes          = "Exit codes: 3 timed out, 4 the peer is away or has stopped, 5 a question came in (and is printed)."
 	// exitIncoming is the exit code, and interrupted the error's code, of a wait that a question has ended.
 	exitIncoming            = 5
 	interrupted  fault.Code = "interrupted"
@@ -26,6 +27,7 @@ func askCommand(s *shell) *cobra.Command {
 	var peer string
 	var fork, list bool
 	var forked claude.ConsultInput
+	var unlessBlocked bool
 	timeout := duration(90 * time.Second)
 	cmd := &cobra.Command{
 		Use:     "ask TEXT|-",
@@ -61,11 +63,12 @@ func askCommand(s *shell) *cobra.Command {
 				}
 				return askFork(cmd.Context(), s, forked)
 			}
-			return awaitAnswer(cmd.Context(), s, "mesh_ask", map[string]any{"peer": peer, "text": content, "timeoutSeconds": timeout.seconds()})
+			return awaitAnswer(cmd.Context(), s, "mesh_ask", map[string]any{"peer": peer, "text": content, "timeoutSeconds": timeout.seconds(), "unlessBlocked": unlessBlocked})
 		},
 	}
 	s.peerFlag(cmd, &peer, "to", "the `PEER` to ask, by name or id")
 	cmd.Flags().Var(&timeout, "timeout", "how long to wait: 90, 90s or 2m; 0 is no limit")
+	cmd.Flags().BoolVar(&unlessBlocked, "unless-blocked", false, unlessBlockedUsage)
 	cmd.Flags().BoolVar(&fork, "fork", false, "answer from a read-only copy of the peer's conversation, without disturbing it (spends tokens)")
 	cmd.Flags().BoolVar(&list, "list", false, "with --fork, only list the peer's conversations")
 	cmd.Flags().StringVar(&forked.Conversation, "conversation", "", "with --fork, the `ID` of an earlier conversation, or its start")
@@ -73,6 +76,7 @@ func askCommand(s *shell) *cobra.Command {
 }
 
 func waitCommand(s *shell) *cobra.Command {
+	var unlessBlocked bool
 	timeout := duration(90 * time.Second)
 	cmd := &cobra.Command{
 		Use:               "wait MSG",
@@ -83,10 +87,11 @@ func waitCommand(s *shell) *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: s.completeMessage(func(r mesh.Record) bool { return r.Outgoing && r.Type == mailbox.Query }),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return awaitAnswer(cmd.Context(), s, "mesh_wait", map[string]any{"id": args[0], "timeoutSeconds": timeout.seconds()})
+			return awaitAnswer(cmd.Context(), s, "mesh_wait", map[string]any{"id": args[0], "timeoutSeconds": timeout.seconds(), "unlessBlocked": unlessBlocked})
 		},
 	}
 	cmd.Flags().Var(&timeout, "timeout", "how long to wait: 90, 90s or 2m; 0 is no limit")
+	cmd.Flags().BoolVar(&unlessBlocked, "unless-blocked", false, unlessBlockedUsage)
 	return cmd
 }
 

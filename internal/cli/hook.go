@@ -8,30 +8,30 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"session-bridge/internal/agent"
 	"session-bridge/internal/app"
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/hooks"
 	"session-bridge/internal/tool"
 	"session-bridge/internal/trace"
 )
 
-// exitWake is the exit code with which an asyncRewake hook wakes the model.
-const exitWake = 2
-
 func hookCommand(s *shell) *cobra.Command {
 	var wait bool
+	var name string
 	cmd := &cobra.Command{
 		Use:         "hook",
 		Hidden:      true,
-		Short:       "Answer the Claude Code hook event on stdin",
+		Short:       "Answer an agent's hook event on stdin",
 		Example:     "  bridge hook < event.json",
 		Annotations: map[string]string{annotationInstant: "yes"},
 		// Exit 2 would block the user's work, so no argument is a mistake.
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			woke, err := s.answerHook(cmd.Context(), wait)
+			woke, err := s.answerHook(cmd.Context(), name, wait)
 			if woke {
-				return exitStatus(exitWake)
+				return exitStatus(agent.ExitWake)
 			} else if err != nil {
 				s.explain(fault.From(err))
 			}
@@ -39,10 +39,11 @@ func hookCommand(s *shell) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&wait, "wait", false, "block until mail should wake the model, then exit 2 with it on stderr")
+	cmd.Flags().StringVar(&name, "agent", claudecode.Name, "the `AGENT` whose event it is")
 	return cmd
 }
 
-func (s *shell) answerHook(ctx context.Context, wait bool) (woke bool, err error) {
+func (s *shell) answerHook(ctx context.Context, agentName string, wait bool) (woke bool, err error) {
 	// A crash would exit 2 as well.
 	defer func() {
 		if crash := recover(); crash != nil {
@@ -56,11 +57,15 @@ func (s *shell) answerHook(ctx context.Context, wait bool) (woke bool, err error
 	} else if len(data) > tool.MaxRequest {
 		return false, fault.New(fault.TooLarge, "the hook's event is larger than %d MiB, and was skipped", tool.MaxRequest>>20)
 	}
-	event, err := hooks.ParseEvent(data)
+	hookOf := agent.Named(agentName)
+	if hookOf == nil {
+		return false, fault.New(fault.Usage, "there is no agent %q", agentName).WithHint("Run `bridge install` to set the hooks up again.")
+	}
+	event, err := hookOf.ParseEvent(data, s.getenv)
 	if err != nil {
 		return false, err
 	}
-	a, err := s.openAs(app.Options{Role: app.Hook, Folder: cmp.Or(s.getenv("CLAUDE_PROJECT_DIR"), event.Folder), Conversation: event.Conversation})
+	a, err := s.openAs(app.Options{Role: app.Hook, Folder: cmp.Or(event.Project, event.Folder), HookOf: hookOf, Event: event})
 	if err != nil {
 		return false, err
 	}

@@ -67,7 +67,7 @@ func stateCell(screen screen, state peers.State) cell {
 
 func peersTable(s *shell, screen screen, views []mesh.View) string {
 	if len(views) == 0 {
-		return "No sessions. Start one with `bridge start`, or /bridge start in Claude Code.\n"
+		return "No sessions. An interactive Claude Code appears by itself, and a shell with `bridge start`.\n"
 	}
 	home := strings.TrimSuffix(s.getenv("HOME"), "/") + "/"
 	optional := func(value string, tone tone) cell {
@@ -90,10 +90,16 @@ func peersTable(s *shell, screen screen, views []mesh.View) string {
 			optional(strconv.Itoa(view.Pending), caution), optional(view.Editor, plain), optional(view.Summary, plain),
 		}
 	}
+	var reasons strings.Builder
+	for _, view := range views {
+		if view.Reason != "" {
+			reasons.WriteString(screen.paint(faint, text.Line(fmt.Sprintf("%s is %s: %s.", view.Name, view.State, view.Reason))) + "\n")
+		}
+	}
 	return screen.table([]column{
 		{title: "NAME", least: 20}, {title: "ID"}, {title: "STATE"}, {title: "PROJECT", least: 12, drop: 1, keepEnd: true}, {title: "BRANCH", least: 8, drop: 3},
 		{title: "MAIL"}, {title: "EDITOR", drop: 4}, {title: "SUMMARY", least: 12, drop: 2},
-	}, rows)
+	}, rows) + reasons.String()
 }
 
 // redrawAfter keeps a flood of mail from becoming a flood of frames.

@@ -18,6 +18,7 @@ import (
 
 // Config is every setting.
 type Config struct {
+	Reachable    bool     `toml:"reachable" doc:"List every interactive session as a peer, also one that nobody has started."`
 	AutoStart    bool     `toml:"autoStart" doc:"Start the bridge in every interactive Claude Code session."`
 	Share        []string `toml:"share" enum:"editor,browser,terminal,debug" doc:"What a new session lets its peers read directly."`
 	WakesPerHour int      `toml:"wakesPerHour" min:"0" doc:"Waking pauses after this many wakes in an hour without a prompt from you. 0 never wakes."`
@@ -41,7 +42,7 @@ type Config struct {
 // Default returns the settings in force without a file.
 func Default() *Config {
 	return &Config{
-		Share: []string{"editor", "browser"}, WakesPerHour: 60, ExpireDays: 7, HistoryDays: 30, AuditDays: 30, Watch: "events",
+		Reachable: true, Share: []string{"editor", "browser"}, WakesPerHour: 60, ExpireDays: 7, HistoryDays: 30, AuditDays: 30, Watch: "events",
 		ApprovalSeconds: 120,
 		Editor:          defaultEditor(), Browser: defaultBrowser(), Jobs: defaultJobs(), Relay: defaultRelay(),
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"session-bridge/internal/app"
@@ -20,7 +21,7 @@ func checkMesh(ctx context.Context, a *app.App) []Check {
 	if checks[0].Status != Failed {
 		checks = append(checks, checkWatcher(a))
 	}
-	return append(append(checks, checkIdentity(ctx, a)), checkFiles(a)...)
+	return slices.Concat(checks, []Check{checkIdentity(ctx, a)}, checkSessions(ctx, a), checkFiles(a))
 }
 
 func checkStateFolder(a *app.App) Check {
@@ -91,13 +92,22 @@ func checkIdentity(ctx context.Context, a *app.App) Check {
 	}
 	status := me.Status()
 	detail := fmt.Sprintf("%s, a %s session of %s, %s", me.Label(), me.Kind, me.Folder, status.State)
-	switch {
-	case status.WakesPaused:
+	if status.WakesPaused {
 		return Check{"identity", Warning, detail + "; waking is paused by the limit", "Type any prompt in that session, or raise wakesPerHour."}
-	case me.Kind == peers.Claude && status.State == peers.Idle:
-		return Check{"identity", Warning, detail + "; no hook waits to wake it", "Type any prompt in that session. If that does not help, see the plugin and hooks checks."}
 	}
 	return passed("identity", detail)
+}
+
+// checkSessions names each agent's session that a message would not reach now, for more than a dialog.
+func checkSessions(ctx context.Context, a *app.App) (checks []Check) {
+	for _, view := range a.Mesh().Peers(ctx, false) {
+		if view.Reason == "" || view.Reason == peers.AtDialog {
+			continue
+		}
+		checks = append(checks, Check{"waking", Warning, fmt.Sprintf("%s is %s: %s", view.Name, view.State, view.Reason),
+			"Go to that session and type any prompt. If that does not help, see the plugin and hooks checks, and set BRIDGE_LOG=FILE for a trace."})
+	}
+	return checks
 }
 
 func checkFiles(a *app.App) (checks []Check) {

@@ -26,16 +26,9 @@ func Root(folder string) string {
 // Branch returns the branch that is checked out around folder, a short commit
 // id for a detached head, or "".
 func Branch(folder string) string {
-	root := Root(folder)
-	if root == "" {
+	git := gitFolder(folder)
+	if git == "" {
 		return ""
-	}
-	git := filepath.Join(root, ".git")
-	if linked, ok := strings.CutPrefix(firstLine(git), "gitdir: "); ok {
-		if !filepath.IsAbs(linked) {
-			linked = filepath.Join(root, linked)
-		}
-		git = linked
 	}
 	head := firstLine(filepath.Join(git, "HEAD"))
 	if branch, ok := strings.CutPrefix(head, "ref: refs/heads/"); ok {
@@ -43,6 +36,39 @@ func Branch(folder string) string {
 		return strings.TrimSuffix(branch, ".invalid")
 	}
 	return head[:min(len(head), 7)]
+}
+
+// Repository returns the git folder that all worktrees of the repository around folder have in common, or "".
+func Repository(folder string) string {
+	git := gitFolder(folder)
+	if git == "" {
+		return ""
+	}
+	if common := firstLine(filepath.Join(git, "commondir")); common != "" {
+		git = relativeTo(git, common)
+	}
+	real, _ := filepath.EvalSymlinks(git)
+	return real
+}
+
+// gitFolder returns the git folder of the worktree around folder, or "".
+func gitFolder(folder string) string {
+	root := Root(folder)
+	if root == "" {
+		return ""
+	}
+	git := filepath.Join(root, ".git")
+	if linked, ok := strings.CutPrefix(firstLine(git), "gitdir: "); ok {
+		return relativeTo(root, linked)
+	}
+	return git
+}
+
+func relativeTo(base, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(base, path)
 }
 
 func firstLine(path string) string {

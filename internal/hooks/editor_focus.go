@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"session-bridge/internal/agent"
 	"session-bridge/internal/app"
 	"session-bridge/internal/editor"
 	"session-bridge/internal/statedir"
@@ -23,7 +24,7 @@ const (
 
 // tellFocus introduces the editor at the start of a session, and with each
 // prompt says where the user is, if that has changed.
-func tellFocus(ctx context.Context, a *app.App, event *Event, reply *Reply) {
+func tellFocus(ctx context.Context, a *app.App, event *agent.Event, reply *agent.Reply) {
 	ctx, cancel := context.WithTimeout(ctx, focusPatience)
 	defer cancel()
 	e := liveEditor(ctx, a, event)
@@ -35,7 +36,7 @@ func tellFocus(ctx context.Context, a *app.App, event *Event, reply *Reply) {
 	if err != nil {
 		return
 	}
-	focus, starting := describeFocus(e.Workspace, found), event.Name == "SessionStart"
+	focus, starting := describeFocus(e.Workspace, found), event.Opens()
 	// Only a digest is kept, so that no selected text lies in the state folder.
 	mark := a.Dir.Editors("told", statedir.Digest(event.Conversation))
 	current := []byte(statedir.Digest(focus))
@@ -47,13 +48,9 @@ func tellFocus(ctx context.Context, a *app.App, event *Event, reply *Reply) {
 	case string(told) == string(current), told == nil && found.ActiveFile == nil:
 		return
 	default:
-		reply.Context = append(reply.Context, harmless("In %s: %s", found.EditorName, focus))
+		reply.Context = append(reply.Context, escaped("In %s: %s", found.EditorName, focus))
 	}
-	reply.written = append(reply.written, func(ok bool) {
-		if ok {
-			_ = a.Dir.Write(mark, current)
-		}
-	})
+	reply.OnSent(func() { _ = a.Dir.Write(mark, current) })
 }
 
 func describeFocus(space workspace.Workspace, found editor.Context) string {

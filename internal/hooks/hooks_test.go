@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"session-bridge/internal/app"
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/testbed"
 )
@@ -23,13 +24,13 @@ func FuzzEvent(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		event, err := ParseEvent(data)
+		event, err := claudecode.Agent{}.ParseEvent(data, func(string) string { return "" })
 		if err != nil {
 			return
 		}
 		bed := testbed.New(t)
 		bed.Setenv("CLAUDE_PID", strconv.Itoa(os.Getpid()))
-		a, err := app.New(app.Options{Role: app.Hook, Getenv: bed.Getenv, Folder: bed.Dir("project"), Conversation: event.Conversation})
+		a, err := app.New(app.Options{Role: app.Hook, Getenv: bed.Getenv, Folder: bed.Dir("project"), HookOf: claudecode.Agent{}, Event: event})
 		testbed.Must(t, err)
 		defer a.Close()
 		_, _, err = a.Mesh().Start(context.Background(), peers.StartOptions{})

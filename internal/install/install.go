@@ -78,7 +78,7 @@ func uninstallPlugin(ctx context.Context, a *app.App, report func(string)) error
 	}
 	left := signOff(ctx, a)
 	if len(left) > 0 {
-		report("These sessions are now away, and keep their mail: " + peers.Labels(left) + ".")
+		report("These sessions can no longer be woken, and keep any mail: " + peers.Labels(left) + ".")
 	}
 	running = max(running, len(left))
 	switch folder := pluginFolder(a.Getenv); {
@@ -104,10 +104,9 @@ func uninstallPlugin(ctx context.Context, a *app.App, report func(string)) error
 
 // signOff makes the sessions of running Claude Code clients away, since no hook will wake them again.
 func signOff(ctx context.Context, a *app.App) (left []*peers.Session) {
-	registry := a.Mesh().Registry
-	for _, session := range registry.List() {
-		running := session.Kind == peers.Claude && session.Client != nil && session.Client.Life() == proc.Running
-		if running && registry.Leave(ctx, session.Client, session) == nil {
+	for _, session := range a.Mesh().Registry.List() {
+		running := session.Kind == claudecode.Name && session.Client != nil && session.Client.Life() == proc.Running
+		if running && a.Mesh().Depart(ctx, session.Client) == nil {
 			left = append(left, session)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/proc"
 	"session-bridge/internal/statedir"
 )
@@ -20,42 +21,18 @@ type registry struct {
 	folder, claude string
 }
 
-// agent is a running client, as Claude Code registers it.
-type agent struct {
-	SessionID string `json:"sessionId"`
-	PID       int    `json:"pid"`
-	// On Linux, Start is a proc.ID's.
-	Start any `json:"procStart"`
-}
-
 // holders returns the clients that have the conversation.
-func holders(clients []agent, id string) []agent {
-	return slices.DeleteFunc(clients, func(client agent) bool { return !strings.EqualFold(client.SessionID, id) })
+func holders(clients []claudecode.StatusFile, id string) []claudecode.StatusFile {
+	return slices.DeleteFunc(clients, func(client claudecode.StatusFile) bool { return !strings.EqualFold(client.Conversation, id) })
 }
 
 func (r *runner) registry() registry {
-	return registry{r.store, filepath.Join(r.ConfigDir, "sessions"), r.Claude}
-}
-
-// clients returns the registered clients. ok is false if any entry is not as expected.
-func (g registry) clients() (clients []agent, ok bool) {
-	names, err := statedir.List(g.folder)
-	for _, name := range names {
-		if filepath.Ext(name) != ".json" {
-			continue
-		}
-		var client agent
-		if statedir.ReadJSON(filepath.Join(g.folder, name), &client) != nil || client.SessionID == "" {
-			return nil, false
-		}
-		clients = append(clients, client)
-	}
-	return clients, err == nil
+	return registry{r.store, claudecode.StatusDir(r.ConfigDir), r.Claude}
 }
 
 // check records whether the registry lists a conversation that is known to be open.
 func (g registry) check(open string) {
-	if clients, _ := g.clients(); len(holders(clients, open)) == 0 {
+	if clients, _ := claudecode.StatusFiles(g.folder); len(holders(clients, open)) == 0 {
 		_ = os.Remove(g.proofPath())
 	} else if !g.proven() {
 		_ = g.store.dir.Write(g.proofPath(), []byte(g.proof())) // without it, resuming is only slower
@@ -65,11 +42,11 @@ func (g registry) check(open string) {
 // isOpen tells whether a client has the conversation. An entry whose process is
 // not found here settles nothing: that client may run in a container.
 func (g registry) isOpen(id string) (open, known bool) {
-	clients, ok := g.clients()
+	clients, ok := claudecode.StatusFiles(g.folder)
 	if clients = holders(clients, id); len(clients) == 0 {
 		return false, ok && g.proven()
 	}
-	open = slices.ContainsFunc(clients, func(client agent) bool {
+	open = slices.ContainsFunc(clients, func(client claudecode.StatusFile) bool {
 		process, running := proc.Find(client.PID)
 		return running && process.Start == client.Start
 	})

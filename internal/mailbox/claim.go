@@ -15,7 +15,7 @@ import (
 const MaxRepeats = 3
 
 // Claim is the sole right to hand one message to a reader. It ends with
-// Delivered, Release or Requeue. If its process dies first, Recover offers the message again.
+// Delivered, Offered, Release or Requeue. If its process dies first, Recover offers the message again.
 type Claim struct {
 	Message *Message
 
@@ -66,12 +66,10 @@ func (b *Box) take(id string) (*Message, error) {
 
 // The folders of marks, which are empty or tiny files named after a message.
 const (
-	// repeats counts how often a message has gone back into the inbox.
+	// repeats counts how often a message has gone back into the inbox. An empty mark says that it has only been offered.
 	repeats = "repeats"
 	// held has a folder for each reader that stays, with the questions that it has yet to answer.
 	held = "held"
-	// flags are the caller's own marks on open questions.
-	flags = "flags"
 )
 
 func (b *Box) mark(parts ...string) string {
@@ -83,6 +81,9 @@ func (b *Box) mark(parts ...string) string {
 func (c *Claim) Delivered(holder string) error {
 	defer c.lock.Release()
 	b, id := c.box, c.Message.ID
+	if c.Message.Redelivered && statedir.ReadLine(b.mark(repeats, id)) == "" {
+		defer os.Remove(b.mark(repeats, id))
+	}
 	if !c.Message.Type.Traits().NeedsAnswer {
 		return statedir.Move(b.path(taken, id), b.path(received, id))
 	}
@@ -92,6 +93,16 @@ func (c *Claim) Delivered(holder string) error {
 		}
 	}
 	return statedir.Move(b.path(taken, id), b.path(open, id))
+}
+
+// Offered puts back a message that is about to be shown to a reader who confirms it later. Any other reader gets it flagged.
+// If the flag can't be written, the message must not be shown.
+func (c *Claim) Offered() error {
+	defer c.Release()
+	if c.Message.Redelivered {
+		return nil
+	}
+	return c.box.dir.Explain(statedir.Touch(c.box.mark(repeats, c.Message.ID)))
 }
 
 // Release puts back a message of which the reader has seen nothing.
@@ -172,20 +183,8 @@ func (b *Box) Held() (count int) {
 // Dismiss makes a holder's questions delivered for good, as it ends in good order.
 func (b *Box) Dismiss(holder string) { _ = os.RemoveAll(b.mark(held, holder)) }
 
-// Flag puts a named mark on an open question, and reports whether it is new.
-// The marks go when the question is answered or offered again.
-func (b *Box) Flag(id, name string) bool {
-	path := b.mark(flags, name, id)
-	return !statedir.Exists(path) && statedir.Touch(path) == nil
-}
-
-// Flagged reports whether an open question has the mark.
-func (b *Box) Flagged(id, name string) bool { return statedir.Exists(b.mark(flags, name, id)) }
-
 func (b *Box) unmark(id string) {
-	for _, kind := range []string{held, flags} {
-		for _, name := range statedir.Names(b.mark(kind)) {
-			_ = syscall.Unlink(b.mark(kind, name, id))
-		}
+	for _, holder := range statedir.Names(b.mark(held)) {
+		_ = syscall.Unlink(b.mark(held, holder, id))
 	}
 }

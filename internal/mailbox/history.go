@@ -46,6 +46,12 @@ func (b *Box) Received(id string) *Message {
 	return m
 }
 
+// Queued reports whether a message still waits for one of the session's readers.
+func (b *Box) Queued(id string) bool {
+	p, found := b.locate(id)
+	return found && (p == inbox || p == taken)
+}
+
 // Sent returns a message that the session sent, or nil.
 func (b *Box) Sent(id string) *Message {
 	if !statedir.SafeName(id) {

@@ -15,6 +15,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"session-bridge/internal/agent"
 	"session-bridge/internal/app"
 	"session-bridge/internal/chat"
 	"session-bridge/internal/fault"
@@ -42,7 +43,7 @@ func New(a *app.App, families []string) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{app: a, calls: newCalls()}
-	options := []server.ServerOption{server.WithToolCapabilities(false), server.WithElicitation()}
+	options := []server.ServerOption{server.WithToolCapabilities(false), server.WithElicitation(), hideHookTool()}
 	if len(families) == 0 || slices.Contains(families, "mesh") {
 		options = append(options, server.WithInstructions(instructions))
 	}
@@ -50,6 +51,9 @@ func New(a *app.App, families []string) (*Server, error) {
 	var described []server.ServerTool
 	for _, t := range offered {
 		described = append(described, server.ServerTool{Tool: describe(t), Handler: s.handler(t)})
+	}
+	if a.Agent() != nil {
+		described = append(described, server.ServerTool{Tool: mcp.NewTool(hookTool), Handler: s.answerHook})
 	}
 	s.mcp.AddTools(described...)
 	return s, nil
@@ -98,7 +102,10 @@ func (s *Server) handler(t *tool.Tool) server.ToolHandlerFunc {
 		consent := &consent{server: s, call: &call}
 		request := tool.Request{Tool: t.Name, Arguments: call.Params.RawArguments, Via: "mcp", Approve: consent.approve}
 		if meta := call.Params.Meta; meta != nil {
-			request.ToolUseID, _ = meta.AdditionalFields["claudecode/toolUseId"].(string)
+			if reader, ok := s.app.Agent().(agent.CallReader); ok {
+				described := reader.ReadCall(meta.AdditionalFields)
+				ctx, request.ToolUseID = agent.WithCall(ctx, described), described.ID
+			}
 			request.Progress = s.progress(ctx, meta.ProgressToken)
 		}
 		output, err := s.app.Runner().Run(ctx, request)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"session-bridge/internal/fault"
@@ -19,9 +18,14 @@ const (
 	Unanswered fault.Code = "unanswered"
 	// PeerFailed means that the peer's --exec command failed.
 	PeerFailed fault.Code = "peer_failed"
+	// PeerBlocked means that the peer is waiting for its user. The question stands.
+	PeerBlocked fault.Code = "peer_blocked"
 	// Undeliverable means that the question has come back.
 	Undeliverable fault.Code = "undeliverable"
 )
+
+// BlockedPatience is how long a peer's user is given to answer a dialog, under WaitOptions.UnlessBlocked.
+const BlockedPatience = 10 * time.Second
 
 // WaitOptions say how to wait for an answer.
 type WaitOptions struct {
@@ -29,6 +33,8 @@ type WaitOptions struct {
 	Timeout time.Duration
 	// Undisturbed leaves incoming questions to other readers, as a subagent must.
 	Undisturbed bool
+	// UnlessBlocked ends the wait once the peer has been blocked for BlockedPatience.
+	UnlessBlocked bool
 	// Progress, if set, hears what is being waited for whenever that changes.
 	Progress func(string)
 }
@@ -60,41 +66,12 @@ func (m *Mesh) Ask(ctx context.Context, idOrName, content string, options WaitOp
 	return me.wait(ctx, question, peer, options, func() error { return me.post(peer, question) })
 }
 
-// Target is Peer, where "" is the only connected peer, else the only other session present.
-func (m *Mesh) Target(ctx context.Context, idOrName string) (*peers.Session, error) {
-	if idOrName != "" {
-		return m.Peer(idOrName)
-	}
-	myID := ""
-	var connected []*peers.Session
-	if me, err := m.Self(ctx); err == nil {
-		myID, connected = me.ID, slices.DeleteFunc(me.Connections(), func(s *peers.Session) bool { return !me.mayBeMeant(s) })
-	} else if !fault.Is(err, fault.NotStarted) {
-		return nil, err
-	}
-	if len(connected) == 1 {
-		return connected[0], nil
-	}
-	candidates := slices.DeleteFunc(m.Registry.List(), func(s *peers.Session) bool {
-		return s.ID == myID || s.Implicit || s.Kind == peers.Remote || m.Registry.State(s) == peers.Away
-	})
-	if len(candidates) == 1 {
-		return candidates[0], nil
-	} else if len(connected) > 1 {
-		candidates = connected
-	} else if len(candidates) == 0 {
-		return nil, fault.New(fault.NotFound, "there is no other session to ask").WithHint("Nothing was sent. Start the other one first: /bridge start in Claude Code, or `bridge start` in a shell. One on another host must be named, or connected.")
-	}
-	return nil, fault.New(fault.Ambiguous, "several sessions could be meant: %s", peers.Labels(candidates)).
-		WithHint("Nothing was sent. Ask the same again with one of them as --to (peer).")
-}
-
 // Wait goes on waiting for the answer to a question that this session has sent.
 func (me *Member) Wait(ctx context.Context, id string, options WaitOptions) (Exchange, error) {
 	question := me.box.Sent(id)
 	if question == nil && me.box.Received(id) == nil {
 		return Exchange{}, noSuchMessage(id)
-	} else if question == nil || question.Type != mailbox.Query {
+	} else if question == nil || !question.Type.Traits().NeedsAnswer {
 		return Exchange{}, fault.New(fault.InvalidArgument, "%s is not a question that this session asked", id).WithHint("`bridge status %s` (mesh_status) tells its state.", id)
 	}
 	peer := me.mesh.Registry.Recall(question.To)
@@ -125,13 +102,13 @@ func (me *Member) wait(ctx context.Context, question *mailbox.Message, peer *pee
 		defer cancel()
 	}
 	w := &waiting{Member: me, WaitOptions: options, Exchange: Exchange{Question: question}, peer: peer}
-	err = me.mesh.await(ctx, me.box.Inbox(), true, func(round bool) (progress, error) { return w.look(ctx, round) })
+	err = me.mesh.await(ctx, true, func(round bool) (progress, error) { return w.look(ctx, round) }, me.box.Inbox())
 	switch {
 	case err == nil:
 		return w.Exchange, nil
 	case errors.Is(err, context.DeadlineExceeded):
 		err = fault.New(fault.Timeout, "no answer from %s within %s: %s", peer.Name, text.Duration(options.Timeout), w.situation(context.WithoutCancel(ctx))).
-			WithHint("%s%s%s", stands(question), forkHint(w.peer), me.mesh.remoteHint(w.peer))
+			WithHint("%s%s%s", stands(question), me.mesh.forkHint(w.peer), me.mesh.remoteHint(w.peer))
 	case errors.Is(err, context.Canceled):
 		err = fault.New(fault.Cancelled, "stopped waiting for %s", peer.Name).WithHint("%s", stands(question))
 	}
@@ -142,8 +119,8 @@ func stands(question *mailbox.Message) string {
 	return fmt.Sprintf("The question stands, and a late answer is kept. Don't ask again: `bridge wait %s` (mesh_wait) goes on waiting.", question.ID)
 }
 
-func forkHint(peer *peers.Session) string {
-	if peer.Conversation() == "" || len(peer.Share) == 0 {
+func (m *Mesh) forkHint(peer *peers.Session) string {
+	if peer.Conversation() == "" || len(m.SharedWith(m.Repository(), peer)) == 0 {
 		return ""
 	}
 	return " Or `bridge ask --fork` (claude_consult) answers now from a copy of its conversation, which spends tokens."

@@ -14,19 +14,22 @@ import (
 	"session-bridge/internal/fault"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
+	"session-bridge/internal/trace"
 )
 
 // Call is a tool call that one session sends to another's resident process. It is no mail, and wakes no model.
 type Call struct {
 	// From names the caller, for the audit log.
-	From      string          `json:"from"`
-	Tool      string          `json:"tool"`
-	Arguments json.RawMessage `json:"arguments"`
-	Deadline  time.Time       `json:"deadline"`
+	From string `json:"from"`
+	// Repository is the caller's, as Mesh.Repository has it. It is "" for a caller on another host.
+	Repository string          `json:"repository,omitempty"`
+	Tool       string          `json:"tool"`
+	Arguments  json.RawMessage `json:"arguments"`
+	Deadline   time.Time       `json:"deadline"`
 }
 
-// Server runs a peer's call for a session that shares those groups.
-type Server func(ctx context.Context, call Call, shared []string) (json.RawMessage, error)
+// Server runs a peer's call for a session.
+type Server func(ctx context.Context, call Call, session *peers.Session) (json.RawMessage, error)
 
 type callResult struct {
 	Result json.RawMessage `json:"result,omitempty"`
@@ -42,14 +45,12 @@ const (
 	pickUpWithin = 5 * time.Second
 )
 
-func (m *Mesh) callsFolder(id string) string { return m.Dir.Session(id, "calls") }
-
 // CallPeer runs a tool in a peer's resident process, and returns what its Server returned. The caller needs no session.
 func (m *Mesh) CallPeer(ctx context.Context, peer *peers.Session, call Call) (json.RawMessage, error) {
 	if err := m.checkResident(peer); err != nil {
 		return nil, err
 	}
-	base := filepath.Join(m.callsFolder(peer.ID), rand.Text())
+	base := filepath.Join(m.Registry.CallsFolder(peer.ID), rand.Text())
 	if err := m.Dir.WriteJSON(base+callSuffix, call); err != nil {
 		return nil, err
 	}
@@ -60,7 +61,7 @@ func (m *Mesh) CallPeer(ctx context.Context, peer *peers.Session, call Call) (js
 	defer cancel()
 	began := time.Now()
 	var result callResult
-	err := m.await(ctx, m.callsFolder(peer.ID), true, func(round bool) (progress, error) {
+	err := m.await(ctx, true, func(round bool) (progress, error) {
 		var gone error
 		if round && time.Since(began) >= roundEvery {
 			if gone = m.checkResident(peer); gone == nil && time.Since(began) > pickUpWithin && statedir.Exists(base+callSuffix) {
@@ -74,7 +75,7 @@ func (m *Mesh) CallPeer(ctx context.Context, peer *peers.Session, call Call) (js
 			return done, err
 		}
 		return done, json.Unmarshal(data, &result)
-	})
+	}, m.Registry.CallsFolder(peer.ID))
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, fault.New(fault.Timeout, "%s did not answer the call of %s in time", peer.Label(), call.Tool).WithHint("Its process may be suspended. Try again, or ask it with mesh_ask.")
@@ -85,7 +86,7 @@ func (m *Mesh) CallPeer(ctx context.Context, peer *peers.Session, call Call) (js
 }
 
 func (m *Mesh) checkResident(peer *peers.Session) error {
-	if peer.Kind == peers.Remote {
+	if !peer.Kind.Traits().Local {
 		return m.checkReachable(peer)
 	} else if m.Registry.Taken(peer.ID, peers.Resident) {
 		return nil
@@ -101,8 +102,8 @@ func (m *Mesh) checkResident(peer *peers.Session) error {
 
 // serveCalls starts each call that waits for the session. Removing a call's file claims it.
 func (m *Mesh) serveCalls(ctx context.Context, id string, serve Server, running *sync.WaitGroup) {
-	for _, name := range statedir.Names(m.callsFolder(id)) {
-		base, isCall := strings.CutSuffix(filepath.Join(m.callsFolder(id), name), callSuffix)
+	for _, name := range statedir.Names(m.Registry.CallsFolder(id)) {
+		base, isCall := strings.CutSuffix(filepath.Join(m.Registry.CallsFolder(id), name), callSuffix)
 		if !isCall {
 			continue
 		}
@@ -118,12 +119,12 @@ func (m *Mesh) serveCalls(ctx context.Context, id string, serve Server, running 
 			session, err := m.Registry.Get(id)
 			if err = errors.Join(err, unreadable); err == nil {
 				call.From = peers.FitPeerName(call.From)
-				result.Result, err = serve(ctx, call, session.Share)
+				result.Result, err = serve(ctx, call, session)
 			}
 			if err != nil {
 				result = callResult{Error: fault.From(err)}
 			}
-			_ = m.Dir.WriteJSON(base+resultSuffix, result)
+			trace.Dropped("answering a peer's call", m.Dir.WriteJSON(base+resultSuffix, result), "session", id)
 		})
 	}
 }

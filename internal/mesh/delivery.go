@@ -1,15 +1,13 @@
 package mesh
 
 import (
-	"context"
-	"errors"
 	"slices"
-	"time"
 
 	"session-bridge/internal/filelock"
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
-	"session-bridge/internal/watch"
+	"session-bridge/internal/trace"
+	"session-bridge/internal/wake"
 )
 
 // Delivery is a message on its way to a reader. It ends with Delivered or Release, and Requeue may follow either way.
@@ -23,13 +21,17 @@ type Delivery struct {
 	holder string
 	// orphan is a question whose asker has stopped.
 	orphan bool
+	// forAgent says that the reader is the model of an agent with our hooks.
+	forAgent bool
+	// announced says that the reader is only told of the message, which a wake is about to bring.
+	announced bool
 }
 
 // Delivered records that the reader has the message.
 func (d *Delivery) Delivered() {
 	if d.claim != nil {
 		// If the mark fails, the message stays taken and comes again, flagged.
-		_ = d.claim.Delivered(d.holder)
+		trace.Dropped("marking a message as delivered", d.claim.Delivered(d.holder), "message", d.ID)
 	}
 }
 
@@ -58,9 +60,31 @@ func (me *Member) claim(id string) (*Delivery, error) {
 	return delivery, nil
 }
 
+// claimForCall is claim for a call that blocks, which must not show a model what a hook or a wake has given it.
+// awaited says that the message is the answer that the call waits for.
+func (me *Member) claimForCall(id string, awaited bool) (*Delivery, error) {
+	delivery, err := me.claim(id)
+	if delivery == nil || !delivery.forAgent {
+		return delivery, err
+	}
+	verdict := wake.Take
+	err = me.update(func(r *record) {
+		verdict = r.step(wake.CallFound{ID: id, Question: delivery.Type.Traits().NeedsAnswer, Awaited: awaited}).Verdict
+	})
+	trace.Dropped("recording a call's message", err, "message", id)
+	if verdict == wake.Take {
+		return delivery, nil
+	}
+	if delivery.Release(); verdict == wake.Leave {
+		return nil, nil
+	}
+	delivery.claim, delivery.announced = nil, true
+	return delivery, nil
+}
+
 // recall makes a Delivery that claims nothing.
 func (me *Member) recall(m *mailbox.Message) *Delivery {
-	delivery := &Delivery{Message: m, orphan: m.Type == mailbox.Query && me.box.SenderGone(m)}
+	delivery := &Delivery{Message: m, orphan: m.Type.Traits().NeedsAnswer && me.box.SenderGone(m), forAgent: me.forAgent()}
 	// A third session can't make its words look like the answer to our question.
 	if earlier := me.box.Sent(m.Concerns()); earlier != nil && earlier.To == m.From {
 		delivery.Earlier = earlier
@@ -68,7 +92,7 @@ func (me *Member) recall(m *mailbox.Message) *Delivery {
 	return delivery
 }
 
-// handleControl does what a waiting message calls for without any reader. It reports whether that was all there is to it.
+// handleControl does what a waiting message asks of bridge itself. It returns true if no reader needs the message.
 func (me *Member) handleControl(m *mailbox.Message) bool {
 	switch m.Type {
 	case mailbox.Response:
@@ -126,7 +150,7 @@ func (me *Member) yields(as reader, m *mailbox.Message) bool {
 	if as > asListener {
 		better = append(better, string(peers.Listener))
 	}
-	if as > asAsker && m.Type == mailbox.Query {
+	if as > asAsker && m.Type.Traits().NeedsAnswer {
 		better = append(better, string(peers.Asker))
 	}
 	if len(better) == 0 {
@@ -143,70 +167,4 @@ func (me *Member) concludes(m *mailbox.Message) bool {
 	}
 	question := me.box.Sent(m.Concerns())
 	return m.Type == mailbox.Unanswered && question != nil && question.To == m.From
-}
-
-// progress is what one look at the inbox came to.
-type progress int
-
-const (
-	// nothing will change without a file event or the next round.
-	nothing progress = iota
-	// soon is for a message that was left to somebody else, who may yet go away without it.
-	soon
-	done
-)
-
-const (
-	// roundEvery is the pace of the checks that no file event announces, such as a peer's death.
-	roundEvery = 250 * time.Millisecond
-	soonAfter  = 25 * time.Millisecond
-	// pollFirst is how long a one-shot command polls for a result before it makes
-	// a watcher, which would delay its exit by longer than a quick answer takes.
-	pollFirst = 30 * time.Millisecond
-)
-
-// await calls look until it is done or fails, whenever the folder may have
-// changed. round is true at first, and then at most every roundEvery. Only with
-// eager does it wake for those rounds, and else once a second.
-func (m *Mesh) await(ctx context.Context, folder string, eager bool, look func(round bool) (progress, error)) error {
-	var changes <-chan struct{}
-	var lastRound time.Time
-	began, looked := time.Now(), false
-	timer := time.NewTimer(time.Hour)
-	defer timer.Stop()
-	for {
-		// Even the shortest timeout allows one look, but a cancelled call claims nothing.
-		if err := ctx.Err(); err != nil && (looked || errors.Is(err, context.Canceled)) {
-			return err
-		}
-		round := time.Since(lastRound) >= roundEvery
-		if round {
-			lastRound = time.Now()
-		}
-		result, err := look(round)
-		if err != nil || result == done {
-			return err
-		}
-		looked = true
-		if waited := time.Since(began); changes == nil && eager && m.OneShot && waited < pollFirst {
-			watch.Nap(100*time.Microsecond + waited/16)
-			continue
-		}
-		if changes == nil {
-			subscription := m.Watcher.Subscribe(folder)
-			defer subscription.Close()
-			changes = subscription.C
-			continue
-		}
-		if timer.Stop(); result == soon {
-			timer.Reset(soonAfter)
-		} else if eager {
-			timer.Reset(roundEvery)
-		}
-		select {
-		case <-ctx.Done():
-		case <-changes:
-		case <-timer.C:
-		}
-	}
 }

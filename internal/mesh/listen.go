@@ -3,8 +3,10 @@ package mesh
 import (
 	"context"
 
+	"session-bridge/internal/fault"
 	"session-bridge/internal/filelock"
 	"session-bridge/internal/peers"
+	"session-bridge/internal/wake"
 )
 
 // Listening shows the session as listening, and keeps its mail from other readers, until stop is called.
@@ -41,13 +43,16 @@ func (me *Member) Listen(ctx context.Context) (delivery *Delivery, err error) {
 		return nil, err
 	}
 	defer stop()
-	if me.mesh.ForClient && me.Kind == peers.Claude {
-		if err := me.enterLoop(); err != nil {
+	if me.forAgent() {
+		if err := me.beginLoopedListen(); err != nil {
 			return nil, err
 		}
-		defer func() { me.leaveLoop(delivery != nil) }()
+		// This runs while the listen still holds its lock, so that the waiter always finds that or the record.
+		defer func() {
+			me.tell(wake.ListenEnded{WithMail: delivery != nil && !delivery.announced, WakesPerHour: me.mesh.Settings().WakesPerHour})
+		}()
 	}
-	err = me.mesh.await(ctx, me.box.Inbox(), false, func(round bool) (result progress, err error) {
+	err = me.mesh.await(ctx, false, func(round bool) (result progress, err error) {
 		if round {
 			if err := me.stillHere(); err != nil {
 				return done, err
@@ -61,11 +66,23 @@ func (me *Member) Listen(ctx context.Context) (delivery *Delivery, err error) {
 			if result = soon; me.yields(asListener, m) {
 				continue
 			}
-			if delivery, err = me.claimForCall(m.ID); delivery != nil || err != nil {
+			if delivery, err = me.claimForCall(m.ID, false); delivery != nil || err != nil {
 				return done, err
 			}
 		}
 		return result, nil
-	})
+	}, me.box.Inbox())
 	return delivery, err
+}
+
+// Paused is the code of a listen that the limit on wakes has refused.
+const Paused fault.Code = "paused"
+
+// beginLoopedListen begins the listen of a model that is expected to listen again and again.
+func (me *Member) beginLoopedListen() error {
+	if !me.wakeState().Paused {
+		return nil
+	}
+	return fault.New(Paused, "peers have sent this session %d messages in an hour without a prompt from its user, so listening is paused", me.mesh.Settings().WakesPerHour).
+		WithHint("Mail is kept. Tell the user and end your turn; their next prompt lifts the pause.")
 }

@@ -62,9 +62,13 @@ func (me *Member) boxes() []*mailbox.Box {
 	return append(boxes, me.box)
 }
 
-// Record finds one message that the session sent or got.
+// Record finds one message that the session sent or got, or that this process's own hidden session did.
 func (me *Member) Record(ctx context.Context, id string) (Record, error) {
-	for _, box := range me.boxes() {
+	boxes := me.boxes()
+	if own, err := me.mesh.Registry.Find(ctx, me.mesh.identity()); err == nil && own.ID != me.ID {
+		boxes = append(boxes, me.mesh.boxOf(own))
+	}
+	for _, box := range boxes {
 		if message := cmp.Or(box.Sent(id), box.Received(id)); message != nil {
 			return me.mesh.record(ctx, box, message, &names{registry: me.mesh.Registry}), nil
 		}
@@ -108,7 +112,7 @@ func (me *Member) Log(ctx context.Context, filter LogFilter) ([]Record, error) {
 		}
 	}
 	if wanted != "" && !peerSeen {
-		if _, err := me.mesh.Registry.Resolve(wanted); err != nil {
+		if _, err := me.mesh.resolve(wanted); err != nil {
 			return nil, err
 		}
 	}

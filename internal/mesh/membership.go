@@ -3,7 +3,6 @@ package mesh
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"session-bridge/internal/fault"
 	"session-bridge/internal/mailbox"
@@ -17,15 +16,17 @@ func (m *Mesh) Start(ctx context.Context, options peers.StartOptions) (*Member, 
 			return nil, "", err
 		}
 	}
-	before, _ := m.Self(ctx)
+	before, _ := m.own(ctx)
 	if before != nil {
 		m.Registry.MarkUsed(before.ID)
 	}
 	m.Sweep(ctx)
 	me, origin, err := m.start(ctx, m.identity(), options)
-	if origin == peers.TakenOver && before != nil && before.Kind != peers.Shell {
+	if origin == peers.TakenOver && before != nil && before.Kind.Traits().HasClient {
 		// The client has changed over, and nothing could resume the session that it leaves.
-		_, err = before.Stop(ctx)
+		if !m.Registry.Discard(ctx, before.ID, func(*peers.Session) bool { return true }) {
+			_, err = before.Stop(ctx)
+		}
 	}
 	return me, origin, err
 }
@@ -44,23 +45,12 @@ func (m *Mesh) start(ctx context.Context, who peers.Identity, options peers.Star
 // SetShare replaces the groups that peers may read.
 func (me *Member) SetShare(ctx context.Context, groups []string) (err error) {
 	me.Session, err = me.mesh.Registry.Update(ctx, me.ID, func(session *peers.Session) error {
+		// Choosing what to share is as good as a start.
+		session.Unstarted, session.Automatic = false, false
 		session.Share = append([]string{}, slices.Compact(slices.Sorted(slices.Values(groups)))...)
 		return nil
 	})
 	return err
-}
-
-// Peer resolves a session to write to. One that has stopped is an error.
-func (m *Mesh) Peer(idOrName string) (*peers.Session, error) {
-	peer, err := m.Registry.Resolve(strings.TrimPrefix(idOrName, "@"))
-	if err == nil && peer.Stopped() {
-		return nil, hasStopped(peer)
-	}
-	return peer, err
-}
-
-func hasStopped(peer *peers.Session) *fault.Error {
-	return fault.New(fault.PeerAway, "%s has stopped", peer.Label()).WithHint("Nothing is kept for it. `bridge peers` (mesh_peers) shows who is here.").With("kept", false)
 }
 
 // joinFor is Join for talking to a peer, which must be another session.
@@ -84,7 +74,7 @@ func (m *Mesh) Connect(ctx context.Context, idOrName string) (*Member, *peers.Se
 	if err != nil {
 		return nil, nil, err
 	}
-	if peer.Kind == peers.Remote {
+	if !peer.Kind.Traits().Local {
 		return me, peer, me.invite(peer)
 	}
 	return me, peer, me.connect(peer)
@@ -94,7 +84,7 @@ func (m *Mesh) Connect(ctx context.Context, idOrName string) (*Member, *peers.Se
 // Only a new connection does, or two sessions would echo for ever.
 func (me *Member) connect(peer *peers.Session) error {
 	isNew, err := me.mesh.Registry.Connect(me.Session, peer)
-	if err != nil || !isNew || peer.Kind != peers.Foreign {
+	if err != nil || !isNew || peer.Kind.Traits().Ours {
 		return err
 	}
 	if err = me.post(peer, me.box.Compose(peer.ID, mailbox.Ping, "connected")); err != nil {
@@ -105,7 +95,7 @@ func (me *Member) connect(peer *peers.Session) error {
 
 // Disconnect undoes Connect, and reports whether there was a connection.
 func (me *Member) Disconnect(idOrName string) (*peers.Session, bool, error) {
-	peer, err := me.mesh.Registry.Resolve(strings.TrimPrefix(idOrName, "@"))
+	peer, err := me.mesh.resolve(idOrName)
 	if err != nil {
 		return nil, false, err
 	}
@@ -127,6 +117,16 @@ type Farewell struct {
 	Told []string `json:"told"`
 	// Returned counts the messages that went back to their senders.
 	Returned int `json:"returned"`
+}
+
+// Stop ends this process's session, even one that nobody has started or used.
+func (m *Mesh) Stop(ctx context.Context) (*Member, Farewell, error) {
+	me, err := m.own(ctx)
+	if err != nil {
+		return nil, Farewell{}, err
+	}
+	farewell, err := me.Stop(ctx)
+	return me, farewell, err
 }
 
 // Stop ends the session for good. Its history stays.

@@ -10,12 +10,14 @@ import (
 	"os"
 	"sync"
 
+	"session-bridge/internal/agent"
 	"session-bridge/internal/config"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/proc"
 	"session-bridge/internal/statedir"
+	"session-bridge/internal/wake"
 	"session-bridge/internal/watch"
 )
 
@@ -33,6 +35,8 @@ type Options struct {
 	Warn func(line string)
 	// EditorNames returns a function that names the live editor of a folder.
 	EditorNames func() func(folder string) string
+	// WorkingFolder returns the folder that the session works in while its client is in another.
+	WorkingFolder func(current string) string
 }
 
 // Mesh is one process's part in the mesh. It is safe for concurrent use.
@@ -43,6 +47,10 @@ type Mesh struct {
 	mu        sync.Mutex
 	box       *mailbox.Box
 	residence *residence
+	// threads has a Mesh for each of a daemon's threads that has called this process.
+	threads map[string]*Mesh
+	// lastHeld is the mail that was not offered at the last look, for the trace.
+	lastHeld map[wake.Held]bool
 }
 
 // New touches no file.
@@ -58,8 +66,26 @@ type Member struct {
 	box  *mailbox.Box
 }
 
-// Self returns this process's session, or fails with not_started.
-func (m *Mesh) Self(ctx context.Context) (*Member, error) {
+// ForThread returns the Mesh of one of the threads that share this process's client. For "" that is m itself.
+func (m *Mesh) ForThread(thread string) *Mesh {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if thread == "" || m.Who.Client == nil || m.Who.Client.Thread == thread {
+		return m
+	}
+	if m.threads[thread] == nil {
+		options := m.Options
+		options.Who.Client, options.Who.Conversation = &agent.Client{ID: m.Who.Client.ID, Thread: thread}, thread
+		if m.threads == nil {
+			m.threads = map[string]*Mesh{}
+		}
+		m.threads[thread] = New(options)
+	}
+	return m.threads[thread]
+}
+
+// own returns this process's session, also one that its model knows nothing of.
+func (m *Mesh) own(ctx context.Context) (*Member, error) {
 	session, err := m.Registry.Find(ctx, m.identity())
 	if err != nil {
 		return nil, err
@@ -67,21 +93,40 @@ func (m *Mesh) Self(ctx context.Context) (*Member, error) {
 	return m.member(session), nil
 }
 
+// inUse reports whether the session has been started or reached.
+func (me *Member) inUse() bool {
+	return !me.Unstarted || me.Stopped() || me.mesh.Registry.Used(me.Session)
+}
+
+// ifInUse hides a session that has been neither started nor reached.
+func ifInUse(me *Member, err error) (*Member, error) {
+	if err == nil && !me.inUse() {
+		return nil, fault.From(peers.NotStarted()).
+			WithHint("Peers can reach this session as %s all the same, and asking one starts it. So does /bridge start (mesh_start).", me.Name)
+	}
+	return me, err
+}
+
+// Self returns this process's session, or fails with not_started.
+func (m *Mesh) Self(ctx context.Context) (*Member, error) { return ifInUse(m.own(ctx)) }
+
 // Observe is Self for looking only, as peers.Registry.Observe has it.
 func (m *Mesh) Observe(ctx context.Context, stoppedToo bool) (*Member, error) {
 	session, err := m.Registry.Observe(ctx, m.identity(), stoppedToo)
 	if err != nil {
 		return nil, err
 	}
-	return m.member(session), nil
+	return ifInUse(m.member(session), nil)
 }
 
 // Join is Self that starts the session if need be.
 func (m *Mesh) Join(ctx context.Context) (*Member, error) { return m.join(ctx, peers.StartOptions{}) }
 
 func (m *Mesh) join(ctx context.Context, options peers.StartOptions) (*Member, error) {
-	me, err := m.Self(ctx)
+	me, err := m.own(ctx)
 	switch who := m.identity(); {
+	case err == nil && me.Unstarted:
+		me, _, err = m.Start(ctx, options)
 	case err == nil && (options.Implicit || !me.Implicit):
 		m.Registry.MarkUsed(me.ID)
 	case err == nil:
@@ -109,6 +154,12 @@ func (m *Mesh) SessionID() string {
 	}
 	return m.box.ID
 }
+
+// Client is the one that this process acts for, or nil.
+func (m *Mesh) Client() *agent.Client { return m.identity().Client }
+
+// ForAgent reports whether this process is an agent's own server or hook.
+func (m *Mesh) ForAgent() bool { return m.ForClient && m.identity().Kind.Traits().HasHooks }
 
 func (m *Mesh) identity() peers.Identity {
 	m.mu.Lock()
@@ -142,8 +193,17 @@ func (m *Mesh) boxOf(session *peers.Session) *mailbox.Box {
 
 var ownKey = sync.OnceValue(func() string {
 	self, _ := proc.Find(os.Getpid())
-	return peers.ClientKey(&self)
+	return peers.ClientKey(&agent.Client{ID: self})
 })
+
+// inAgent reports whether this process acts for the session's own client, and that has our hooks.
+func (me *Member) inAgent() bool {
+	who := me.mesh.identity()
+	return me.Kind.Traits().HasHooks && who.Explicit == "" && who.Client.Same(me.Client)
+}
+
+// forAgent is inAgent for a process whose results go straight to the model.
+func (me *Member) forAgent() bool { return me.mesh.ForClient && me.inAgent() }
 
 func holderRole(holder string) peers.Role { return peers.Role("holder/" + holder) }
 

@@ -80,11 +80,11 @@ func (m *Mesh) checkReachable(peer *peers.Session) error {
 func (m *Mesh) ServeStandIn(ctx context.Context, id string, serve Server) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	_ = os.Mkdir(m.callsFolder(id), statedir.DirMode)
-	_ = m.await(ctx, m.callsFolder(id), false, func(bool) (progress, error) {
+	_ = os.Mkdir(m.Registry.CallsFolder(id), statedir.DirMode)
+	_ = m.await(ctx, false, func(bool) (progress, error) {
 		m.serveCalls(ctx, id, serve, &running)
 		return nothing, nil
-	})
+	}, m.Registry.CallsFolder(id))
 }
 
 // EndStandIn ends a stand-in whose session has stopped. The mail that it holds goes back.

@@ -44,35 +44,49 @@ var headerLike = sync.OnceValue(func() *regexp.Regexp {
 		`^TYPE=(?:query|response|note|ping|session-ended|undeliverable|unanswered)\b`)
 })
 
-// Fenced shows a model the message from a byte offset on, in about budget bytes.
-func Fenced(m *mailbox.Message, offset, budget int) string {
-	rest := m.Content[offset:]
+// fit escapes and frames content from a byte offset on, in about budget bytes. It returns the offset at which it stopped.
+func fit(content string, offset, budget int, frame func(string) string) (framed string, end int) {
 	for size := budget; ; size = size * 3 / 4 {
-		part := text.Head(rest, size)
-		var more []string
-		if len(part) < len(rest) {
-			more = []string{"TRUNCATED=true", fmt.Sprint("NEXT_OFFSET=", offset+len(part))}
-		}
+		part := text.Head(content[offset:], size)
 		escaped := part
 		if strings.Contains(part, "=") {
 			escaped = headerLike().ReplaceAllString(part, `\$0`)
 		}
-		fenced := text.Fence(escaped)
-		if len(fenced) > budget+100 && size > 100 {
-			continue
+		if framed = frame(escaped); len(framed) <= budget+100 || size <= 100 {
+			return framed, offset + len(part)
 		}
-		if more != nil {
-			fenced += fmt.Sprintf("\nThe text is cut. mesh_log with id %q and offset %d gives the rest.", m.ID, offset+len(part))
-		}
-		return text.ForModel(headers(m, more...)) + fenced
 	}
+}
+
+func cutNotice(m *mailbox.Message, end int) string {
+	return fmt.Sprintf("The text is cut. mesh_log with id %q and offset %d gives the rest.", m.ID, end)
+}
+
+// Fenced shows a model the message with its headers, from a byte offset on, in about budget bytes.
+func Fenced(m *mailbox.Message, offset, budget int) string {
+	fenced, end := fit(m.Content, offset, budget, text.Fence)
+	if end == len(m.Content) {
+		return text.ForModel(headers(m)) + fenced
+	}
+	return text.ForModel(headers(m, "TRUNCATED=true", fmt.Sprint("NEXT_OFFSET=", end))) + fenced + "\n" + cutNotice(m, end)
 }
 
 // Overhead is the most that ForModel adds to its budget.
 const Overhead = 2500
 
+// AsAnswer is ForModel for the result of the call that asked.
+func (d *Delivery) AsAnswer(budget int) string {
+	if d.forAgent && !d.announced {
+		return d.briefAnswer(budget)
+	}
+	return d.ForModel(budget)
+}
+
 // ForModel is the message as a model gets it: whose words these are, the message, and what to do about it.
 func (d *Delivery) ForModel(budget int) string {
+	if d.forAgent {
+		return d.Brief(budget)
+	}
 	lead, next := d.framing()
 	if d.Metadata.FromHost != "" {
 		lead += " " + RemoteNotice(d.Metadata.FromHost)
@@ -96,7 +110,7 @@ func (d *Delivery) framing() (lead, next string) {
 	switch {
 	case d.orphan:
 		return "A question from " + peer + "." + caveat, "That session has since stopped, so no answer can reach it."
-	case d.Type == mailbox.Query:
+	case d.Type.Traits().NeedsAnswer:
 		return "A question from " + peer + "." + caveat, fmt.Sprintf("It is waiting. Answer with mesh_reply (id %q), from what you know of this project and with real code where that helps. "+
 			"Only that call reaches it. If you can't answer, reply to say so.", d.ID)
 	case d.Type == mailbox.Response && d.Earlier != nil:

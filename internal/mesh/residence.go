@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"session-bridge/internal/agent"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
 )
@@ -28,13 +29,18 @@ func (r *residence) moveTo(m *Mesh, session *peers.Session) {
 	if m.Who.Explicit != "" {
 		m.Who.Explicit, roles = session.ID, append(roles, peers.Guest)
 	}
-	_ = os.Mkdir(m.callsFolder(session.ID), statedir.DirMode)
+	_ = os.Mkdir(m.Registry.CallsFolder(session.ID), statedir.DirMode)
 	release, err := (&Member{Session: session, mesh: m}).take(roles...)
 	if err != nil {
 		return
 	}
+	r.change(session.ID, release)
+}
+
+// change gives up the last session's locks for those of another, or of none.
+func (r *residence) change(session string, release func()) {
 	r.release()
-	r.session, r.release = session.ID, release
+	r.session, r.release = session, release
 	select {
 	case r.moved <- struct{}{}:
 	default:
@@ -72,10 +78,10 @@ func (m *Mesh) stay(ctx context.Context, r *residence, serve Server, calls *sync
 	m.mu.Unlock()
 	var folders []string
 	if id != "" {
-		folders = append(folders, m.callsFolder(id))
+		folders = append(folders, m.Registry.CallsFolder(id))
 	}
 	// A hook, or a command in the client's shell, may start or change the session.
-	followsClient := who.Kind == peers.Claude && who.Explicit == "" && who.Client != nil
+	followsClient := who.Kind.Traits().HasHooks && who.Explicit == "" && who.Client != nil
 	clientFolder := m.Registry.ClientFolder(who.Client)
 	if followsClient {
 		folders = append(folders, clientFolder)
@@ -88,7 +94,7 @@ func (m *Mesh) stay(ctx context.Context, r *residence, serve Server, calls *sync
 	}
 	hourly := time.NewTicker(time.Hour)
 	defer hourly.Stop()
-	var inboxSeen, clientSeen time.Time
+	var inboxSeen time.Time
 	for {
 		if id != "" {
 			m.serveCalls(ctx, id, serve, calls)
@@ -100,11 +106,8 @@ func (m *Mesh) stay(ctx context.Context, r *residence, serve Server, calls *sync
 				}
 			}
 		}
-		if changed := statedir.ModTime(clientFolder); followsClient && !changed.Equal(clientSeen) {
-			if session := m.Registry.OfClient(who.Client); session != nil {
-				clientSeen = changed
-				m.member(session)
-			}
+		if followsClient {
+			m.followClient(r, who.Client, id)
 		}
 		select {
 		case <-ctx.Done():
@@ -117,6 +120,19 @@ func (m *Mesh) stay(ctx context.Context, r *residence, serve Server, calls *sync
 				m.Registry.MarkUsed(id)
 				m.Sweep(ctx)
 			}
+		}
+	}
+}
+
+// followClient moves to the client's session. If the session that it serves has moved to another client, it leaves that.
+func (m *Mesh) followClient(r *residence, client *agent.Client, served string) {
+	if session := m.Registry.OfClient(client); session != nil {
+		m.member(session)
+	} else if last := m.Registry.LastOfClient(client); served != "" && last != nil && last.ID == served && !client.Same(last.Client) {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if r.session == served {
+			r.change("", func() {})
 		}
 	}
 }

@@ -12,6 +12,8 @@ import (
 	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
+	"session-bridge/internal/trace"
+	"session-bridge/internal/wake"
 )
 
 // CheckText refuses what can't be a message's text.
@@ -32,22 +34,35 @@ type Sent struct {
 	*mailbox.Message
 	Peer *peers.Session `json:"-"`
 
-	registry peers.Registry
+	mesh *Mesh
 }
 
-// PeerState tells when the peer will see the message.
-func (s Sent) PeerState() peers.State { return s.registry.State(s.Peer) }
+// DeliveryHint says when the peer will see the message.
+func (s Sent) DeliveryHint() string { return s.mesh.deliveryHint(s.Peer) }
+
+// ByAgent reports whether an agent's model has sent the message, through its own server.
+func (s Sent) ByAgent() bool { return s.mesh.ForAgent() }
 
 func (me *Member) post(peer *peers.Session, m *mailbox.Message) error {
 	err := me.box.Send(m)
 	if errors.Is(err, mailbox.ErrNoInbox) {
 		return hasStopped(peer)
+	} else if err == nil {
+		me.noteSent(m)
 	}
 	return err
 }
 
+// noteSent has the next hook show the user a message that their agent has sent.
+func (me *Member) noteSent(m *mailbox.Message) {
+	trace.Log("sent", "message", m.ID, "type", m.Type, "from", m.From, "to", m.To)
+	if !m.Type.Traits().Hidden && me.inAgent() {
+		me.tell(wake.Exchanged{ID: m.ID})
+	}
+}
+
 func (me *Member) sent(peer *peers.Session, m *mailbox.Message) Sent {
-	return Sent{m, peer, me.mesh.Registry}
+	return Sent{m, peer, me.mesh}
 }
 
 // Send sends a note, which needs no answer.
@@ -145,13 +160,13 @@ func (me *Member) reply(ctx context.Context, id, content, failure string) (Sent,
 	}
 	me.mesh.Registry.MarkUsed(me.ID)
 	// The bash plugin asks its follow-up questions as responses, and waits for one to each.
-	if question.Type != mailbox.Query && peer.Kind != peers.Foreign {
+	if !question.Type.Traits().NeedsAnswer && peer.Kind.Traits().Ours {
 		return me.note(peer, content, id)
 	}
 	answer := me.box.Compose(peer.ID, mailbox.Response, content)
 	answer.InReplyTo, answer.Metadata.Error = &id, failure
 	told := me.mesh.Dir.Session(me.ID, "told", peer.ID+"."+strconv.Itoa(me.Context))
-	if answer.Metadata.FreshContext = me.Context > 0 && !statedir.Exists(told); answer.Metadata.FreshContext && peer.Kind == peers.Foreign {
+	if answer.Metadata.FreshContext = me.Context > 0 && !statedir.Exists(told); answer.Metadata.FreshContext && !peer.Kind.Traits().Ours {
 		answer.Content = text.Head("("+FreshContextNotice+")\n\n"+content, mailbox.MaxText)
 	}
 	switch err := me.box.Answer(ctx, question, answer); {
@@ -165,6 +180,7 @@ func (me *Member) reply(ctx context.Context, id, content, failure string) (Sent,
 	if answer.Metadata.FreshContext {
 		_ = statedir.Touch(told)
 	}
+	me.noteSent(answer)
 	return me.sent(peer, answer), nil
 }
 

@@ -44,12 +44,16 @@ func (m *Mesh) Sweep(ctx context.Context) {
 // sweepSession returns how many files of history the session keeps.
 func (m *Mesh) sweepSession(ctx context.Context, id string, unusedSince, historySince time.Time) int {
 	session := m.Registry.Recall(id)
-	if session == nil || session.Kind == peers.Foreign {
+	if session == nil || !session.Kind.Traits().Ours {
 		// What we recorded about a foreign session's questions.
 		left := mailbox.Open(m.Dir, mailbox.Owner{ID: id}).Prune(historySince)
 		_ = os.Remove(m.Dir.History(id, "outcomes"))
 		_ = os.Remove(m.Dir.History(id))
 		return left
+	}
+	away := func(session *peers.Session) bool { return m.Registry.State(session) == peers.Away }
+	if session.Unstarted && away(session) && m.Registry.Discard(ctx, id, away) {
+		return 0
 	}
 	box := m.boxOf(session)
 	expired := func(session *peers.Session) bool { return m.Registry.Expired(session, unusedSince) }
@@ -61,7 +65,7 @@ func (m *Mesh) sweepSession(ctx context.Context, id string, unusedSince, history
 	} else if expired(session) {
 		_, _ = (&Member{session, m, box}).end(ctx, mailbox.ReasonExpired, expired)
 	} else {
-		statedir.RemoveOlder(m.callsFolder(id), time.Now().Add(-statedir.TempMaxAge))
+		statedir.RemoveOlder(m.Registry.CallsFolder(id), time.Now().Add(-statedir.TempMaxAge))
 	}
 	left := box.Prune(historySince)
 	if stopped, _ := time.Parse(time.RFC3339, session.StoppedAt); session.Stopped() && left == 0 && stopped.Before(historySince) {
@@ -75,7 +79,7 @@ func (m *Mesh) Inspect() (broken []error) {
 	for _, id := range m.Registry.IDs() {
 		if session, err := m.Registry.Get(id); errors.Is(err, peers.ErrBroken) {
 			broken = append(broken, err)
-		} else if err == nil && session.Kind != peers.Foreign && session.Kind != peers.Remote {
+		} else if err == nil && session.Kind.Traits().Runnable() {
 			(&Member{session, m, mailbox.Open(m.Dir, ownerOf(session))}).handleAllControl()
 		}
 	}

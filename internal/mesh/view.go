@@ -9,9 +9,11 @@ import (
 	"strings"
 	"sync"
 
+	"session-bridge/internal/agent"
 	"session-bridge/internal/gitdir"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
+	"session-bridge/internal/wake"
 )
 
 // View is a session as others see it.
@@ -21,10 +23,16 @@ type View struct {
 	ProjectName string      `json:"projectName"`
 	ProjectPath string      `json:"projectPath"`
 	State       peers.State `json:"state"`
-	Kind        peers.Kind  `json:"kind"`
-	You         bool        `json:"you"`
-	Branch      string      `json:"branch"`
-	Summary     string      `json:"summary"`
+	// Reason says why the session sees no mail now, if the state alone does not.
+	Reason string     `json:"reason,omitempty"`
+	Kind   peers.Kind `json:"kind"`
+	// Agent is the kind if that is an agent's, or "".
+	Agent string `json:"agent"`
+	// Started is false for a session that only its client's hooks have made.
+	Started bool   `json:"started"`
+	You     bool   `json:"you"`
+	Branch  string `json:"branch"`
+	Summary string `json:"summary"`
 	// Pending counts its waiting mail.
 	Pending int      `json:"pending"`
 	Share   []string `json:"share"`
@@ -38,32 +46,70 @@ type View struct {
 func (m *Mesh) View(session *peers.Session) View {
 	view := m.view(session, m.SessionID())
 	if view.Host == "" {
-		view.Editor = m.EditorNames()(session.Folder)
+		view.Editor = m.EditorNames()(view.ProjectPath)
 	}
 	return view
 }
 
 func (m *Mesh) view(session *peers.Session, myID string) View {
 	view := View{
-		SessionID: session.ID, Name: session.Name, ProjectName: session.ProjectName, ProjectPath: session.Folder,
-		State: m.Registry.State(session), Kind: session.Kind, You: session.ID == myID, Summary: session.Summary,
+		SessionID: session.ID, Name: session.Name, ProjectName: session.ProjectName, ProjectPath: session.WorkingFolder(),
+		Kind: session.Kind, Started: !session.Unstarted, You: session.ID == myID, Summary: session.Summary,
 		Pending: m.boxOf(session).Pending(), Share: append([]string{}, session.Share...),
+	}
+	view.State, view.Reason = m.stateAndReason(session)
+	if session.Kind.Traits().HasHooks {
+		view.Agent = string(session.Kind)
+	}
+	if session.Unstarted {
+		view.Share = m.SharedWith(m.Repository(), session)
 	}
 	if view.State == peers.Away {
 		view.Pending += m.boxOf(session).Held()
 	}
-	if session.Kind == peers.Remote {
+	if !session.Kind.Traits().Local {
 		m.addRemoteStatus(&view, session)
-	} else if strings.HasPrefix(session.Folder, "/") {
-		view.Branch = gitdir.Branch(session.Folder)
+	} else if strings.HasPrefix(view.ProjectPath, "/") {
+		view.Branch = gitdir.Branch(view.ProjectPath)
 	}
 	return view
+}
+
+// stateAndReason is peers.Registry.StateAndReason that also says why an agent's idle client would not be woken.
+func (m *Mesh) stateAndReason(session *peers.Session) (peers.State, string) {
+	state, reason := m.Registry.StateAndReason(session)
+	if state != peers.Idle || reason != "" || !session.Kind.Traits().HasHooks || session.Client == nil {
+		return state, reason
+	}
+	const untilPrompt = ", so mail comes with its user's next prompt"
+	_, wakeable := session.Kind.Agent().(agent.Waker)
+	switch record := (&Member{Session: session, mesh: m}).wakeState(); {
+	case !wakeable:
+		return state, "its agent can't be woken" + untilPrompt
+	case m.Settings().WakesPerHour == 0:
+		return state, "wakesPerHour is 0" + untilPrompt
+	case record.Paused:
+		return state, "waking is paused by the hourly limit" + untilPrompt
+	case record.Refused:
+		return state, "one of its own hooks refused the last wake" + untilPrompt
+	case slices.ContainsFunc(record.Offers, func(offer wake.Offer) bool { return offer.Stage == wake.Sent }):
+		return state, "its client has yet to act on the last wake"
+	}
+	return state, "no hook waits to wake it" + untilPrompt
+}
+
+// listed reports whether `peers` can show a session. One that was never used is only waiting to be swept once it is away.
+func (m *Mesh) listed(session *peers.Session) bool {
+	if !session.Unstarted {
+		return !session.Implicit
+	}
+	return !m.unlisted(session) && (m.Registry.State(session) != peers.Away || m.Registry.Used(session))
 }
 
 // Peers lists the sessions by name, with those that are away last. Without all, an away one is listed only if mail waits for it.
 func (m *Mesh) Peers(ctx context.Context, all bool) []View {
 	myID := ""
-	if me, err := m.Self(ctx); err == nil {
+	if me, err := m.own(ctx); err == nil {
 		myID = me.ID
 	}
 	ids := m.Registry.IDs()
@@ -73,7 +119,7 @@ func (m *Mesh) Peers(ctx context.Context, all bool) []View {
 		workers.Go(func() {
 			for i := worker; i < len(ids); i += count {
 				var session *peers.Session
-				if session, failures[i] = m.Registry.Get(ids[i]); failures[i] == nil && !session.Implicit {
+				if session, failures[i] = m.Registry.Get(ids[i]); failures[i] == nil && m.listed(session) {
 					views[i] = m.view(session, myID)
 				}
 			}
@@ -135,12 +181,12 @@ func (me *Member) Status() Status {
 	}
 	status.View, status.SetAside = me.mesh.View(me.Session), me.mesh.Dir.Quarantined(me.ID)
 	status.Inbox.Pending, status.Inbox.Unanswered, status.Outbox.Sent = status.Pending, len(status.UnansweredIDs), me.box.SentCount()
-	status.WakesPaused = me.Client != nil && me.wakes().paused()
+	status.WakesPaused = me.Client != nil && me.wakeState().Paused
 	return status
 }
 
-// AwayWithMail returns the away sessions of this process's folder for which mail waits.
-func (m *Mesh) AwayWithMail() []View {
+// awayWithMail returns the away sessions of this process's folder for which mail waits.
+func (m *Mesh) awayWithMail() []View {
 	var views []View
 	for _, session := range m.Registry.InFolder(m.identity().Folder) {
 		if view := m.view(session, ""); view.State == peers.Away && view.Pending > 0 {

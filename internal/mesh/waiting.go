@@ -1,8 +1,10 @@
 package mesh
 
 import (
+	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"session-bridge/internal/fault"
 	"session-bridge/internal/mailbox"
@@ -21,6 +23,8 @@ type waiting struct {
 	shown string
 	// looked is set after the first look at the peer, which is on the path of every round trip.
 	looked bool
+	// blockedSince is when the peer was first seen blocked, or zero while it is not.
+	blockedSince time.Time
 }
 
 func (w *waiting) look(ctx context.Context, round bool) (progress, error) {
@@ -38,7 +42,7 @@ func (w *waiting) look(ctx context.Context, round bool) (progress, error) {
 	for m := range w.box.Waiting() {
 		if w.handleControl(m) {
 			continue
-		} else if m.Type == mailbox.Query && !w.Undisturbed {
+		} else if m.Type.Traits().NeedsAnswer && !w.Undisturbed {
 			questions = append(questions, m)
 		} else if m.Type == mailbox.Unanswered && m.Concerns() == w.Question.ID && m.From == w.Question.To {
 			notice = m
@@ -51,11 +55,14 @@ func (w *waiting) look(ctx context.Context, round bool) (progress, error) {
 	case state == peers.Stopped:
 		return done, hasStopped(w.peer)
 	case state == peers.Away:
-		return done, fault.New(fault.PeerAway, "%s is away: its client has ended", w.peer.Label()).
-			WithHint("The question is kept, and reaches it when it is resumed. Don't ask again: `bridge wait %s` (mesh_wait) then gives the answer.%s", w.Question.ID, forkHint(w.peer)).With("kept", true)
+		return done, w.mesh.withLivePeers(fault.New(fault.PeerAway, "%s is away: its client has ended", w.peer.Label()).
+			WithHint("The question is kept, and reaches it when it is resumed. Don't ask again: `bridge wait %s` (mesh_wait) then gives the answer.%s", w.Question.ID, w.mesh.forkHint(w.peer)).With("kept", true))
 	case notice != nil:
 		w.consume(notice)
 		return done, fault.New(Unanswered, "%s %s", w.peer.Name, silence(notice.Metadata.Reason)).WithHint("%s", stands(w.Question))
+	case round && w.blockedTooLong(state):
+		return done, fault.New(PeerBlocked, "%s can't answer now: %s", w.peer.Name, w.situation(ctx)).
+			WithHint("Tell the user, who may not know that it needs them. %s", stands(w.Question))
 	case round && w.box.StateOf(ctx, w.Question) == mailbox.Undeliverable && w.box.Outcome(w.Question.ID) == nil:
 		return done, fault.New(Undeliverable, "the question is no longer in the inbox of %s", w.peer.Label()).WithHint("Ask again. `bridge doctor` lists files that were set aside.")
 	}
@@ -68,13 +75,22 @@ func (w *waiting) look(ctx context.Context, round bool) (progress, error) {
 	return w.interrupt(questions)
 }
 
+func (w *waiting) blockedTooLong(state peers.State) bool {
+	if state != peers.Blocked {
+		w.blockedSince = time.Time{}
+		return false
+	}
+	w.blockedSince = cmp.Or(w.blockedSince, time.Now())
+	return w.UnlessBlocked && time.Since(w.blockedSince) >= BlockedPatience
+}
+
 // interrupt ends the wait with an incoming question, or two sessions that ask each other would both wait in vain.
 func (w *waiting) interrupt(questions []*mailbox.Message) (result progress, err error) {
 	for _, m := range questions {
 		if result = soon; w.yields(asAsker, m) {
 			break
 		}
-		if w.Incoming, err = w.claimForCall(m.ID); w.Incoming != nil || err != nil {
+		if w.Incoming, err = w.claimForCall(m.ID, false); w.Incoming != nil || err != nil {
 			return done, err
 		}
 	}
@@ -107,7 +123,7 @@ func (w *waiting) conclude(ctx context.Context, outcome *mailbox.Message) (progr
 		w.consume(outcome)
 		return done, w.failure(outcome)
 	}
-	answer, err := w.claim(outcome.ID)
+	answer, err := w.claimForCall(outcome.ID, true)
 	if answer == nil && err == nil {
 		if w.box.StateOf(ctx, outcome) == mailbox.Queued {
 			return soon, nil // Its sender, or another wait, holds it for a moment.
@@ -131,31 +147,29 @@ func (w *waiting) failure(outcome *mailbox.Message) error {
 
 // situation says in a few words why there is no answer yet.
 func (w *waiting) situation(ctx context.Context) string {
-	state := w.mesh.Registry.State(w.peer)
 	switch delivered := w.box.StateOf(ctx, w.Question) != mailbox.Queued; {
-	case delivered && state == peers.Blocked:
-		return "delivered, but it is blocked at a dialog, waiting for its user"
+	case delivered && w.mesh.Registry.State(w.peer) == peers.Blocked:
+		return "delivered, but " + w.mesh.deliveryHint(w.peer)
 	case delivered:
 		return "delivered, and not yet answered"
 	}
-	return "queued; " + DeliveryHint(state)
+	return "queued; " + w.mesh.deliveryHint(w.peer)
 }
 
-// DeliveryHint says when a session in that state will see a queued message.
-func DeliveryHint(state peers.State) string {
-	switch state {
-	case peers.Listening:
-		return "it is listening"
-	case peers.Busy:
-		return "it is busy, and will see it after its current tool call"
-	case peers.Blocked:
-		return "it is blocked at a dialog, waiting for its user"
-	case peers.Idle:
-		return "it is idle, and will see it when it next looks"
-	case peers.Away:
-		return "it is away, and will see it when it is resumed"
-	case peers.Stopped:
-		return "it has stopped"
+var deliveryHints = map[peers.State]string{
+	peers.Listening: "it is listening",
+	peers.Busy:      "it is busy, and will see it after its current tool call",
+	peers.Blocked:   "it is blocked at a dialog, waiting for its user",
+	peers.Idle:      "it is idle, and will see it when it next looks",
+	peers.Away:      "it is away, and will see it when it is resumed",
+	peers.Stopped:   "it has stopped",
+}
+
+// deliveryHint says when a session will see a queued message.
+func (m *Mesh) deliveryHint(session *peers.Session) string {
+	state, reason := m.stateAndReason(session)
+	if reason != "" && reason != peers.AtDialog {
+		return "it is " + string(state) + ": " + reason
 	}
-	return "whether it is listening can't be told"
+	return cmp.Or(deliveryHints[state], "whether it is listening can't be told")
 }

@@ -15,7 +15,7 @@ func (r Registry) connectionPath(id, peer string) string {
 // Connect makes two sessions list each other, and reports whether that is new to the first.
 func (r Registry) Connect(session, peer *Session) (bool, error) {
 	known := statedir.Exists(r.connectionPath(session.ID, peer.ID))
-	if peer.Kind != Foreign {
+	if peer.Kind.Traits().Ours {
 		if err := statedir.Touch(r.connectionPath(peer.ID, session.ID)); err != nil {
 			return false, r.Dir.Explain(err)
 		}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-	"strconv"
 
+	"session-bridge/internal/agent"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/gitdir"
 	"session-bridge/internal/proc"
@@ -18,38 +18,15 @@ type Identity struct {
 	Explicit string
 	Kind     Kind
 	Folder   string
-	// Client is Claude Code's process, or for another MCP client our own. It is
-	// nil in a shell, and in a sandbox that hides the process.
-	Client       *proc.ID
-	Conversation string
-	// ClaudeConfig and ClaudeRecords are for the manifest.
-	ClaudeConfig, ClaudeRecords string
+	// Identity is empty in a shell. For an MCP client without hooks, the client is our own process.
+	agent.Identity
+	// Title is the name that the user has given the client, if a hook's event has said.
+	Title string
 }
 
 // NotStarted is the error for a process that has no session.
 func NotStarted() error {
 	return fault.New(fault.NotStarted, "the bridge is not started here").WithHint("Start it with /bridge start in Claude Code (mesh_start), or `bridge start` in a shell.")
-}
-
-// ClientKey names a process in a file's name.
-func ClientKey(client *proc.ID) string {
-	if client == nil {
-		return ""
-	}
-	return strconv.Itoa(client.PID) + "." + FitName(client.Start) + "." + FitName(client.Namespace)
-}
-
-// ClientFolder holds what belongs to one client process, and may be removed once that has ended.
-func (r Registry) ClientFolder(client *proc.ID) string {
-	return r.Dir.Clients(ClientKey(client))
-}
-
-func (r Registry) clientLink(client *proc.ID) string {
-	return filepath.Join(r.ClientFolder(client), "session")
-}
-
-func (r Registry) conversationPath(conversation string) string {
-	return r.Dir.ConversationIndex(FitName(conversation))
 }
 
 // Find returns who's session, or NotStarted. A conversation that has been resumed gets its session back here.
@@ -59,7 +36,7 @@ func (r Registry) Find(ctx context.Context, who Identity) (*Session, error) {
 		return session, err
 	}
 	return r.Update(ctx, session.ID, func(session *Session) error {
-		if !r.resumes(who, session) && !runs(who.Client, session) {
+		if !r.resumes(who, session) && !who.Client.Same(session.Client) {
 			return NotStarted()
 		}
 		return r.attach(who, session)
@@ -72,53 +49,30 @@ func (r Registry) lookUp(who Identity) (*Session, error) {
 		session, err := r.Resolve(who.Explicit)
 		if err == nil && session.Stopped() {
 			return nil, fault.New(fault.NotStarted, "%s has stopped", session.Label()).WithHint("Leave out --session and BRIDGE_SESSION_ID, and run `bridge start`.")
-		} else if err == nil && session.Kind == Foreign {
+		} else if err == nil && !session.Kind.Traits().Ours {
 			return nil, fault.New(fault.Unsupported, "%s belongs to the bash plugin or another program", session.Label()).
 				WithHint("Leave out --session and BRIDGE_SESSION_ID, and run `bridge start`. That session can be your peer.")
-		} else if err == nil && session.Kind == Remote {
+		} else if err == nil && !session.Kind.Traits().Local {
 			return nil, fault.New(fault.Unsupported, "%s runs on another host", session.Label()).WithHint("Act as a session of this one. That session can be your peer.")
 		}
 		return session, err
-	case who.Kind == Shell:
+	case !who.Kind.Traits().HasClient:
 		return r.nearestShell(who.Folder)
 	}
 	if session := r.OfClient(who.Client); session != nil {
 		return session, nil
 	}
 	// A conversation that is live in another process keeps its session there.
-	if session := r.ofConversation(who.Conversation); session != nil && (r.State(session) == Away || session.Client.Life() == proc.Unknowable) {
-		return session, nil
+	if session := r.ofConversation(who.Conversation); session != nil && !session.Stopped() {
+		if r.State(session) == Away || (session.Client != nil && session.Client.Life() == proc.Unknowable) {
+			return session, nil
+		}
 	}
 	return nil, NotStarted()
 }
 
-// OfClient returns the session that a client runs, or nil.
-func (r Registry) OfClient(client *proc.ID) *Session {
-	if client == nil {
-		return nil
-	}
-	if session, err := r.Get(statedir.ReadLine(r.clientLink(client))); err == nil && runs(client, session) {
-		return session
-	}
-	return nil
-}
-
-func (r Registry) ofConversation(conversation string) *Session {
-	if conversation == "" {
-		return nil
-	}
-	if session, err := r.Get(statedir.ReadLine(r.conversationPath(conversation))); err == nil && slices.Contains(session.Conversations, conversation) {
-		return session
-	}
-	return nil
-}
-
-func runs(client *proc.ID, session *Session) bool {
-	return client != nil && session.Client != nil && client.Is(*session.Client)
-}
-
 func (r Registry) resumes(who Identity, session *Session) bool {
-	return who.Explicit == "" && who.Client != nil && !runs(who.Client, session) &&
+	return who.Explicit == "" && who.Client != nil && !who.Client.Same(session.Client) &&
 		slices.Contains(session.Conversations, who.Conversation) && r.State(session) == Away
 }
 
@@ -159,10 +113,16 @@ func theOnly(sessions []*Session) (*Session, error) {
 	return sessions[0], nil
 }
 
-// Observe is Find for looking only. In a shell with no session it gives the
-// folder's only one. With stoppedToo it falls back on the one that stopped last.
+// Observe is Find for looking only. In a shell with no session, or only a hidden one, it gives the folder's only
+// one. With stoppedToo it falls back on the one that stopped last.
 func (r Registry) Observe(ctx context.Context, who Identity, stoppedToo bool) (*Session, error) {
 	session, err := r.Find(ctx, who)
+	inShell := who.Explicit == "" && !who.Kind.Traits().HasClient
+	if err == nil && inShell && session.Implicit {
+		if started := r.nearest(who.Folder, isStarted); len(started) == 1 {
+			return started[0], nil
+		}
+	}
 	if !fault.Is(err, fault.NotStarted) {
 		return session, err
 	}
@@ -170,24 +130,35 @@ func (r Registry) Observe(ctx context.Context, who Identity, stoppedToo bool) (*
 	switch {
 	case who.Explicit != "":
 		last, _ = r.Resolve(who.Explicit)
-	case who.Kind != Shell && who.Client != nil:
-		last = r.Recall(statedir.ReadLine(r.clientLink(who.Client)))
-	case who.Kind == Shell:
-		for _, folder := range upwards(who.Folder) {
-			all := r.InFolder(folder)
-			if present := slices.DeleteFunc(slices.Clone(all), (*Session).Stopped); len(present) > 0 {
-				return theOnly(present)
-			}
-			if len(all) > 0 && stoppedToo {
-				last = slices.MaxFunc(all, func(a, b *Session) int {
-					return statedir.ModTime(r.copyPath(a.ID)).Compare(statedir.ModTime(r.copyPath(b.ID)))
-				})
-				break
-			}
+	case !inShell:
+		last = r.LastOfClient(who.Client)
+	default:
+		all := r.nearest(who.Folder, func(s *Session) bool { return !s.Unstarted && (stoppedToo || !s.Stopped()) })
+		if len(all) == 0 {
+			all = r.nearest(who.Folder, func(s *Session) bool { return s.Unstarted && !s.Stopped() && r.Used(s) })
+		}
+		if present := slices.DeleteFunc(slices.Clone(all), (*Session).Stopped); len(present) > 0 {
+			return theOnly(present)
+		} else if len(all) > 0 {
+			last = slices.MaxFunc(all, func(a, b *Session) int {
+				return statedir.ModTime(r.copyPath(a.ID)).Compare(statedir.ModTime(r.copyPath(b.ID)))
+			})
 		}
 	}
 	if stoppedToo && last != nil && last.Stopped() {
 		return last, nil
 	}
 	return nil, err
+}
+
+func isStarted(s *Session) bool { return !s.Implicit && !s.Unstarted && !s.Stopped() }
+
+// nearest returns the wanted sessions of the nearest folder, from this one upwards, that has any.
+func (r Registry) nearest(folder string, wanted func(*Session) bool) []*Session {
+	for _, above := range upwards(folder) {
+		if found := slices.DeleteFunc(r.InFolder(above), func(s *Session) bool { return !wanted(s) }); len(found) > 0 {
+			return found
+		}
+	}
+	return nil
 }

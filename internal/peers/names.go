@@ -25,7 +25,13 @@ func CheckName(name string) error {
 }
 
 // FitName maps any text to a valid name: "Mój projekt" becomes Moj-projekt.
-func FitName(s string) string {
+func FitName(s string) string { return cmp.Or(fitName(s), "session") }
+
+// fitTitle bounds the name that a user has given a client.
+func fitTitle(title string) string { return text.Head(strings.TrimSpace(title), 200) }
+
+// fitName is FitName that gives "" if nothing of the text is left.
+func fitName(s string) string {
 	unaccented := strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Mn, r) {
 			return -1
@@ -33,7 +39,7 @@ func FitName(s string) string {
 		return r
 	}, norm.NFD.String(s))
 	words := strings.FieldsFunc(unaccented, func(r rune) bool { return !statedir.NameRune(r) })
-	return cmp.Or(strings.Trim(text.Head(strings.Join(words, "-"), maxName), ".-"), "session")
+	return strings.Trim(text.Head(strings.Join(words, "-"), maxName), ".-")
 }
 
 func withSuffix(name, suffix string) string {

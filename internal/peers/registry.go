@@ -13,7 +13,6 @@ import (
 	"session-bridge/internal/fault"
 	"session-bridge/internal/filelock"
 	"session-bridge/internal/statedir"
-	"session-bridge/internal/text"
 )
 
 // Registry is the sessions of a state folder.
@@ -104,67 +103,6 @@ func (r Registry) InFolder(folder string) []*Session {
 	return sessions
 }
 
-// named returns the session of ours that has or last had the name, or nil.
-func (r Registry) named(name string) *Session {
-	if session := r.Recall(statedir.ReadLine(r.namePath(name))); session != nil && strings.EqualFold(session.Name, name) {
-		return session
-	}
-	return nil
-}
-
-// Resolve finds a session by its exact id, else by its exact name in any letter case. It may be a stopped one.
-func (r Registry) Resolve(idOrName string) (*Session, error) {
-	if validRemoteName(idOrName) {
-		return r.resolveRemote(idOrName)
-	} else if CheckName(idOrName) != nil {
-		return nil, fault.New(fault.InvalidArgument, `"%s" is no session's id or name`, text.Excerpt(idOrName, 80)).WithHint("`bridge peers` (mesh_peers) lists the sessions.")
-	}
-	if session, err := r.Get(idOrName); !statedir.Missing(err) {
-		if err != nil {
-			return nil, fault.New(fault.Failed, "%w", err).WithHint("Start that session again.")
-		}
-		return session, nil
-	}
-	holder := r.named(idOrName)
-	if holder != nil && !holder.Stopped() && !holder.Implicit {
-		return holder, nil
-	}
-	// Only foreign sessions are in no index.
-	var matches []*Session
-	var names []string
-	for _, session := range r.List() {
-		if session.Kind == Foreign && strings.EqualFold(session.Name, idOrName) {
-			matches = append(matches, session)
-		} else if !session.Implicit {
-			names = append(names, session.Name)
-		}
-	}
-	switch stopped := r.Recall(idOrName); {
-	case len(matches) > 1:
-		return nil, fault.New(fault.Ambiguous, "several sessions are named %s: %s", idOrName, Labels(matches)).WithHint("Use one of their ids.")
-	case len(matches) == 1:
-		return matches[0], nil
-	case stopped != nil:
-		return stopped, nil
-	case holder != nil:
-		return holder, nil
-	}
-	return nil, fault.New(fault.NotFound, "there is no session %s", idOrName).WithHint("%s`bridge peers` (mesh_peers) lists the sessions.", text.DidYouMean(idOrName, names))
-}
-
-// Labels lists sessions for an error's message.
-func Labels(sessions []*Session) string {
-	const most = 20
-	var labels []string
-	for _, session := range sessions {
-		labels = append(labels, session.Label())
-	}
-	if slices.Sort(labels); len(labels) > most {
-		labels = append(labels[:most], fmt.Sprintf("and %d more", len(labels)-most))
-	}
-	return strings.Join(labels, ", ")
-}
-
 func (r Registry) lock(ctx context.Context) (*filelock.Lock, error) {
 	if err := r.Dir.Init(); err != nil {
 		return nil, err
@@ -226,14 +164,21 @@ func (r Registry) Forget(ctx context.Context, session *Session) {
 		return
 	}
 	defer lock.Release()
-	links := []string{r.namePath(session.Name)}
-	for _, conversation := range session.Conversations {
-		links = append(links, r.conversationPath(conversation))
+	r.forget(session)
+}
+
+// unlink removes an index's entry, if it leads to that session.
+func (Registry) unlink(path, id string) {
+	if statedir.ReadLine(path) == id {
+		_ = os.Remove(path)
 	}
-	for _, link := range links {
-		if statedir.ReadLine(link) == session.ID {
-			_ = os.Remove(link)
-		}
+}
+
+// forget is Forget for a caller that holds the lock.
+func (r Registry) forget(session *Session) {
+	r.unlink(r.namePath(session.Name), session.ID)
+	for _, conversation := range session.Conversations {
+		r.unlink(r.conversationPath(conversation), session.ID)
 	}
 	for _, path := range []string{r.folderIndex(session.Folder) + "/" + session.ID, r.folderIndex(session.Folder), r.Dir.LockFile(session.ID)} {
 		_ = os.Remove(path)

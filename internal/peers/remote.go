@@ -13,10 +13,6 @@ import (
 	"session-bridge/internal/text"
 )
 
-// Remote is the kind of a stand-in: the local face of a session on another
-// host. It has an id of its own, and the name name@host. Only the relay reads its inbox.
-const Remote Kind = "remote"
-
 // Address is a session's id on the host that runs it.
 type Address struct {
 	Host string `json:"host"`
@@ -64,7 +60,6 @@ func (r Registry) SaveStandIn(ctx context.Context, session *Session) error {
 	}
 	defer lock.Release()
 	if _, err := r.Get(session.ID); err != nil {
-		session.StartedAt = now()
 		if err := r.create(Identity{Kind: Remote, Folder: session.Folder}, session, ""); err != nil {
 			return r.Dir.Explain(err)
 		}
@@ -94,16 +89,13 @@ func (r Registry) resolveRemote(wanted string) (*Session, error) {
 			names = append(names, session.Name)
 		}
 	}
-	switch {
-	case len(matches) > 1:
-		return nil, fault.New(fault.Ambiguous, "several sessions are named %s: %s", wanted, Labels(matches)).WithHint("Use one of their ids.")
-	case len(matches) == 1:
-		return matches[0], nil
-	case holder != nil:
+	if len(matches) > 0 {
+		return theOneNamed(wanted, matches)
+	} else if holder != nil {
 		return holder, nil
 	}
 	return nil, fault.New(fault.NotFound, "there is no session %s", wanted).
-		WithHint("%s`bridge peers` (mesh_peers) lists the sessions. Another host's appear once `bridge relay` runs there and here.", text.DidYouMean(wanted, names))
+		WithHint("%s"+ListHint+" Another host's appear once `bridge relay` runs there and here.", text.DidYouMean(wanted, names))
 }
 
 // RemoteStatus is what a host last said of one of its sessions, beside what the manifest holds.

@@ -12,20 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"session-bridge/internal/proc"
+	"session-bridge/internal/agent"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
-)
-
-// Kind is what runs a session.
-type Kind string
-
-// A Foreign session is the bash plugin's, or another program's. We never change or sweep one.
-const (
-	Claude  Kind = "claude"
-	MCP     Kind = "mcp"
-	Shell   Kind = "shell"
-	Foreign Kind = "foreign"
 )
 
 // Session is a session's manifest.
@@ -42,16 +31,24 @@ type Session struct {
 	Share   []string `json:"share"`
 	// Implicit marks a shell session that only ask or send made.
 	Implicit bool `json:"implicit,omitempty"`
-	// Client is the process whose end makes the session away. It is nil after a clean end, and for a shell.
-	Client *proc.ID `json:"client,omitempty"`
-	// Conversations are the Claude Code conversations that resume this session, the current one last.
+	// Unstarted marks a session that only its client's hooks have made. It is stored as implicit, which hides it from 1.0.0.
+	Unstarted bool `json:"-"`
+	// Automatic marks a client's session that nobody has started on purpose. The next client in its folder inherits it.
+	Automatic bool `json:"automatic,omitempty"`
+	// Title is the name that the user has given the client. With DefaultName, Name follows it.
+	Title       string `json:"title,omitempty"`
+	DefaultName bool   `json:"defaultName,omitempty"`
+	// WorksIn is set while the client works in another folder than the session's, such as a worktree that it has entered.
+	WorksIn string `json:"worksIn,omitempty"`
+	// Client is the one whose end makes the session away. It is nil after a clean end, and for a shell.
+	Client *agent.Client `json:"client,omitempty"`
+	// Conversations are those that resume this session, the current one last.
 	Conversations []string `json:"conversations,omitempty"`
 	// Former are the conversations of clients from which the session was taken over. They can only be forked.
 	Former []string `json:"formerConversations,omitempty"`
-	// ClaudeConfig is the client's CLAUDE_CONFIG_DIR, or "" for its default.
-	ClaudeConfig string `json:"claudeConfig,omitempty"`
-	// ClaudeRecords is the folder in which the client describes its processes.
-	ClaudeRecords string `json:"claudeRecords,omitempty"`
+	// ConfigDir and StatusDir are as agent.Identity has them.
+	ConfigDir string `json:"claudeConfig,omitempty"`
+	StatusDir string `json:"claudeRecords,omitempty"`
 	// Context counts the times that the session has lost its memory, to a takeover or /clear.
 	Context int `json:"context,omitempty"`
 	// Earlier are stopped sessions of the same name and folder, whose history this one shows.
@@ -60,7 +57,7 @@ type Session struct {
 	Address *Address `json:"address,omitempty"`
 }
 
-// Conversation is the id of the session's current Claude Code conversation, or "".
+// Conversation is the id of the session's current conversation, or "".
 func (s *Session) Conversation() string {
 	if len(s.Conversations) == 0 {
 		return ""
@@ -73,6 +70,9 @@ func (s *Session) AllConversations() []string {
 	all := slices.Concat(s.Former, s.Conversations)
 	return all[max(0, len(all)-2*maxConversations):]
 }
+
+// WorkingFolder is where the session works now.
+func (s *Session) WorkingFolder() string { return cmp.Or(s.WorksIn, s.Folder) }
 
 // Label is the name with the id, for a sentence.
 func (s *Session) Label() string { return s.Name + " (" + s.ID + ")" }
@@ -93,6 +93,7 @@ func (s *Session) encode() ([]byte, error) {
 	// The bash plugin's clean-up deletes a session whose heartbeat is old, and
 	// one whose path equals its own folder. A future and a slash escape both.
 	file := manifest{*s, statedir.FormatVersion, "2999-01-01T00:00:00Z", "active", []string{"query", "context-dump", "conversation"}}
+	file.Implicit = s.Implicit || s.Unstarted
 	file.Folder = strings.TrimSuffix(s.Folder, "/") + "/"
 	data, err := json.Marshal(file)
 	return append(data, '\n'), err
@@ -122,8 +123,10 @@ func ParseManifest(id string, data []byte) (*Session, error) {
 	if CheckName(s.Name) != nil {
 		s.Name = FitName(cmp.Or(s.ProjectName, id))
 	}
-	if file.Format != statedir.FormatVersion || (s.Kind != Claude && s.Kind != MCP && s.Kind != Shell) {
+	if file.Format != statedir.FormatVersion || !s.Kind.Traits().Runnable() {
 		*s = Session{ID: id, ProjectName: s.ProjectName, Folder: s.Folder, StartedAt: s.StartedAt, Name: s.Name, Summary: s.Summary, Kind: Foreign}
+	} else if s.Implicit && s.Kind.Traits().HasHooks {
+		s.Implicit, s.Unstarted, s.Automatic = false, true, true
 	}
 	return s, nil
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func FuzzParseManifest(f *testing.F) {
-	ours, _ := (&Session{ID: "abc123", Name: "api", Kind: Claude, Folder: "/code/api", Conversations: []string{"c"}}).encode()
+	ours, _ := (&Session{ID: "abc123", Name: "api", Kind: MCP, Folder: "/code/api", Conversations: []string{"c"}}).encode()
 	for _, seed := range []string{string(ours), "\ufeff" + `{"sessionId":"other","projectName":"a\nb","projectPath":"/x/../y"}`, `{"format":9,"sessionId":"x","kind":"shell"}`, "{", "null"} {
 		f.Add([]byte(seed))
 	}

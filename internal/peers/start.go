@@ -6,11 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"session-bridge/internal/fault"
-	"session-bridge/internal/gitdir"
 	"session-bridge/internal/statedir"
 )
 
@@ -31,7 +29,7 @@ type StartOptions struct {
 // Origin is how a start came by its session.
 type Origin string
 
-// The origins.
+// The origins. Starting an unstarted session counts as creating it.
 const (
 	Created   Origin = "created"
 	Existing  Origin = "existing"
@@ -55,32 +53,43 @@ func (r Registry) Start(ctx context.Context, who Identity, options StartOptions)
 	if err != nil {
 		return nil, "", err
 	}
-	name, holder, err := r.chooseName(who, options, current)
+	title := r.titleOf(who, current)
+	n, err := r.nameForStart(who, options, current, title)
 	if err != nil {
 		return nil, "", err
 	}
 	session, origin := current, Existing
 	switch {
-	case holder != nil:
-		session, origin = holder, TakenOver
+	case n.inherited != nil:
+		session, origin = n.inherited, TakenOver
 		err = r.takeOver(who, session, current)
 	case current == nil:
-		session, origin = &Session{ProjectName: filepath.Base(who.Folder), Folder: who.Folder, StartedAt: now(), Share: options.DefaultShare, Implicit: true}, Created
-		err = r.create(who, session, name)
+		session, origin = &Session{Share: options.DefaultShare, Implicit: true, Automatic: true}, Created
+		err = r.create(who, session, n.name)
 	case r.resumes(who, session):
 		err = r.attach(who, session)
 	}
 	if err != nil {
 		return nil, "", r.Dir.Explain(err)
 	}
-	session.Name, session.Implicit = name, session.Implicit && options.Implicit && who.Kind == Shell
+	if session.Unstarted {
+		session.Unstarted, session.Share = false, options.DefaultShare
+		if origin == Existing {
+			origin = Created
+		}
+	}
+	hooked := session.Kind.Traits().HasHooks
+	session.Implicit = session.Implicit && options.Implicit && who.Kind == Shell
+	session.Automatic = session.Automatic && options.Implicit && hooked
+	session.DefaultName = options.Name == "" && hooked && (session.DefaultName || origin != Existing)
+	session.Title = title
 	if options.ShareNothing {
 		session.Share = []string{}
 	}
 	if options.Summary != nil {
 		session.Summary = *options.Summary
 	}
-	if err := r.Dir.Write(r.namePath(name), []byte(session.ID+"\n")); err != nil {
+	if err := r.giveName(session, n); err != nil {
 		return nil, "", err
 	}
 	r.MarkUsed(session.ID)
@@ -89,13 +98,13 @@ func (r Registry) Start(ctx context.Context, who Identity, options StartOptions)
 
 // startsAgain returns the session that a start would only update, or nil.
 func (r Registry) startsAgain(who Identity, name string) (*Session, error) {
-	if who.Explicit != "" || who.Kind != Shell {
+	if who.Explicit != "" || who.Kind.Traits().HasClient {
 		session, err := r.lookUp(who)
 		switch {
 		case !fault.Is(err, fault.NotStarted) || who.Explicit != "":
 			return session, err
 		case who.Client == nil:
-			return nil, fault.New(fault.ReadOnly, "Claude Code's process is hidden from this shell, so no session in %s can be tied to it", r.Dir).
+			return nil, fault.New(fault.ReadOnly, "the agent's process is hidden from this shell, so no session in %s can be tied to it", r.Dir).
 				WithHint("This is the Bash sandbox: use the MCP tools (mesh_start, mesh_ask, mesh_send).")
 		}
 		return nil, nil
@@ -109,54 +118,48 @@ func (r Registry) startsAgain(who Identity, name string) (*Session, error) {
 	return theOnly(shells)
 }
 
-// chooseName returns the session's name, and the away session to take over for it, if any.
-func (r Registry) chooseName(who Identity, options StartOptions, current *Session) (string, *Session, error) {
-	if options.Name == "" && current != nil && !current.Implicit {
-		return current.Name, nil, nil
+func (r Registry) nameForStart(who Identity, options StartOptions, current *Session, title string) (naming, error) {
+	c := claimant{
+		folder: who.Folder, name: cmp.Or(options.Name, defaultName(title, who.Folder)), exact: options.Name != "",
+		hidden: options.Implicit && who.Kind == Shell, chosen: !options.Implicit,
 	}
-	base := cmp.Or(options.Name, FitName(filepath.Base(who.Folder)))
-	candidates := []string{base}
-	if branch := gitdir.Branch(who.Folder); branch != "" {
-		candidates = append(candidates, withSuffix(base, FitName(branch)))
-	}
-	for number := 2; ; number++ {
-		name := candidates[0]
-		candidates = append(candidates[1:], withSuffix(base, strconv.Itoa(number)))
-		// An id wins over a name, so it would make this one unreachable.
-		holder, _ := r.Get(name)
-		if holder == nil {
-			holder = r.named(name)
-		}
-		switch {
-		case holder == nil, holder.Stopped(), current != nil && holder.ID == current.ID, holder.Implicit && (!options.Implicit || who.Kind != Shell):
-			return name, nil, nil
-		case !options.Implicit && who.Explicit == "" && holder.ID != options.Spare && holder.Folder == who.Folder && strings.EqualFold(holder.Name, name) && r.State(holder) == Away:
-			return name, holder, nil
-		case options.Name != "":
-			return "", nil, fault.New(fault.InvalidArgument, "the name %s is taken by %s, which is %s in %s", name, holder.ID, r.State(holder), holder.Folder).
-				WithHint("Choose another name, or end that session with `bridge stop --session %s`.", holder.ID)
+	if current != nil {
+		c.id = current.ID
+		// Only a start on purpose looks for a better name than an unstarted session has.
+		if !c.exact && !current.Implicit && (!current.Unstarted || options.Implicit || who.Explicit != "") {
+			return naming{name: current.Name}, nil
 		}
 	}
+	if !options.Implicit && who.Explicit == "" {
+		c.inherits = func(holder *Session) bool { return holder.ID != options.Spare && (!holder.Unstarted || r.Used(holder)) }
+	}
+	return r.chooseName(c)
 }
 
+// takeOver gives who's client an away session, in place of the one that it had.
 func (r Registry) takeOver(who Identity, session, previous *Session) error {
-	if previous != nil && runs(who.Client, previous) {
+	if previous != nil && who.Client.Same(previous.Client) {
 		previous.Client, previous.Conversations = nil, nil
 		if err := r.save(previous); err != nil {
 			return err
 		}
 	}
-	session.Former, session.Conversations = session.AllConversations(), nil
+	session.Former, session.Conversations, session.WorksIn = session.AllConversations(), nil, ""
 	session.Context++
 	return r.attach(who, session)
 }
 
+// create makes a new session's id and folders. The caller holds the lock, names the session and saves it.
 func (r Registry) create(who Identity, session *Session, name string) error {
 	for session.ID = newID(); statedir.Exists(r.Dir.Session(session.ID)) || statedir.Exists(r.Dir.History(session.ID)) || r.named(session.ID) != nil; {
 		session.ID = newID()
 	}
-	if earlier := r.named(name); earlier != nil && earlier.Stopped() && earlier.Folder == who.Folder {
-		session.Earlier = append(slices.DeleteFunc(earlier.Earlier, func(id string) bool { return r.Recall(id) == nil }), earlier.ID)
+	session.ProjectName, session.Folder, session.StartedAt = cmp.Or(session.ProjectName, filepath.Base(who.Folder)), who.Folder, now()
+	if last := r.named(name); last != nil && last.Folder == who.Folder && (last.Stopped() || last.Unstarted) {
+		session.Earlier = slices.DeleteFunc(last.Earlier, func(id string) bool { return r.Recall(id) == nil })
+		if last.Stopped() {
+			session.Earlier = append(session.Earlier, last.ID)
+		}
 	}
 	// The bash plugin expects an outbox. Ours stays empty, since its clean-up would delete history kept there.
 	folders := []string{

@@ -2,10 +2,9 @@ package peers
 
 import (
 	"os"
-	"path/filepath"
-	"strconv"
 	"time"
 
+	"session-bridge/internal/agent"
 	"session-bridge/internal/filelock"
 	"session-bridge/internal/proc"
 	"session-bridge/internal/statedir"
@@ -53,78 +52,91 @@ func (r Registry) Taken(id string, role Role) bool {
 	return filelock.Held(r.Dir.LockFile(id), string(role))
 }
 
+// Why a client's session sees no mail now.
+const (
+	AtDialog  = "it is waiting for its user at a dialog"
+	Suspended = "its client is suspended, as by Ctrl+Z, until `fg` in its terminal"
+	Vacated   = "its conversation has moved to a process in which bridge's hooks have not run"
+)
+
 // State tells a session's state. It writes nothing.
 func (r Registry) State(session *Session) State {
-	if session.Stopped() {
-		return Stopped
-	} else if session.Kind == Foreign {
-		return Unknown
-	} else if session.Kind == Remote {
-		return r.RemoteStatusOf(session).State
+	state, _ := r.StateAndReason(session)
+	return state
+}
+
+// StateAndReason is State with the reason for it, or "" where that adds nothing.
+func (r Registry) StateAndReason(session *Session) (State, string) {
+	traits := session.Kind.Traits()
+	switch {
+	case session.Stopped():
+		return Stopped, ""
+	case !traits.Ours:
+		return Unknown, ""
+	case !traits.Local:
+		return r.RemoteStatusOf(session).State, ""
 	}
 	held, err := filelock.Probe(r.Dir.LockFile(session.ID), string(Listener), string(Waiter), string(Resident), string(Guest))
 	if err != nil {
-		return Unknown
+		return Unknown, ""
 	}
 	listener, waiter, resident, guest := held[0], held[1], held[2], held[3]
-	activity := Idle
-	if session.Kind != Shell {
-		life := proc.Ended
+	activity := agent.Idle
+	if traits.HasClient {
+		life, suspended := proc.Ended, false
 		if session.Client != nil {
-			life = session.Client.Life()
+			life, suspended = session.Client.Inspect()
 		}
 		// A dead client's server and waiter take a moment to follow it, and a
 		// live client's hold no lock while they restart. So the process counts first.
 		switch {
 		case life == proc.Ended && !guest:
-			return Away
+			return Away, ""
 		case life == proc.Unknowable && !listener && !waiter && !resident && !guest:
-			return Unknown
-		case life != proc.Ended && session.Kind == Claude:
-			activity = r.activity(session)
+			return Unknown, ""
+		case suspended && (!guest || !listener):
+			return Blocked, Suspended
+		case life != proc.Ended && traits.HasHooks:
+			status, _ := session.ClientStatus()
+			if status.Vacant && !listener {
+				return Idle, Vacated
+			}
+			activity = r.activity(session, status)
 		}
 	}
-	if (listener && activity != Blocked) || (waiter && activity == Idle) {
-		return Listening
+	switch {
+	case activity == agent.Blocked:
+		return Blocked, AtDialog
+	case listener, waiter && activity == agent.Idle:
+		return Listening, ""
+	case activity == agent.Busy:
+		return Busy, ""
 	}
-	return activity
+	return Idle, ""
 }
 
 func (r Registry) activityPath(id string) string { return r.Dir.Session(id, "activity") }
 
-// SetActivity records what a Claude Code session's hooks have seen: Busy, Blocked or Idle.
-func (r Registry) SetActivity(session *Session, activity State) error {
-	if State(statedir.ReadLine(r.activityPath(session.ID))) == activity {
+// SetActivity publishes what a session's hooks have seen, as of now.
+func (r Registry) SetActivity(session *Session, activity agent.Activity) error {
+	if agent.Activity(statedir.ReadLine(r.activityPath(session.ID))) == activity {
 		return os.Chtimes(r.activityPath(session.ID), time.Time{}, time.Now())
+	} else if !statedir.Exists(r.manifestPath(session.ID)) {
+		return nil // Writing would bring back the folder of a session that has just ended.
 	}
 	return r.Dir.Write(r.activityPath(session.ID), []byte(activity+"\n"))
 }
 
-// InTurn reports whether a live Claude Code session is at work, also inside a listen.
-func (r Registry) InTurn(session *Session) bool {
-	return session.Client != nil && r.activity(session) == Busy
-}
-
-func (r Registry) activity(session *Session) State {
-	// No hook fires after Esc, when a dialog closes, or when a queued prompt
-	// starts its turn. The client's own record is internal, so it may only
-	// correct what it postdates, and only if it reads as expected.
-	path := filepath.Join(session.ClaudeRecords, strconv.Itoa(session.Client.PID)+".json")
-	if recorded := statedir.ModTime(path); !recorded.IsZero() && !recorded.Before(statedir.ModTime(r.activityPath(session.ID))) {
-		var own struct{ Status string }
-		switch _ = statedir.ReadJSON(path, &own); own.Status {
-		case "idle", "shell":
-			return Idle
-		case "busy":
-			return Busy
-		case "waiting":
-			return Blocked
-		}
+func (r Registry) activity(session *Session, status agent.Status) agent.Activity {
+	// No hook runs after Esc, when a dialog closes, or when a queued prompt starts its turn.
+	// The client's own status may only correct what it postdates.
+	if status.Activity != "" && !status.At.Before(statedir.ModTime(r.activityPath(session.ID))) {
+		return status.Activity
 	}
-	if activity := State(statedir.ReadLine(r.activityPath(session.ID))); activity == Busy || activity == Blocked {
+	if activity := agent.Activity(statedir.ReadLine(r.activityPath(session.ID))); activity == agent.Busy || activity == agent.Blocked {
 		return activity
 	}
-	return Idle
+	return agent.Idle
 }
 
 // MarkUsed puts off a session's expiry.
@@ -132,12 +144,13 @@ func (r Registry) MarkUsed(id string) { _ = os.Chtimes(r.manifestPath(id), time.
 
 // Expired reports whether an away or shell session of ours has not been used since the cutoff.
 func (r Registry) Expired(session *Session, cutoff time.Time) bool {
-	if session.Kind == Foreign || !statedir.ModTime(r.manifestPath(session.ID)).Before(cutoff) {
+	traits := session.Kind.Traits()
+	if !traits.Ours || !statedir.ModTime(r.manifestPath(session.ID)).Before(cutoff) {
 		return false
 	}
-	if session.Kind == Remote {
+	if !traits.Local {
 		return !r.Reachable(session.Host())
 	}
 	state := r.State(session)
-	return state == Away || (session.Kind == Shell && state == Idle && !r.Taken(session.ID, Resident) && !r.Taken(session.ID, Asker))
+	return state == Away || (!traits.HasClient && state == Idle && !r.Taken(session.ID, Resident) && !r.Taken(session.ID, Asker))
 }

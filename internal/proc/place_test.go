@@ -28,7 +28,8 @@ func TestAProcessIsKnownWhateverItsHostIsCalled(t *testing.T) {
 	} {
 		recorded, found := self, self
 		recorded.Place, found.Place = c.recorded, c.here
-		if life, same := recorded.lifeFrom(c.here), recorded.Is(found); life != c.life || same != c.same {
+		life, _ := recorded.inspectFrom(c.here, func(string) string { return c.here.Machine })
+		if same := recorded.Is(found); life != c.life || same != c.same {
 			t.Errorf("%s: life %v and same %v, want %v and %v", c.name, life, same, c.life, c.same)
 		}
 	}

@@ -31,7 +31,7 @@ func (id ID) Is(other ID) bool {
 type Place struct {
 	// Host is the machine's name, which a Mac changes with the network.
 	Host string `json:"host"`
-	// Machine is a digest of the machine's id. Release 1.0.0 does not record it.
+	// Machine is a digest of the machine's id with Boot, by which a machine knows its own earlier boots. Release 1.0.0 does not record it.
 	Machine   string `json:"machine,omitempty"`
 	Boot      string `json:"boot"`
 	Namespace string `json:"namespace"`
@@ -41,20 +41,39 @@ type Place struct {
 var Here = sync.OnceValue(func() Place {
 	here := Place{Boot: bootID(), Namespace: pidNamespace()}
 	here.Host, _ = os.Hostname()
-	// Other programs rely on the id itself staying private.
-	if id := machineID(); len(id) > 0 {
-		here.Machine = statedir.Digest("bridge " + string(id))
-	}
+	here.Machine = machineDigest(here.Boot)
 	return here
 })
 
+// machineDigest is "" if the machine has no id. Other programs rely on the id itself staying private.
+func machineDigest(boot string) string {
+	id := machineID()
+	if len(id) == 0 {
+		return ""
+	}
+	return statedir.Digest("bridge " + boot + " " + string(id))
+}
+
+// info is what the system says of a running process.
+type info struct {
+	start     string
+	parent    int
+	suspended bool
+}
+
 // Find identifies the running process with that pid. A zombie is not running.
 func Find(pid int) (ID, bool) {
-	start, ok := startTime(pid)
+	found, ok := describe(pid)
 	if !ok {
 		return ID{}, false
 	}
-	return ID{PID: pid, Start: start, Place: Here()}, true
+	return ID{PID: pid, Start: found.start, Place: Here()}, true
+}
+
+// Parent returns the pid of a process's parent, or 0.
+func Parent(pid int) int {
+	found, _ := describe(pid)
+	return found.parent
 }
 
 // Descendants returns the running processes below this one.
@@ -84,23 +103,29 @@ const (
 )
 
 // Life tells whether the process still runs.
-func (id ID) Life() Life { return id.lifeFrom(Here()) }
+func (id ID) Life() Life {
+	life, _ := id.Inspect()
+	return life
+}
 
-func (id ID) lifeFrom(here Place) Life {
+// Inspect is Life that also tells whether a running process is suspended, as by Ctrl+Z.
+func (id ID) Inspect() (life Life, suspended bool) { return id.inspectFrom(Here(), machineDigest) }
+
+func (id ID) inspectFrom(here Place, digest func(boot string) string) (life Life, suspended bool) {
 	if id.Boot != here.Boot {
-		sameMachine := id.Host == here.Host || (id.Machine != "" && id.Machine == here.Machine)
+		sameMachine := id.Host == here.Host || (id.Machine != "" && id.Machine == digest(id.Boot))
 		if sameMachine && id.Boot != "" && here.Boot != "" {
-			return Ended // The machine has restarted.
+			return Ended, false // The machine has restarted.
 		}
-		return Unknowable
+		return Unknowable, false
 	}
 	if id.Namespace != here.Namespace {
-		return Unknowable
+		return Unknowable, false
 	}
-	if start, ok := startTime(id.PID); ok && start == id.Start {
-		return Running
+	if found, ok := describe(id.PID); ok && found.start == id.Start {
+		return Running, found.suspended
 	}
-	return Ended
+	return Ended, false
 }
 
 // While returns a context that ends within a second of the process.

@@ -4,19 +4,33 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"strings"
 	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-func startTime(pid int) (string, bool) {
-	const zombie = 5
-	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
-	if err != nil || int(info.Proc.P_pid) != pid || info.Proc.P_stat == zombie {
-		return "", false
+func describe(pid int) (info, bool) {
+	const stopped, zombie = 4, 5
+	found, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil || int(found.Proc.P_pid) != pid || found.Proc.P_stat == zombie {
+		return info{}, false
 	}
-	return fmt.Sprintf("%d%06d", info.Proc.P_starttime.Sec, info.Proc.P_starttime.Usec), true
+	start := fmt.Sprintf("%d%06d", found.Proc.P_starttime.Sec, found.Proc.P_starttime.Usec)
+	return info{start: start, parent: int(found.Eproc.Ppid), suspended: found.Proc.P_stat == stopped}, true
+}
+
+// Args returns a process's command line, or nil.
+func Args(pid int) []string {
+	// The value is the count of arguments, the program's path, padding, the arguments and the environment.
+	raw, _ := unix.SysctlRaw("kern.procargs2", pid)
+	if len(raw) < 4 {
+		return nil
+	}
+	_, rest, _ := strings.Cut(string(raw[4:]), "\x00")
+	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	return words[:min(len(words), int(binary.NativeEndian.Uint32(raw)))]
 }
 
 func childrenByParent() map[int][]int {

@@ -23,12 +23,22 @@ func stat(pid int) []string {
 	return nil
 }
 
-func startTime(pid int) (string, bool) {
+func describe(pid int) (info, bool) {
 	fields := stat(pid)
 	if fields == nil || fields[stateField] == "Z" || fields[stateField] == "X" {
-		return "", false
+		return info{}, false
 	}
-	return fields[startField], true
+	parent, _ := strconv.Atoi(fields[parentField])
+	return info{start: fields[startField], parent: parent, suspended: fields[stateField] == "T"}, true
+}
+
+// Args returns a process's command line, or nil.
+func Args(pid int) []string {
+	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+	if len(data) == 0 {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
 }
 
 func childrenByParent() map[int][]int {

@@ -44,7 +44,7 @@ func (a *announcer) list() presence {
 	roster.Partial = err != nil && !statedir.Missing(err)
 	slices.Sort(ids)
 	for _, id := range ids {
-		if session, err := a.registry.Get(id); err == nil && session.Kind != peers.Remote {
+		if session, err := a.registry.Get(id); err == nil && session.Kind.Traits().Local && !session.Unstarted {
 			roster.Sessions = append(roster.Sessions, a.describe(session))
 		} else if err != nil && !statedir.Missing(err) {
 			// Leaving it out would say that it has stopped.
@@ -57,7 +57,7 @@ func (a *announcer) list() presence {
 func (a *announcer) describe(session *peers.Session) entry {
 	e := entry{card: a.cardOf(session), RemoteStatus: peers.RemoteStatus{State: a.registry.State(session), Pending: boxOf(a.Dir, session).Pending()}}
 	if session.Folder != "" {
-		e.Branch = gitdir.Branch(session.Folder)
+		e.Branch = gitdir.Branch(session.WorkingFolder())
 	}
 	if editorOf := a.editorOf.Load(); editorOf != nil && slices.Contains(e.Share, editorGroup) {
 		e.Editor = (*editorOf)(session.Folder)

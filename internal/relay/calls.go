@@ -129,7 +129,7 @@ func (l *link) runCall(ctx context.Context, host string, msg *nats.Msg) (json.Ra
 		return nil, fault.New(fault.InvalidArgument, "the call can't be read: %w", err).WithHint("Run the same release of bridge on both hosts.")
 	}
 	session, err := l.registry.Get(request.To)
-	if err != nil || session.Kind == peers.Remote {
+	if err != nil || !session.Kind.Traits().Local || session.Unstarted {
 		return nil, fault.New(fault.PeerAway, "the session has stopped").WithHint("`bridge peers` (mesh_peers) shows who is here.")
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(min(request.TimeoutMS, longestCall.Milliseconds()))*time.Millisecond)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"session-bridge/internal/mailbox"
-	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
 )
@@ -76,13 +75,13 @@ func (in *inbound) deliver(ctx context.Context, from *standIn, m *mailbox.Messag
 	to, _ := in.registry.Get(m.To)
 	box := boxOf(in.Dir, from.Session)
 	switch {
-	case to != nil && to.Kind == peers.Remote, to == nil && m.Type == mailbox.Ping:
+	case to != nil && (!to.Kind.Traits().Local || to.Unstarted), to == nil && m.Type == mailbox.Ping:
 		return mailbox.ErrNoInbox
 	case m.Type == mailbox.Ping && m.Content == mailbox.PingDisconnected:
 		_, err := in.registry.Disconnect(from.ID, to.ID)
 		return err
 	case m.Type == mailbox.Ping:
-		if isNew, err := in.registry.Connect(from.Session, to); err != nil || !isNew || to.Kind != peers.Foreign {
+		if isNew, err := in.registry.Connect(from.Session, to); err != nil || !isNew || to.Kind.Traits().Ours {
 			return err
 		}
 	case m.Type == mailbox.SessionEnded:

@@ -44,7 +44,7 @@ func (in *inbound) adopt(ctx context.Context, session *peers.Session) *standIn {
 	ctx, unfollow := context.WithCancel(ctx)
 	s := &standIn{Session: session, route: in.out.follow(ctx, session), unfollow: unfollow}
 	in.running.Go(func() {
-		in.Mesh.ServeStandIn(ctx, session.ID, func(ctx context.Context, call mesh.Call, _ []string) (json.RawMessage, error) {
+		in.Mesh.ServeStandIn(ctx, session.ID, func(ctx context.Context, call mesh.Call, _ *peers.Session) (json.RawMessage, error) {
 			result, err := in.carry(ctx, *session.Address, Call{From: call.From, Tool: call.Tool, Arguments: call.Arguments})
 			if err != nil {
 				return nil, err

@@ -30,7 +30,7 @@ type Request struct {
 	Approve func(ctx context.Context, t *Tool, arguments json.RawMessage) error
 	// Progress, if set, shows what a long call is doing.
 	Progress func(message string)
-	// ToolUseID is Claude Code's id for the call, which its hooks know too.
+	// ToolUseID is the agent's id for the call, which its hooks know too.
 	ToolUseID string
 }
 
@@ -86,8 +86,8 @@ type Runner struct {
 	Audit func(audit.Record)
 	// Resident says that the process outlives the call.
 	Resident bool
-	// Situate, if set, adds to the context of a call with a ToolUseID what the client's hooks know of it.
-	Situate func(ctx context.Context, toolUseID string) context.Context
+	// AttachWorktree, if set, adds to the context of a call with a ToolUseID what the client's hooks know of it.
+	AttachWorktree func(ctx context.Context, toolUseID string) context.Context
 	// CallPeer runs a tool in another session. It returns nil, nil if peer names this one.
 	CallPeer func(ctx context.Context, peer string, t *Tool, arguments json.RawMessage) (*Relayed, error)
 }
@@ -138,8 +138,8 @@ func (r *Runner) Run(ctx context.Context, request Request) (output *Output, err 
 	if err := t.validate(arguments); err != nil {
 		return nil, err
 	}
-	if r.Situate != nil && request.ToolUseID != "" {
-		ctx = r.Situate(ctx, request.ToolUseID)
+	if r.AttachWorktree != nil && request.ToolUseID != "" {
+		ctx = r.AttachWorktree(ctx, request.ToolUseID)
 	}
 	if err := r.authorise(ctx, t, &request); err != nil {
 		return nil, err

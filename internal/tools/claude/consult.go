@@ -80,7 +80,7 @@ func (h handlers) consult(ctx context.Context, call *tool.Call, in ConsultInput)
 	}
 	answer.Superseded = answer.Conversation.ID != peer.Conversation()
 	question := jobs.Question{
-		Peer: peer.Name, Folder: peer.Folder, Conversation: answer.Conversation.ID, ConfigDir: peer.ClaudeConfig,
+		Peer: peer.Name, Folder: peer.Folder, Conversation: answer.Conversation.ID, ConfigDir: peer.ConfigDir,
 		Text: in.Prompt, Timeout: time.Duration(in.TimeoutSeconds) * time.Second,
 	}
 	if me, err := h.mesh().Self(ctx); err == nil {

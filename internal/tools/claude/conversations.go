@@ -65,14 +65,14 @@ func (h handlers) forkable(idOrName string) (*peers.Session, Conversations, erro
 	switch {
 	case err != nil:
 		return nil, nil, err
-	case len(peer.AllConversations()) == 0:
+	case peer.Kind != claudecode.Name || len(peer.AllConversations()) == 0:
 		return nil, nil, fault.New(fault.Unsupported, "%s has no Claude Code conversation on this machine to fork", peer.Label()).
 			WithHint(askInstead)
-	case len(peer.Share) == 0:
+	case len(h.mesh().SharedWith(h.mesh().Repository(), peer)) == 0:
 		return nil, nil, fault.New(fault.Denied, "%s shares nothing, so its conversation can't be forked", peer.Label()).
 			WithHint(askInstead)
 	}
-	saved := h.jobs().Forkable(peer.ClaudeConfig, peer.AllConversations())
+	saved := h.jobs().Forkable(peer.ConfigDir, peer.AllConversations())
 	if len(saved) == 0 {
 		return nil, nil, nothingToFork(peer.Name)
 	}

@@ -47,7 +47,7 @@ func (s Started) Headline() string {
 // Text implements tool.Result.
 func (s Started) Text() string {
 	waking := "Questions wait until mesh_listen is called."
-	if s.Kind == peers.Claude {
+	if s.Kind.Traits().HasHooks {
 		waking = "A question wakes this session when it is idle; /bridge listen dedicates it to answering."
 	}
 	return fmt.Sprintf("%s\nOther sessions connect with: /bridge connect %s\n%s\n%s", s.Headline(), s.Name, waking, Sharing(s.Share))
@@ -62,11 +62,11 @@ func Sharing(groups []string) string {
 }
 
 func (f family) start(ctx context.Context, _ *tool.Call, in StartInput) (Started, error) {
-	me, origin, err := f.mesh().Start(ctx, peers.StartOptions{Name: in.Name, Summary: in.Summary, ShareNothing: in.ShareNothing})
+	me, origin, err := f.mesh(ctx).Start(ctx, peers.StartOptions{Name: in.Name, Summary: in.Summary, ShareNothing: in.ShareNothing})
 	if err != nil {
 		return Started{}, err
 	}
-	started := Started{View: f.mesh().View(me.Session), Origin: origin}
+	started := Started{View: f.mesh(ctx).View(me.Session), Origin: origin}
 	if relative := statedir.CheckAbsolute(os.Getenv); relative != nil {
 		started.Warning = relative.Message + ". " + relative.Hint
 	}
@@ -89,7 +89,7 @@ func (f family) share(ctx context.Context, _ *tool.Call, in ShareInput) (Shared,
 		if err := me.SetShare(ctx, in.Groups); err != nil {
 			return Shared{}, err
 		}
-		return Shared{f.mesh().View(me.Session)}, nil
+		return Shared{f.mesh(ctx).View(me.Session)}, nil
 	})
 }
 
@@ -111,11 +111,11 @@ func (c Connected) Text() string {
 }
 
 func (f family) connect(ctx context.Context, _ *tool.Call, in PeerInput) (Connected, error) {
-	me, peer, err := f.mesh().Connect(ctx, in.Peer)
+	me, peer, err := f.mesh(ctx).Connect(ctx, in.Peer)
 	if err != nil {
 		return Connected{}, err
 	}
-	return Connected{f.mesh().View(peer), me.Session}, nil
+	return Connected{f.mesh(ctx).View(peer), me.Session}, nil
 }
 
 // Disconnected is mesh_disconnect's result: the peer.
@@ -138,7 +138,7 @@ func (f family) disconnect(ctx context.Context, _ *tool.Call, in PeerInput) (Dis
 		if err != nil {
 			return Disconnected{}, err
 		}
-		return Disconnected{f.mesh().View(peer), was}, nil
+		return Disconnected{f.mesh(ctx).View(peer), was}, nil
 	})
 }
 
@@ -158,8 +158,9 @@ func (s Stopped) Text() string {
 }
 
 func (f family) stop(ctx context.Context, _ *tool.Call, _ struct{}) (Stopped, error) {
-	return withSelf(ctx, f, func(me *mesh.Member) (Stopped, error) {
-		farewell, err := me.Stop(ctx)
-		return Stopped{f.mesh().View(me.Session), farewell}, err
-	})
+	me, farewell, err := f.mesh(ctx).Stop(ctx)
+	if me == nil {
+		return Stopped{}, err
+	}
+	return Stopped{f.mesh(ctx).View(me.Session), farewell}, err
 }

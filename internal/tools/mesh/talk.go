@@ -46,7 +46,7 @@ func (h Heard) Text() string {
 }
 
 func (f family) listen(ctx context.Context, call *tool.Call, in ListenInput) (Heard, error) {
-	me, err := f.mesh().Join(ctx)
+	me, err := f.mesh(ctx).Join(ctx)
 	if err != nil {
 		return Heard{}, err
 	}
@@ -73,12 +73,14 @@ type AskInput struct {
 	Peer           string  `json:"peer,omitempty" jsonschema:"Name or id; optional if there is only one"`
 	Text           string  `json:"text" jsonschema:"The question, with the context that it needs"`
 	TimeoutSeconds float64 `json:"timeoutSeconds,omitempty" min:"0" max:"31536000" default:"90"`
+	UnlessBlocked  bool    `json:"unlessBlocked,omitempty"`
 }
 
 // WaitInput is mesh_wait's.
 type WaitInput struct {
 	ID             string  `json:"id" jsonschema:"The question's id"`
 	TimeoutSeconds float64 `json:"timeoutSeconds,omitempty" min:"0" max:"31536000" default:"90" jsonschema:"0 waits without limit"`
+	UnlessBlocked  bool    `json:"unlessBlocked,omitempty" jsonschema:"Give up once the peer has waited 10 s for its user"`
 }
 
 // Exchanged is the result of mesh_ask and mesh_wait. Its JSON is the answer, or {messageId, incoming}.
@@ -95,14 +97,14 @@ func (e Exchanged) MarshalJSON() ([]byte, error) {
 // Text implements tool.Result.
 func (e Exchanged) Text() string {
 	if e.Answer != nil {
-		return e.Answer.ForModel(textBudget)
+		return e.Answer.AsAnswer(textBudget)
 	}
 	return fmt.Sprintf("No answer yet: a question came in while you were waiting.\n%s\nYour own question stands. After replying, call mesh_wait with id %q; don't ask again.",
 		e.Incoming.ForModel(textBudget), e.Question.ID)
 }
 
-func (f family) waitOptions(call *tool.Call, timeoutSeconds float64) mesh.WaitOptions {
-	options := mesh.WaitOptions{Timeout: seconds(timeoutSeconds), Undisturbed: f.mesh().BySubagent(call.ToolUseID())}
+func (f family) waitOptions(ctx context.Context, call *tool.Call, timeoutSeconds float64, unlessBlocked bool) mesh.WaitOptions {
+	options := mesh.WaitOptions{Timeout: seconds(timeoutSeconds), UnlessBlocked: unlessBlocked, Undisturbed: f.mesh(ctx).BySubagent(call.ToolUseID())}
 	if call.ShowsProgress() {
 		options.Progress = call.Progress
 	}
@@ -117,13 +119,15 @@ func exchanged(call *tool.Call, exchange mesh.Exchange, err error) (Exchanged, e
 }
 
 func (f family) ask(ctx context.Context, call *tool.Call, in AskInput) (Exchanged, error) {
-	exchange, err := f.mesh().Ask(ctx, in.Peer, in.Text, f.waitOptions(call, in.TimeoutSeconds))
+	// An agent's model has a user to tell, and is woken by a late answer.
+	unlessBlocked := in.UnlessBlocked || f.mesh(ctx).ForAgent()
+	exchange, err := f.mesh(ctx).Ask(ctx, in.Peer, in.Text, f.waitOptions(ctx, call, in.TimeoutSeconds, unlessBlocked))
 	return exchanged(call, exchange, err)
 }
 
 func (f family) wait(ctx context.Context, call *tool.Call, in WaitInput) (Exchanged, error) {
 	return withSelf(ctx, f, func(me *mesh.Member) (Exchanged, error) {
-		exchange, err := me.Wait(ctx, in.ID, f.waitOptions(call, in.TimeoutSeconds))
+		exchange, err := me.Wait(ctx, in.ID, f.waitOptions(ctx, call, in.TimeoutSeconds, in.UnlessBlocked))
 		return exchanged(call, exchange, err)
 	})
 }
@@ -158,17 +162,25 @@ func (p Posted) Text() string {
 	for _, sent := range p.Sent {
 		switch {
 		case sent.Type == mailbox.Response:
-			lines = append(lines, fmt.Sprintf("Answered %s with %s.", sent.Peer.Name, sent.ID))
+			lines = append(lines, answered(sent))
 		case sent.Metadata.About != "":
-			lines = append(lines, fmt.Sprintf("No answer was due, so the reply is queued for %s as the note %s; %s.", sent.Peer.Name, sent.ID, mesh.DeliveryHint(sent.PeerState())))
+			lines = append(lines, fmt.Sprintf("No answer was due, so the reply is queued for %s as the note %s; %s.", sent.Peer.Name, sent.ID, sent.DeliveryHint()))
 		default:
-			lines = append(lines, fmt.Sprintf("Queued for %s as %s; %s.", sent.Peer.Name, sent.ID, mesh.DeliveryHint(sent.PeerState())))
+			lines = append(lines, fmt.Sprintf("Queued for %s as %s; %s.", sent.Peer.Name, sent.ID, sent.DeliveryHint()))
 		}
 	}
 	for _, failed := range p.Failed {
 		lines = append(lines, fmt.Sprintf("Not sent to %s: %s.", failed.Name, failed.Error.Message))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// answered leaves the id out for an agent, whose model has no use for it.
+func answered(sent mesh.Sent) string {
+	if sent.ByAgent() {
+		return "Answered " + sent.Peer.Name + "."
+	}
+	return fmt.Sprintf("Answered %s with %s.", sent.Peer.Name, sent.ID)
 }
 
 func (f family) reply(ctx context.Context, _ *tool.Call, in ReplyInput) (Posted, error) {
@@ -187,8 +199,8 @@ func (f family) send(ctx context.Context, _ *tool.Call, in SendInput) (Posted, e
 		return Posted{}, fault.New(fault.InvalidArgument, "give either peer or all").WithHint("Nothing was sent. mesh_peers lists the sessions.")
 	}
 	if !in.All {
-		return posted(f.mesh().Send(ctx, in.Peer, in.Text))
+		return posted(f.mesh(ctx).Send(ctx, in.Peer, in.Text))
 	}
-	broadcast, err := f.mesh().SendAll(ctx, in.Text)
+	broadcast, err := f.mesh(ctx).SendAll(ctx, in.Text)
 	return Posted{broadcast, true}, err
 }

@@ -9,10 +9,12 @@ import (
 	"session-bridge/internal/tool"
 )
 
-type family struct{ mesh func() *mesh.Mesh }
+type family struct {
+	mesh func(context.Context) *mesh.Mesh
+}
 
-// Tools declares the family. open gives the process's Mesh when a tool first needs it.
-func Tools(open func() *mesh.Mesh) []*tool.Tool {
+// Tools declares the family. open gives the Mesh of the client that a call comes from.
+func Tools(open func(context.Context) *mesh.Mesh) []*tool.Tool {
 	f := family{open}
 	spec := func(name, summary string) tool.Spec {
 		return tool.Spec{Name: name, Family: "mesh", Tier: tool.Mesh, Summary: summary}
@@ -29,7 +31,7 @@ func Tools(open func() *mesh.Mesh) []*tool.Tool {
 	share := spec("mesh_share", "Choose which of this session's read tools its peers may call directly.")
 	share.Tier = tool.Write
 	return []*tool.Tool{
-		tool.New(spec("mesh_start", "Make this session a peer that others can ask. Again, it updates the name or summary."), f.start),
+		tool.New(spec("mesh_start", "Name this session, give it a summary, and share its editor and browser with peers."), f.start),
 		tool.New(spec("mesh_connect", "Connect to a peer, which makes it the default to ask. Starts this session if needed."), f.connect),
 		tool.New(spec("mesh_disconnect", "Undo mesh_connect, for both sides."), f.disconnect),
 		tool.New(blocking(spec("mesh_listen", "Block until a message comes, and return it. Only for /bridge listen: an idle session is woken without it.")), f.listen),
@@ -47,7 +49,7 @@ func Tools(open func() *mesh.Mesh) []*tool.Tool {
 
 // withSelf runs a handler's work as the started session.
 func withSelf[Out any](ctx context.Context, f family, work func(*mesh.Member) (Out, error)) (out Out, err error) {
-	me, err := f.mesh().Self(ctx)
+	me, err := f.mesh(ctx).Self(ctx)
 	if err != nil {
 		return out, err
 	}

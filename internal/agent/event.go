@@ -1,0 +1,120 @@
+package agent
+
+// EventKind is what has happened in a client.
+type EventKind string
+
+// The kinds. An event that bridge has no use for has none.
+const (
+	// ConversationStarted is a client's start, or its change to another conversation.
+	ConversationStarted EventKind = "conversation started"
+	// ConversationCleared is the start of an empty conversation in place of the last one.
+	ConversationCleared EventKind = "conversation cleared"
+	// ConversationCompacted may come in the middle of a turn.
+	ConversationCompacted EventKind = "conversation compacted"
+	// ClientEnded comes only if the client ends in good order.
+	ClientEnded  EventKind = "client ended"
+	Prompt       EventKind = "prompt"
+	ToolStarting EventKind = "tool starting"
+	DialogOpened EventKind = "dialog opened"
+	ToolFinished EventKind = "tool finished"
+	// TurnEnding can still be put off, with Reply.KeepGoing.
+	TurnEnding EventKind = "turn ending"
+	TurnFailed EventKind = "turn failed"
+)
+
+// Event is one hook event of any agent.
+type Event struct {
+	Kind EventKind
+	// Name is the agent's own word for it.
+	Name string
+
+	Conversation string
+	// Project is the folder that the client was started in, if the agent says, and Folder is where it works now.
+	Project, Folder string
+	// Transcript is the path of the conversation's record, which may not exist.
+	Transcript string
+	// Title is the name that the user has given the client, if the event says.
+	Title string
+	// Continues is the conversation that the client has taken over from another process, under a new id.
+	Continues string
+	// Warning is what the user must be told about the client, such as that it is too old.
+	Warning string
+	// Subagent says that the event is not the main conversation's.
+	Subagent bool
+
+	Prompt string
+	// Woken says that the prompt is the client's own notice, and not the user's.
+	Woken bool
+	// Command is set if the prompt is bridge's slash command.
+	Command *SlashCommand
+
+	Tool Tool
+}
+
+// Opens reports whether the model begins a conversation, or begins again from a summary.
+func (e *Event) Opens() bool {
+	return e.Kind == ConversationStarted || e.Kind == ConversationCleared || e.Kind == ConversationCompacted
+}
+
+// SlashCommand is bridge's command as a user has typed it.
+type SlashCommand struct {
+	// Words are what follows the command's name.
+	Words string
+	// Answerable says that the client can show Reply.Answer.
+	Answerable bool
+}
+
+// Tool is the call that an event is about.
+type Tool struct {
+	// ID is the same as in Call.
+	ID string
+	// Own is the tool's name if it is one of bridge's.
+	Own string
+	// File is what one of the agent's file tools reads or writes, as the call gave it.
+	File   string
+	Writes bool
+}
+
+// Decision is a hook's verdict on a tool call.
+type Decision string
+
+// The decisions.
+const (
+	Allow Decision = "allow"
+	Ask   Decision = "ask"
+	Deny  Decision = "deny"
+)
+
+// Reply collects what the handlers of one event have to say.
+type Reply struct {
+	// Context is added to what the model reads.
+	Context []string
+	// Notices are shown to the user alone.
+	Notices []string
+	// Decision and Reason are set through Decide.
+	Decision Decision
+	Reason   string
+	// KeepGoing makes a turn that is ending go on, with this text for the model.
+	KeepGoing string
+	// Answer is shown to the user in place of a turn.
+	Answer string
+
+	sent []func()
+}
+
+// Decide gives a verdict on the tool call, unless it has been denied. The model reads the reason for a denial.
+func (r *Reply) Decide(decision Decision, reason string) {
+	if r.Decision != Deny {
+		r.Decision, r.Reason = decision, reason
+	}
+}
+
+// OnSent has Sent run record.
+func (r *Reply) OnSent(record func()) { r.sent = append(r.sent, record) }
+
+// Sent tells the handlers that the reply has been written to the client.
+func (r *Reply) Sent() {
+	for _, record := range r.sent {
+		record()
+	}
+}

@@ -1,0 +1,120 @@
+package mesh
+
+import (
+	"context"
+	"os"
+
+	"session-bridge/internal/agent"
+	"session-bridge/internal/fault"
+	"session-bridge/internal/peers"
+	"session-bridge/internal/trace"
+)
+
+// This file finds the session that a hook's event belongs to, wherever the conversation has moved.
+
+// arrive returns the session of the event's client, making one if that is due. It returns nil for none.
+func (m *Mesh) arrive(ctx context.Context, event *agent.Event) (*Member, error) {
+	who := m.identity()
+	who.Conversation, who.Title = event.Conversation, event.Title
+	if event.Continues != "" && who.Attended {
+		trace.Log("conversation moved", "from", event.Continues, "to", who.Conversation)
+		if err := m.Registry.Move(ctx, who, event.Continues); err != nil {
+			return nil, err
+		}
+	}
+	session, err := m.Registry.Find(ctx, who)
+	switch {
+	case fault.Is(err, fault.NotStarted):
+		if session, err = nil, nil; m.mayAnnounce(who, event) {
+			session, err = m.announce(ctx, who)
+		}
+	case err == nil:
+		// A server that started the session may have known only an earlier conversation.
+		session, err = m.follow(ctx, who, session, event.Kind == agent.ToolFinished)
+	}
+	if session == nil || err != nil {
+		return nil, err
+	}
+	if event.Folder != "" {
+		if session, err = m.followFolder(ctx, session, m.WorkingFolder(event.Folder)); err != nil {
+			return nil, err
+		}
+	}
+	return m.member(session), nil
+}
+
+// mayAnnounce reports whether an event is the occasion for giving its client a session.
+func (m *Mesh) mayAnnounce(who peers.Identity, event *agent.Event) bool {
+	if !who.Attended || (!event.Opens() && event.Kind != agent.Prompt) {
+		return false
+	}
+	last := m.Registry.LastOfClient(who.Client)
+	if last == nil || !last.Stopped() {
+		return true
+	}
+	// A client that its user has stopped stays so, though autoStart applies anew to each conversation that it opens.
+	return m.Settings().AutoStart && event.Kind == agent.ConversationStarted && event.Continues == ""
+}
+
+// announce gives a client the session that the settings call for, or nil.
+func (m *Mesh) announce(ctx context.Context, who peers.Identity) (*peers.Session, error) {
+	switch status, _ := who.ClientStatus(); {
+	case status.Vacant:
+		return nil, nil
+	case m.Settings().AutoStart:
+		m.Sweep(ctx)
+		me, _, err := m.start(ctx, who, peers.StartOptions{})
+		if err != nil {
+			return nil, err
+		}
+		return me.Session, nil
+	case m.Settings().Reachable:
+		return m.Registry.Announce(ctx, who)
+	}
+	return nil, nil
+}
+
+// follow keeps a session up with its client's conversation and name. It returns nil if the settings have ended it.
+func (m *Mesh) follow(ctx context.Context, who peers.Identity, session *peers.Session, correction bool) (*peers.Session, error) {
+	if m.unlisted(session) && m.Registry.Discard(ctx, session.ID, func(*peers.Session) bool { return true }) {
+		return nil, nil
+	}
+	session, err := m.Registry.Follow(ctx, who, session, correction)
+	if err != nil {
+		return nil, err
+	}
+	status, _ := session.ClientStatus()
+	if status.Title == "" && session.Title == "" {
+		status.Title = who.Title
+	}
+	return m.Registry.Retitle(ctx, session, status.Title)
+}
+
+// unlisted reports whether the settings keep peers from reaching a session.
+func (m *Mesh) unlisted(session *peers.Session) bool {
+	return session.Unstarted && !m.Settings().Reachable
+}
+
+// followFolder records where the client works, so that peers look there.
+func (m *Mesh) followFolder(ctx context.Context, session *peers.Session, folder string) (*peers.Session, error) {
+	if folder == session.WorkingFolder() {
+		return session, nil
+	}
+	return m.Registry.Update(ctx, session.ID, func(session *peers.Session) error {
+		if session.WorksIn = folder; folder == session.Folder {
+			session.WorksIn = ""
+		}
+		return nil
+	})
+}
+
+// Depart parts a client from its session, as it ends in good order or loses our hooks.
+func (m *Mesh) Depart(ctx context.Context, client *agent.Client) error {
+	// The folder goes first: without it, the waiter ends and makes no new session.
+	session := m.Registry.OfClient(client)
+	_ = os.RemoveAll(m.Registry.ClientFolder(client))
+	if session == nil {
+		return nil
+	}
+	return m.Registry.Leave(ctx, client, session)
+}

@@ -1,0 +1,155 @@
+package mesh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"session-bridge/internal/agent"
+	"session-bridge/internal/peers"
+	"session-bridge/internal/text"
+	"session-bridge/internal/wake"
+)
+
+// OnEvent keeps a session's state true after one of its client's hook events, and brings it the mail that no wake has.
+func (m *Mesh) OnEvent(ctx context.Context, event *agent.Event, reply *agent.Reply) error {
+	switch {
+	case event.Kind == agent.ClientEnded:
+		return m.Depart(ctx, m.Client())
+	case event.Subagent && event.Kind != agent.DialogOpened:
+		return m.inSubagent(event, reply)
+	case event.Kind == "", event.Kind == agent.ToolStarting && event.Tool.Own == "":
+		return nil
+	}
+	me, err := m.arrive(ctx, event)
+	if err == nil && event.Kind == agent.ConversationStarted && m.identity().Attended {
+		me, err = m.welcome(ctx, me, reply)
+	}
+	if me == nil || err != nil {
+		return err
+	}
+	if event.Opens() && me.inUse() {
+		reply.Context = append(reply.Context, "This session is on the bridge as "+me.Label()+": peers can ask it questions, which it answers with mesh_reply.")
+	}
+	var turnErr error
+	err = me.update(func(r *record) {
+		r.review()
+		turnErr = r.onEvent(event, reply)
+		if !event.Subagent && event.Kind != agent.ToolStarting && event.Kind != agent.DialogOpened {
+			r.report(reply)
+		}
+	})
+	if err != nil {
+		// Mail that is not recorded as offered would never be confirmed.
+		reply.Context, reply.KeepGoing = slices.DeleteFunc(reply.Context, func(part string) bool { return strings.HasPrefix(part, idHeader) }), ""
+	}
+	return errors.Join(err, turnErr)
+}
+
+// welcome applies autoStart to a client that has an unstarted session, or else tells its user of mail that waits in the folder.
+func (m *Mesh) welcome(ctx context.Context, me *Member, reply *agent.Reply) (*Member, error) {
+	if me != nil && !me.Unstarted {
+		return me, nil
+	} else if me != nil && m.Settings().AutoStart {
+		me, _, err := m.Start(ctx, peers.StartOptions{})
+		return me, err
+	}
+	if away := m.awayWithMail(); len(away) > 0 {
+		reply.Notices = append(reply.Notices, fmt.Sprintf("bridge: %s waiting for %s, an away session of this folder. `/bridge start %[2]s` takes it over.",
+			text.Count(away[0].Pending, "message"), away[0].Name))
+	}
+	return me, nil
+}
+
+// onEvent translates an agent's event into the client's state and the hook's reply.
+func (r *record) onEvent(event *agent.Event, reply *agent.Reply) error {
+	end, readable := r.transcriptEnd(event.Transcript)
+	if !event.Opens() && event.Kind != agent.Prompt && !event.Subagent {
+		r.step(wake.ModelRan{Blind: !readable})
+	}
+	switch event.Kind {
+	case agent.ConversationStarted:
+		r.step(wake.Began{})
+	case agent.ConversationCleared:
+		forgotten := r.openQuestions()
+		if r.step(wake.Began{Forgotten: forgotten}); len(forgotten) > 0 {
+			reply.Context = append(reply.Context, "These questions from before /clear are unanswered; mesh_reply still reaches their askers:\n"+r.listQuestions(forgotten))
+		}
+	case agent.Prompt:
+		return r.onPrompt(event, reply, end, readable)
+	case agent.ToolFinished:
+		r.step(wake.ToolFinished{})
+		return r.addMail(reply, wake.AfterTool, end, false)
+	case agent.DialogOpened:
+		r.step(wake.DialogOpened{})
+	case agent.TurnEnding:
+		ending := wake.TurnEnding{Open: r.openQuestions(), Asking: r.mesh.Registry.Taken(r.ID, peers.Asker)}
+		if remind := r.step(ending).Remind; len(remind) > 0 {
+			reply.KeepGoing = "A peer is still waiting for your answer, and only mesh_reply reaches it. Reply now, if only to say that you can't answer:\n" + r.listQuestions(remind)
+		}
+	case agent.TurnFailed:
+		r.step(wake.TurnFailed{Open: r.openQuestions()})
+	}
+	return nil
+}
+
+func (r *record) onPrompt(event *agent.Event, reply *agent.Reply, end agent.Position, readable bool) error {
+	midTurn := r.InTurn()
+	_, watched := r.ClientStatus()
+	r.step(wake.Prompted{ByUser: !event.Woken, Watched: watched, Blind: !readable})
+	if !event.Woken {
+		r.resetOldLimit()
+		r.recover()
+		return r.addMail(reply, wake.WithUsersPrompt, end, midTurn)
+	}
+	var carried []string
+	for _, offer := range r.Offers {
+		if strings.Contains(event.Prompt, "\n"+idHeader+offer.ID+"\n") {
+			carried = append(carried, offer.ID)
+		}
+	}
+	r.accept(carried, end, midTurn)
+	return r.addMail(reply, wake.WithWakesPrompt, end, midTurn)
+}
+
+// accept records that the client has put offered mail before its model.
+func (r *record) accept(ids []string, from agent.Position, midTurn bool) {
+	r.step(wake.Taken{IDs: ids, From: from, MidTurn: midTurn})
+	for _, id := range ids {
+		r.step(wake.Exchanged{ID: id})
+	}
+}
+
+// addMail adds waiting mail to a hook's reply, as far as the client passes it on whole.
+func (r *record) addMail(reply *agent.Reply, route wake.Route, end agent.Position, midTurn bool) error {
+	room := r.Kind.Agent().Limits().Context - len(strings.Join(reply.Context, "\n\n")) - 100
+	if room < 2*Overhead {
+		return nil
+	}
+	mail, err := r.offer(route, room)
+	if len(mail.ids) == 0 {
+		return err
+	}
+	reply.Context = append(reply.Context, mail.text)
+	for _, id := range mail.ids {
+		r.step(wake.Exchanged{ID: id})
+	}
+	reply.OnSent(func() { r.tell(wake.Taken{IDs: mail.ids, From: end, MidTurn: midTurn}) })
+	return nil
+}
+
+// report shows the user the mail that has come and gone since the last hook, and a new pause.
+func (r *record) report(reply *agent.Reply) {
+	actions := r.step(wake.Reporting{})
+	for _, id := range actions.Show {
+		if line := r.lineForUser(id); line != "" {
+			reply.Notices = append(reply.Notices, line)
+		}
+	}
+	if actions.ShowPause {
+		reply.Notices = append(reply.Notices, fmt.Sprintf("bridge: peers have woken this session %d times in an hour, so waking is paused until your next prompt. "+
+			"Mail is kept. `bridge config wakesPerHour` sets the limit.", r.mesh.Settings().WakesPerHour))
+	}
+}

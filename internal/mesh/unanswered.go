@@ -1,0 +1,71 @@
+package mesh
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"session-bridge/internal/mailbox"
+	"session-bridge/internal/peers"
+	"session-bridge/internal/text"
+	"session-bridge/internal/trace"
+	"session-bridge/internal/wake"
+)
+
+// This file follows up questions that a model has not answered.
+
+var silences = map[wake.Silence]string{
+	wake.EndedTurn:     "ended its turn without replying",
+	wake.FailedTurn:    "lost its turn to an API error before it could reply",
+	wake.Interrupted:   "was interrupted by its user before it could reply",
+	wake.ClearedMemory: "had its conversation cleared before it could reply",
+	wake.RefusedWake:   "could not be woken, as one of its own hooks refused that, and will see with its user's next prompt what it has to reply",
+	wake.LostWake:      "did not act on two wakes, and will see with its user's next prompt what it has to reply",
+}
+
+// silence says why a session has not answered, as a notice's reason has it.
+func silence(reason string) string {
+	return cmp.Or(silences[wake.Silence(reason)], silences[wake.EndedTurn])
+}
+
+// openQuestions lists the questions that the model has, and whose askers still wait.
+func (me *Member) openQuestions() (ids []string) {
+	for _, question := range me.box.Unanswered() {
+		if !me.box.SenderGone(question) {
+			ids = append(ids, question.ID)
+		}
+	}
+	return ids
+}
+
+func (me *Member) sayNoAnswerIsComing(about wake.Notice) {
+	question := me.box.Received(about.ID)
+	if question == nil || !question.Type.Traits().NeedsAnswer {
+		return
+	}
+	words := fmt.Sprintf("%s %s to: %s", me.Name, silence(string(about.Why)), text.Excerpt(question.Content, 300))
+	notice := me.box.Compose(question.From, mailbox.Unanswered, words)
+	notice.Metadata.About, notice.Metadata.Reason = question.ID, string(about.Why)
+	trace.Dropped("telling an asker", me.box.Send(notice), "message", question.ID)
+}
+
+// listQuestions reminds a model of questions, a line each.
+func (me *Member) listQuestions(ids []string) string {
+	const most, shown = 10, 300
+	var lines []string
+	for _, id := range ids[:min(len(ids), most)] {
+		question := me.box.Received(id)
+		if question == nil {
+			continue
+		}
+		line := fmt.Sprintf("- id %q from %s, in a peer's words: %q", id, peers.FitPeerName(question.Sender()), text.Excerpt(question.Content, shown))
+		if len(question.Content) > shown {
+			line += " (mesh_log with that id gives it in full)"
+		}
+		lines = append(lines, text.ForModel(line))
+	}
+	if len(ids) > most {
+		lines = append(lines, fmt.Sprintf("- and %d more, which mesh_status lists", len(ids)-most))
+	}
+	return strings.Join(lines, "\n")
+}

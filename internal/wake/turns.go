@@ -1,0 +1,201 @@
+package wake
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"session-bridge/internal/agent"
+)
+
+// This file has the events of the client's turns.
+
+const (
+	// flushTime is how long a client may take to write a prompt to its transcript.
+	flushTime = 500 * time.Millisecond
+	// idleFor is how long a client's status must say idle before the turn counts as over. It says so for a moment
+	// between a turn and a queued prompt.
+	idleFor = time.Second
+	// lostAfter is how long an idle client may take to act on a wake.
+	lostAfter = 2 * time.Second
+	// clockSlack allows for a file's modification time, which lags the clock.
+	clockSlack = 10 * time.Millisecond
+)
+
+func (s *step) enter(turn agent.Activity) {
+	if s.Turn, s.Since = turn, s.now; turn == agent.Idle {
+		s.InLoop = false
+	}
+}
+
+// Began is the start of a conversation in the client.
+type Began struct {
+	// Forgotten are the unanswered questions that the model has lost with its last conversation.
+	Forgotten []string
+}
+
+func (e Began) apply(s *step) {
+	s.enter(agent.Idle)
+	s.ResultUnderway = false
+	for i := range s.Offers {
+		if s.Offers[i].Stage == Accepted {
+			s.Offers[i].Stage = Lost
+		}
+	}
+	s.giveUp(ClearedMemory, e.Forgotten...)
+}
+
+// Prompted is a prompt that the client is about to give its model, unless another hook refuses it.
+type Prompted struct {
+	ByUser bool
+	// Watched says that the client publishes a status, so that a lost wake will be noticed.
+	Watched bool
+	// Blind says that there is no transcript to read.
+	Blind bool
+}
+
+func (e Prompted) apply(s *step) {
+	s.enter(agent.Busy)
+	s.ResultUnderway = false
+	if e.ByUser {
+		s.Wakes, s.QuietWakes, s.Paused, s.PauseTold, s.InLoop = nil, 0, false, false, false
+	}
+	for i := range s.Offers {
+		switch offer := &s.Offers[i]; {
+		case offer.Stage == Sent && e.ByUser && !e.Watched:
+			offer.Stage = Lost
+		case offer.Stage != Accepted || offer.Route == AfterTool:
+		case e.ByUser && (e.Blind || s.now.Sub(offer.At) > flushTime):
+			// Its prompt led to no turn.
+			offer.Stage = Lost
+		case !e.Blind:
+			// A turn would now be this prompt's, and prove nothing of the earlier one.
+			offer.Sure = false
+		}
+	}
+}
+
+// ModelRan is proof that the model has been asked in this turn: it calls a tool, or the turn ends.
+type ModelRan struct {
+	// Blind says that there is no transcript to read, so that nothing better will be known.
+	Blind bool
+}
+
+func (e ModelRan) apply(s *step) {
+	for _, offer := range slices.Clone(s.Offers) {
+		if offer.Stage == Accepted && (offer.Sure || e.Blind) {
+			s.deliver(offer.ID)
+		}
+	}
+}
+
+// ToolFinished is the end of one of the model's tool calls.
+type ToolFinished struct{}
+
+func (ToolFinished) apply(s *step) {
+	s.enter(agent.Busy)
+	s.QuietWakes, s.ResultUnderway = 0, false
+}
+
+// DialogOpened is a dialog that waits for the user.
+type DialogOpened struct{}
+
+func (DialogOpened) apply(s *step) { s.enter(agent.Blocked) }
+
+// SubagentRan is the end of a subagent's tool call. If its dialog had blocked the client, that has closed.
+type SubagentRan struct{}
+
+func (SubagentRan) apply(s *step) {
+	if s.Turn == agent.Blocked {
+		s.enter(agent.Busy)
+	}
+}
+
+// TurnEnding is a model that is about to stop. It is reminded of each question once, and then the asker is told.
+type TurnEnding struct {
+	// Open are the questions that the model has, and has not answered.
+	Open []string
+	// Asking says that the model's own question is waiting in the background. It may need that answer first.
+	Asking bool
+}
+
+func (e TurnEnding) apply(s *step) {
+	maps.DeleteFunc(s.Questions, func(id string, _ FollowUp) bool { return !slices.Contains(e.Open, id) })
+	if s.ResultUnderway {
+		// The result starts another turn.
+		s.ResultUnderway, e.Open = false, nil
+	}
+	for _, id := range e.Open {
+		switch done := s.Questions[id]; {
+		case done == "" && e.Asking:
+			s.follow(id, Deferred)
+		case done == "" || done == Deferred:
+			s.follow(id, Reminded)
+			s.Remind = append(s.Remind, id)
+		default:
+			s.giveUp(EndedTurn, id)
+		}
+	}
+	if len(s.Remind) > 0 {
+		s.enter(agent.Busy)
+	} else {
+		s.enter(agent.Idle)
+	}
+}
+
+// TurnFailed is a turn that an error has ended.
+type TurnFailed struct{ Open []string }
+
+func (e TurnFailed) apply(s *step) {
+	s.enter(agent.Idle)
+	s.giveUp(FailedTurn, e.Open...)
+}
+
+// SeenIdle is a client whose own status says that it is idle. No hook runs after Esc, No at a dialog, or a refused prompt.
+type SeenIdle struct {
+	// At is when the client wrote that.
+	At   time.Time
+	Open []string
+}
+
+func (e SeenIdle) apply(s *step) {
+	if s.now.Sub(e.At) < idleFor || s.now.Sub(s.Since) < idleFor || (s.InTurn() && e.At.Before(s.Since.Add(-clockSlack))) {
+		return
+	}
+	if s.InTurn() {
+		s.Turn, s.InLoop, s.ResultUnderway = agent.Idle, false, false
+		s.giveUp(Interrupted, e.Open...)
+	}
+	for i := range s.Offers {
+		switch offer := &s.Offers[i]; {
+		case offer.Stage == Accepted && offer.Route == ByWake:
+			offer.Stage, s.Refused = Stalled, true
+			s.giveUp(RefusedWake, offer.ID)
+		case offer.Stage == Accepted:
+			offer.Stage = Lost
+		case offer.Stage != Sent || s.now.Sub(offer.At) < lostAfter || s.now.Sub(e.At) < lostAfter:
+		case offer.Retried && offer.Route == ByWake:
+			offer.Stage = Stalled
+			s.giveUp(LostWake, offer.ID)
+		default:
+			offer.Stage = Lost
+		}
+	}
+}
+
+func (s *step) follow(id string, done FollowUp) {
+	if s.Questions == nil {
+		s.Questions = map[string]FollowUp{}
+	}
+	s.Questions[id] = done
+}
+
+// giveUp tells each asker once.
+func (s *step) giveUp(why Silence, ids ...string) {
+	for _, id := range ids {
+		if s.Questions[id] != AskerTold {
+			s.follow(id, AskerTold)
+			s.Tell = append(s.Tell, Notice{id, why})
+		}
+	}
+}
