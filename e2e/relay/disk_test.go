@@ -1,11 +1,13 @@
 package relay_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
 	"session-bridge/internal/doctor"
 	"session-bridge/internal/mailbox"
+	"session-bridge/internal/peers"
 	"session-bridge/internal/testbed"
 )
 
@@ -36,4 +38,44 @@ func TestMailWaitsInOrderWhileTheDiskIsFull(t *testing.T) {
 	build.connect()
 	equal(t, "the first note", lib.message("listen").Content, large.Content)
 	equal(t, "the second note", lib.message("listen").ID, small.ID)
+}
+
+func TestALetterThatCannotBeWrittenHoldsUpOnlyItsOwnLane(t *testing.T) {
+	t.Parallel()
+	_, app, lib := twoHosts(t, "")
+	docs := lib.host.session("docs")
+	app.host.sees("docs@build", peers.Idle)
+	// A link to itself in place of a folder fails a write for root too.
+	block := func(folder string) (unblock func()) {
+		testbed.Must(t, os.RemoveAll(folder))
+		testbed.Must(t, os.Symlink(folder, folder))
+		return func() {
+			testbed.Must(t, os.Remove(folder))
+			testbed.Must(t, os.MkdirAll(folder, 0o700))
+		}
+	}
+	standIn := app.host.peer("lib@build").SessionID
+	for _, side := range []struct {
+		host   *host
+		folder string
+	}{
+		{lib.host, lib.inbox()},
+		{app.host, app.host.State + "/sessions/" + standIn + "/taken"},
+	} {
+		unblock := block(side.folder)
+		first := app.message("send", "--to", "lib@build", "first")
+		second := app.message("send", "--to", "lib@build", "second")
+		side.host.logs("is held up")
+		other := app.message("send", "--to", "docs@build", "for another session")
+		equal(t, "the other session's note", docs.message("listen").ID, other.ID)
+		testbed.Contains(t, side.host.doctor().Detail, "is held up")
+		equal(t, "the held note's state", app.stateOf(first.ID), mailbox.Queued)
+
+		unblock()
+		equal(t, "the first note", lib.message("listen").ID, first.ID)
+		equal(t, "the second note", lib.message("listen").ID, second.ID)
+		side.host.logs("no longer held up")
+		equal(t, "the doctor's verdict", side.host.doctor().Status, doctor.Passed)
+		app.awaitState(second.ID, mailbox.Delivered)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -20,10 +21,16 @@ func checkRelay(ctx context.Context, a *app.App) []Check {
 	status := relay.ReadStatus(a.Dir)
 	cutOff, waiting := cutOffHosts(a)
 	access, host := relay.Configure(config.Relay{}, a.Getenv, a.Settings().Relay)
+	host = cmp.Or(host, relay.DefaultHost(a.Dir))
 	switch {
 	case status.Running && !status.Connected:
 		return []Check{{name, Failed, fmt.Sprintf("process %d is not connected: %s%s", status.PID, cmp.Or(status.Error, "it is still starting"), waiting),
 			cmp.Or(status.Hint, "Check that the server runs and can be reached from here.") + " The relay keeps trying, and mail is kept."}}
+	case status.Running && len(status.Held) > 0:
+		which := slices.Min(slices.Collect(maps.Keys(status.Held)))
+		cause := status.Held[which]
+		return []Check{{name, Failed, "mail " + which + " is held up: " + cause.Message,
+			cmp.Or(cause.Hint, "Remove the cause.") + " The relay keeps trying, and other mail goes on."}}
 	case status.Running:
 		detail := fmt.Sprintf("the host %s on %s; hears %s; shares %s with other hosts", status.Host, status.Server,
 			cmp.Or(strings.Join(status.Hosts, ", "), "no other host"), cmp.Or(strings.Join(a.Settings().Relay.Share, ", "), "no group"))

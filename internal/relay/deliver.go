@@ -5,24 +5,34 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
 )
 
 // admit applies a letter, or sets it aside.
-func (in *inbound) admit(ctx context.Context, subject string, data []byte) error {
-	host, valid := senderOf(subject)
+func (in *inbound) admit(ctx context.Context, msg jetstream.Msg, data []byte) error {
+	host, valid := senderOf(msg.Subject())
 	l, m, err := parseLetter(data)
 	switch {
 	case !valid || host == in.Host:
 		err = errors.New("its subject names no other host")
 	case err == nil && m != nil && !in.host(host).hasRoomFor(l.From.ID):
 		err = fmt.Errorf("its host has over %d sessions", maxSessions)
+	case err == nil && m == nil:
+		return in.apply(ctx, in.host(host), l, nil)
 	case err == nil:
-		return in.apply(ctx, in.host(host), l, m)
+		failure := &undelivered{lane: lane{host, l.From.ID, m.To}}
+		if in.held.waitsBehind(failure.lane, msg) {
+			return failure
+		} else if failure.cause = in.apply(ctx, in.host(host), l, m); failure.cause != nil && ctx.Err() == nil {
+			return failure
+		}
+		return failure.cause
 	}
-	return in.setAside(subject, data, err)
+	return in.setAside(msg.Subject(), data, err)
 }
 
 // mostSetAside keeps a host that sends nothing but bad letters from filling the disk.

@@ -17,6 +17,7 @@ type inbound struct {
 	letters  chan jetstream.Msg
 	// handled is the consumer's number for the last letter that has been dealt with.
 	handled uint64
+	held    heldLetters
 }
 
 // openInbound replaces this host's consumer. The old one would hold back what
@@ -26,12 +27,15 @@ func openInbound(ctx context.Context, l *link, out *outbound) (*inbound, error) 
 		return nil, err
 	}
 	consumer, err := l.js.CreateConsumer(ctx, mailStream, jetstream.ConsumerConfig{
-		Durable: l.Host, FilterSubject: mailSubject("*", l.Host), AckPolicy: jetstream.AckExplicitPolicy, AckWait: time.Hour, InactiveThreshold: time.Hour,
+		Durable: l.Host, FilterSubject: mailSubject("*", l.Host), InactiveThreshold: time.Hour,
+		// A held letter stays unacknowledged, and must neither come twice nor keep others back.
+		AckPolicy: jetstream.AckExplicitPolicy, AckWait: keepFor, MaxAckPending: 2 * MaxHeldLetters,
 	})
 	if err != nil {
 		return nil, err
 	}
 	in := &inbound{link: l, out: out, hosts: map[string]*host{}, consumer: consumer, letters: make(chan jetstream.Msg)}
+	in.held.lanes = map[lane][]jetstream.Msg{}
 	in.loadStandIns(ctx)
 	return in, nil
 }
@@ -72,6 +76,7 @@ func (in *inbound) run(ctx context.Context) error {
 			if len(updates) == 0 {
 				in.dropSilentHosts()
 			}
+			err = in.retryHeld(ctx)
 		case <-hourly.C:
 			in.keepStandIns()
 			in.Mesh.Sweep(ctx)
@@ -96,7 +101,7 @@ func (in *inbound) catchUp(ctx context.Context) error {
 	return err
 }
 
-// receive acknowledges a letter only once its effects are on disk.
+// receive takes the next letter from the server, and holds it if it can't be delivered yet.
 func (in *inbound) receive(ctx context.Context, msg jetstream.Msg) error {
 	meta, err := msg.Metadata()
 	if err != nil {
@@ -104,10 +109,19 @@ func (in *inbound) receive(ctx context.Context, msg jetstream.Msg) error {
 	} else if in.handled++; meta.Sequence.Consumer != in.handled {
 		return errors.New("a letter was lost on its way from the server")
 	}
+	err = in.handle(ctx, msg)
+	if failure, ok := errors.AsType[*undelivered](err); ok {
+		return in.hold(msg, failure)
+	}
+	return err
+}
+
+// handle acknowledges a letter only once its effects are on disk.
+func (in *inbound) handle(ctx context.Context, msg jetstream.Msg) error {
 	data, err := in.unpack(ctx, msg.Headers(), msg.Data())
 	switch {
 	case err == nil:
-		err = in.admit(ctx, msg.Subject(), data)
+		err = in.admit(ctx, msg, data)
 	case in.discarded(ctx, msg.Headers()):
 		return msg.Ack()
 	case errors.Is(err, errBadParcel), ctx.Err() == nil && in.givesUpOn(msg.Headers().Get(parcelHeader)):

@@ -2,10 +2,15 @@ package relay
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"maps"
+	"os"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
 
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
@@ -34,6 +39,8 @@ type outbound struct {
 	*link
 	announcer announcer
 	wake      chan struct{}
+	// stuck has the routes whose mail could not be forwarded, with the time to try again.
+	stuck map[*route]time.Time
 
 	mu     sync.Mutex
 	routes map[*route]struct{}
@@ -43,7 +50,10 @@ type outbound struct {
 }
 
 func newOutbound(l *link) *outbound {
-	return &outbound{link: l, announcer: announcer{link: l}, wake: make(chan struct{}, 1), routes: map[*route]struct{}{}, due: map[*route]chore{}, owing: map[*route]struct{}{}}
+	return &outbound{
+		link: l, announcer: announcer{link: l}, wake: make(chan struct{}, 1), stuck: map[*route]time.Time{},
+		routes: map[*route]struct{}{}, due: map[*route]chore{}, owing: map[*route]struct{}{},
+	}
 }
 
 // follow forwards a stand-in's mail until ctx ends.
@@ -140,22 +150,51 @@ func (o *outbound) forwardDue(ctx context.Context) error {
 	due := o.due
 	o.due = map[*route]chore{}
 	o.mu.Unlock()
-	for r, chores := range due {
-		if chores&resend != 0 {
-			if err := r.box.Resend(ctx); err != nil {
-				return err
-			}
+	for r, retry := range o.stuck {
+		if delete(due, r); time.Now().After(retry) {
+			due[r] = resend | forward
 		}
-		// One message at a time, and none after a failure: that keeps them in order.
-		for waiting := range r.box.Waiting() {
-			if err := r.box.Forward(ctx, waiting.ID, func(m *mailbox.Message) error { return o.publish(ctx, r, m) }); err != nil {
-				return err
-			} else if err := o.announcer.keepAlive(ctx); err != nil {
-				return err
-			}
+	}
+	for r, chores := range due {
+		err := o.forwardRoute(ctx, r, chores)
+		_, wasStuck := o.stuck[r]
+		delete(o.stuck, r)
+		if concernsOneRoute(err) {
+			o.stuck[r] = time.Now().Add(heartbeat)
+		} else if err != nil {
+			return err
+		}
+		if err != nil || wasStuck {
+			o.noteHeld("to "+r.to.String(), err)
 		}
 	}
 	return nil
+}
+
+func (o *outbound) forwardRoute(ctx context.Context, r *route, chores chore) error {
+	if chores&resend != 0 {
+		if err := r.box.Resend(ctx); err != nil {
+			return err
+		}
+	}
+	// One message at a time, and none after a failure: that keeps them in order.
+	for waiting := range r.box.Waiting() {
+		if err := r.box.Forward(ctx, waiting.ID, func(m *mailbox.Message) error { return o.publish(ctx, r, m) }); err != nil {
+			return err
+		} else if err := o.announcer.keepAlive(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// concernsOneRoute tells a failure of a route's files, or a letter that the stream finds too large, from one of the connection.
+func concernsOneRoute(err error) bool {
+	const tooLargeForStream jetstream.ErrorCode = 10054
+	_, ofFile := errors.AsType[*fs.PathError](err)
+	_, ofRename := errors.AsType[*os.LinkError](err)
+	refusal, refused := errors.AsType[*jetstream.APIError](err)
+	return ofFile || ofRename || (refused && refusal.ErrorCode == tooLargeForStream)
 }
 
 func (o *outbound) publish(ctx context.Context, r *route, m *mailbox.Message) error {

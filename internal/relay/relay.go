@@ -7,6 +7,7 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"session-bridge/internal/filelock"
 	"session-bridge/internal/mesh"
 	"session-bridge/internal/peers"
+	"session-bridge/internal/proc"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
 	"session-bridge/internal/tool"
@@ -24,7 +26,8 @@ import (
 
 // Options are what Run needs.
 type Options struct {
-	Access  Access
+	Access Access
+	// Host may be empty, for DefaultHost.
 	Host    string
 	Dir     statedir.Dir
 	Watcher *watch.Watcher
@@ -41,7 +44,7 @@ type Options struct {
 // Event is a line of the relay's log. It holds neither a secret nor a message's text.
 type Event struct {
 	Time time.Time `json:"time"`
-	// Kind is connected, disconnected, hostUp, hostDown, refused or stopped.
+	// Kind is connected, disconnected, hostUp, hostDown, refused, held, released or stopped.
 	Kind    string `json:"event"`
 	Message string `json:"message"`
 }
@@ -71,7 +74,7 @@ func Run(ctx context.Context, options Options) error {
 	if options.Access.URL == "" {
 		return fault.New(fault.Usage, "the relay needs a NATS server").
 			WithHint("Give --url, such as nats://127.0.0.1:4222, or set BRIDGE_RELAY_URL or relay.url.")
-	} else if err := checkHost(options.Host); err != nil {
+	} else if err := checkHost(cmp.Or(options.Host, DefaultHost(options.Dir))); err != nil {
 		return err
 	} else if _, err := options.Access.options(); err != nil {
 		return err
@@ -81,6 +84,11 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer lock.Release()
+	if options.Host == "" {
+		if options.Host, err = keepDefaultHost(options.Dir, proc.Here()); err != nil {
+			return err
+		}
+	}
 	r := &relay{Options: options, registry: peers.Registry{Dir: options.Dir}, status: openStatus(options), failedFetches: map[string]int{}}
 	if r.folderID, err = folderID(options.Dir); err != nil {
 		return err

@@ -112,7 +112,7 @@ func (in *inbound) reconcile(ctx context.Context, h *host, roster presence) erro
 	// A session may write before its host has listed it.
 	stopped := func(s *standIn) bool {
 		_, found := listed[s.Address.ID]
-		return !found && !roster.Partial && roster.At.After(s.wrote)
+		return !found && !roster.Partial && roster.At.After(s.wrote) && !in.held.from(h.name, s.Address.ID)
 	}
 	for id, s := range h.standIns {
 		if stopped(s) || (listed[id].State == peers.Away && s.status.State != peers.Away) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"session-bridge/internal/fault"
 	"session-bridge/internal/filelock"
 	"session-bridge/internal/statedir"
 )
@@ -40,6 +41,8 @@ type Status struct {
 	Hint  string `json:"hint,omitempty"`
 	// Hosts are the others that it hears from.
 	Hosts []string `json:"hosts,omitempty"`
+	// Held says why mail is held up. Each key ends the phrase "mail …", as in "for the session k3v7q2".
+	Held map[string]*fault.Error `json:"held,omitempty"`
 }
 
 // ReadStatus returns the zero Status for a folder in which no relay has run.
@@ -86,7 +89,7 @@ func (f *statusFile) connected() {
 func (f *statusFile) disconnected(reason, hint string) (isNew bool) {
 	f.change(func(s *Status) {
 		isNew = s.Error != reason
-		s.Connected, s.Error, s.Hint, s.Hosts = false, reason, hint, nil
+		s.Connected, s.Error, s.Hint, s.Hosts, s.Held = false, reason, hint, nil, nil
 	})
 	return isNew
 }
@@ -98,4 +101,18 @@ func (f *statusFile) hears(host string, heard bool) {
 			slices.Sort(s.Hosts)
 		}
 	})
+}
+
+// holds records why some mail is held up, or with nil that it is not. It reports whether that has changed.
+func (f *statusFile) holds(which string, cause error) (changed bool) {
+	f.change(func(s *Status) {
+		changed = (s.Held[which] != nil) != (cause != nil)
+		if delete(s.Held, which); cause != nil {
+			if s.Held == nil {
+				s.Held = map[string]*fault.Error{}
+			}
+			s.Held[which] = fault.From(cause)
+		}
+	})
+	return changed
 }
