@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
@@ -13,6 +12,7 @@ import (
 	"session-bridge/internal/fault"
 	"session-bridge/internal/text"
 	"session-bridge/internal/tool"
+	"session-bridge/internal/workspace"
 )
 
 // shell gives a command its streams, the common flags, and the App once it is needed. It knows no command.
@@ -59,9 +59,7 @@ func (s *shell) openAs(options app.Options) (*app.App, error) {
 			return nil, fault.New(fault.Failed, "the current folder is gone: %w", err).WithHint("Change to one that exists.")
 		}
 	}
-	if real, err := filepath.EvalSymlinks(options.Folder); err == nil {
-		options.Folder = real
-	}
+	options.Folder = workspace.Real(options.Folder)
 	options.Getenv, options.Session = s.getenv, s.session
 	// A hook's stderr is what a wake says to the model.
 	if options.Role != app.Hook {

@@ -33,7 +33,7 @@ func realFolder(path string) (string, error) {
 	case !info.IsDir():
 		return refuse("is not a folder")
 	}
-	return filepath.EvalSymlinks(path)
+	return workspace.Real(path), nil
 }
 
 // tooWide names a folder that holds far more than a project, and is "" for any other.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -68,8 +69,22 @@ func (d Dir) WriteJSON(path string, value any) error {
 	return d.Write(path, append(data, '\n'))
 }
 
+// listPortably is List through os.File. Go emulates ReadDirent on macOS by opening the
+// folder again and skipping, which is quadratic, and misses names if the folder changes.
+func listPortably(folder string) ([]string, error) {
+	file, err := Open(folder, os.O_RDONLY|syscall.O_DIRECTORY)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return file.Readdirnames(-1)
+}
+
 // List returns the names in a folder, in no order.
 func List(folder string) ([]string, error) {
+	if runtime.GOOS != "linux" {
+		return listPortably(folder)
+	}
 	fd, err := openDescriptor(folder, os.O_RDONLY|syscall.O_DIRECTORY)
 	if err != nil {
 		return nil, err

@@ -113,6 +113,7 @@ const maxLinks = 40
 
 // Real follows the links in an absolute path as far as it exists. A link whose
 // target is missing is followed too, since a write would create that target.
+// Where the file system ignores letter case, the result has the case that is stored.
 func Real(path string) string {
 	links := maxLinks
 	return follow(filepath.Clean(path), &links)
@@ -120,7 +121,7 @@ func Real(path string) string {
 
 func follow(path string, links *int) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
+		return asStored(resolved)
 	}
 	parent := filepath.Dir(path)
 	if parent == path {

@@ -1,0 +1,3 @@
+package workspace
+
+func asStored(path string) string { return path }
