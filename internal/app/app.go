@@ -89,7 +89,7 @@ func New(options Options) (*App, error) {
 	}
 	a := &App{Options: options, Dir: dir, Config: &config.File{Dir: dir}, Audit: audit.Log{Dir: dir}}
 	a.Watcher = &watch.Watcher{Poll: a.Settings().Watch == "poll"}
-	a.approvals = approval.NewGate(a.approvalPatience)
+	a.approvals = approval.NewGate(a.approvalTimeout)
 	a.identity, a.runner = sync.OnceValue(a.identify), sync.OnceValue(a.newRunner)
 	return a, nil
 }

@@ -13,7 +13,7 @@ import (
 // Approvals holds what the user has allowed this process's clients.
 func (a *App) Approvals() *approval.Gate { return a.approvals }
 
-func (a *App) approvalPatience() time.Duration {
+func (a *App) approvalTimeout() time.Duration {
 	return time.Duration(a.Settings().ApprovalSeconds) * time.Second
 }
 

@@ -49,7 +49,7 @@ func (q Question) Detail() string {
 	lines := []string{"Asked by " + text.Excerpt(q.Client, 60) + "."}
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
 		value := string(arguments[name])
-		_ = json.Unmarshal(arguments[name], &value) // A string sheds its quotes.
+		_ = json.Unmarshal(arguments[name], &value) // A string loses its quotes.
 		if shown := text.Head(value, maxShown); shown != value {
 			value = fmt.Sprintf("%s… (%s not shown)", shown, text.Count(len(value)-len(shown), "more byte"))
 		}
@@ -66,27 +66,27 @@ type grant struct{ session, tool string }
 
 // Gate asks one question at a time. It is safe for concurrent use.
 type Gate struct {
-	patience func() time.Duration
-	turn     *semaphore.Weighted
-	granted  sync.Map
+	timeout func() time.Duration
+	turn    *semaphore.Weighted
+	granted sync.Map
 }
 
-// NewGate returns a Gate whose questions lapse after patience.
-func NewGate(patience func() time.Duration) *Gate {
-	return &Gate{patience: patience, turn: semaphore.NewWeighted(1)}
+// NewGate returns a Gate whose questions are refused after timeout.
+func NewGate(timeout func() time.Duration) *Gate {
+	return &Gate{timeout: timeout, turn: semaphore.NewWeighted(1)}
 }
 
 // Pass returns nil if the call may run, and else a denial or ask's error.
 func (g *Gate) Pass(ctx context.Context, q Question, ask Asker) error {
-	patience := g.patience()
-	bounded, cancel := context.WithTimeout(ctx, patience)
+	timeout := g.timeout()
+	bounded, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	answer, err := g.answer(bounded, q, ask)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.Is(bounded.Err(), context.DeadlineExceeded):
-		return fault.New(fault.Denied, "nobody approved %s within %s", q.Tool, text.Duration(patience)).
+		return fault.New(fault.Denied, "nobody approved %s within %s", q.Tool, text.Duration(timeout)).
 			WithHint("Nothing was run. Ask the user to watch for the dialog, then call again.")
 	case err == nil && answer != Once && answer != ForSession:
 		return fault.New(fault.Denied, "the user did not approve %s", q.Tool).WithHint("Nothing was run. Ask the user how to go on.")
@@ -103,7 +103,7 @@ func (g *Gate) answer(ctx context.Context, q Question, ask Asker) (Answer, error
 		return Refused, err
 	}
 	defer g.turn.Release(1)
-	// The question before this one may have settled it.
+	// The question before this one may have granted it.
 	if _, granted := g.granted.Load(key); granted {
 		return ForSession, nil
 	}

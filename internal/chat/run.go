@@ -48,11 +48,11 @@ func Run(ctx context.Context, o Options, fromPanel io.Reader, toPanel io.Writer)
 				requests = nil
 				stop()
 			} else {
-				c.obey(ctx, request)
+				c.handleRequest(ctx, request)
 			}
 		case m, open := <-messages:
 			if open {
-				c.follow(m)
+				c.handleMessage(m)
 			} else if exit := <-ended; ctx.Err() != nil {
 				return nil
 			} else {
@@ -78,7 +78,7 @@ type conversation struct {
 }
 
 type turn struct {
-	narrator
+	translator
 
 	// ctx ends when the user cancels, which withdraws the turn's questions.
 	ctx    context.Context
@@ -92,13 +92,13 @@ func (c *conversation) send(line object) {
 	_ = c.client.Encode(line)
 }
 
-func (c *conversation) obey(ctx context.Context, request *Request) {
+func (c *conversation) handleRequest(ctx context.Context, request *Request) {
 	switch {
 	case request.Cancel && c.turn != nil:
 		c.turn.cancel()
 		c.send(claudecode.Interrupt())
 	case !request.Cancel && c.turn == nil:
-		c.turn = &turn{narrator: narrator{folder: c.Folder, emit: c.emit, writes: map[string]string{}}}
+		c.turn = &turn{translator: translator{folder: c.Folder, emit: c.emit, writes: map[string]string{}}}
 		c.turn.ctx, c.turn.cancel = context.WithCancel(ctx)
 		if c.fork {
 			c.fork = false
@@ -108,12 +108,12 @@ func (c *conversation) obey(ctx context.Context, request *Request) {
 	}
 }
 
-func (c *conversation) follow(m *claudecode.StreamMessage) {
+func (c *conversation) handleMessage(m *claudecode.StreamMessage) {
 	switch {
 	case m.Type == "control_request" && (c.turn == nil || m.Request.Subtype != "can_use_tool"):
 		c.send(m.Reject("the chat panel can't show this"))
 	case m.Type == "control_request":
-		go c.decide(c.turn.ctx, m)
+		go c.answerPermissionPrompt(c.turn.ctx, m)
 	case m.Type == "result" && c.turn == nil && c.answered:
 		// The client took a turn of its own. The panel would take this for the end of its next one.
 	case m.Type == "result":
@@ -131,11 +131,11 @@ func (c *conversation) follow(m *claudecode.StreamMessage) {
 		if m.Subtype == "init" && c.turn.ctx.Err() != nil {
 			c.send(claudecode.Interrupt())
 		}
-		c.turn.tell(m)
+		c.turn.translate(m)
 	}
 }
 
-func (c *conversation) decide(ctx context.Context, m *claudecode.StreamMessage) {
+func (c *conversation) answerPermissionPrompt(ctx context.Context, m *claudecode.StreamMessage) {
 	name, ours := strings.CutPrefix(m.Request.Tool, toolPrefix)
 	question := approval.Question{Client: "@claude", Tool: name, Arguments: m.Request.Input}
 	if ours && c.Mode == "plan" {

@@ -68,7 +68,7 @@ func jobStatusCommand(s *shell) *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: s.completeJob,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			report, err := callAs[claude.Standing](cmd.Context(), s, "claude_job_status", claude.JobInput{JobID: args[0]})
+			report, err := callAs[claude.JobStatus](cmd.Context(), s, "claude_job_status", claude.JobInput{JobID: args[0]})
 			if err != nil {
 				return err
 			}
@@ -118,7 +118,7 @@ func jobCancelCommand(s *shell) *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: s.completeJob,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			report, err := callAs[claude.Standing](cmd.Context(), s, "claude_job_cancel", claude.JobInput{JobID: args[0]})
+			report, err := callAs[claude.JobStatus](cmd.Context(), s, "claude_job_cancel", claude.JobInput{JobID: args[0]})
 			if err != nil {
 				return err
 			}

@@ -96,7 +96,7 @@ func deliveryCell(state mailbox.State) cell {
 	return cell{string(state), map[mailbox.State]tone{mailbox.Queued: caution, mailbox.Answered: good, mailbox.Undeliverable: bad}[state]}
 }
 
-// gist is the start of a text, with its white space folded.
-func gist(content string) string {
+// preview is the start of a text, with its white space folded.
+func preview(content string) string {
 	return text.Excerpt(strings.Join(strings.Fields(text.Head(content, 400)), " "), 120)
 }

@@ -162,7 +162,7 @@ func trafficTable(screen screen, records []mesh.Record) string {
 	for _, record := range records {
 		rows = append(rows, []cell{
 			{record.Time().Local().Format(time.TimeOnly), faint}, {record.Sender(), strong}, {record.ToName, strong},
-			{string(record.Type), plain}, deliveryCell(record.State), {gist(record.Content), plain},
+			{string(record.Type), plain}, deliveryCell(record.State), {preview(record.Content), plain},
 		})
 	}
 	return screen.table([]column{{title: "TIME", drop: 1}, {title: "FROM", least: 10}, {title: "TO", least: 10}, {title: "TYPE", drop: 2}, {title: "STATE"}, {title: "TEXT", least: 16}}, rows)

@@ -28,7 +28,7 @@ func (s *streams) print(value any, plain string) error {
 	return s.printStyled(value, func() string { return text.Printable(plain) })
 }
 
-// printStyled is print for a rendering that has made its parts harmless itself.
+// printStyled is print for a rendering that has escaped its parts itself.
 func (s *streams) printStyled(value any, render func() string) error {
 	if s.json {
 		_, err := s.stdout.Write(jsonLine(value))
@@ -47,12 +47,12 @@ func (s *streams) handOver(output *tool.Output, data []byte) error {
 	n, err := s.stdout.Write(data)
 	switch {
 	case err == nil:
-		output.Settle(tool.Handed)
+		output.ReportHandover(tool.Handed)
 		return nil
 	case n == 0:
-		output.Settle(tool.Withheld)
+		output.ReportHandover(tool.Withheld)
 	default:
-		output.Settle(tool.Doubtful)
+		output.ReportHandover(tool.Doubtful)
 	}
 	return fault.New(fault.Failed, "the result could not be printed: %w", err).WithHint("Mail stays in the inbox until it has been printed.")
 }

@@ -105,7 +105,7 @@ func rootCommand(s *shell) *cobra.Command {
 	return root
 }
 
-// annotationInstant marks a command with nothing to undo on a signal, which is spared the cost of catching them.
+// annotationInstant marks a command with nothing to undo on a signal, which saves the cost of catching them.
 const annotationInstant = "instant"
 
 func flagError(cmd *cobra.Command, err error) error {

@@ -67,7 +67,7 @@ func (t tone) style() lipgloss.Style {
 	return style
 }
 
-// paint colours a harmless line, where the screen takes colour.
+// paint colours an escaped line, where the screen takes colour.
 func (c screen) paint(t tone, line string) string {
 	if !c.styled || t == plain {
 		return line

@@ -21,7 +21,7 @@ type column struct {
 	keepEnd bool
 }
 
-// cell is any text, which the table makes harmless.
+// cell is any text, which the table escapes.
 type cell struct {
 	text string
 	tone tone

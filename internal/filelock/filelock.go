@@ -3,7 +3,7 @@
 //
 // Each name is one byte of a lock file, locked through an open file
 // description (F_OFD_SETLK). flock, which the usual libraries wrap, can only be
-// tested by taking it, which makes an onlooker look like a holder.
+// tested by taking it, which makes a process that only tests it look like its holder.
 package filelock
 
 import (

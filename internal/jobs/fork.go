@@ -34,7 +34,7 @@ const forkFrame = `You are now a temporary, read-only fork of this conversation.
 // is never saved, and the peer's own transcript is only read. The job ends with this process.
 func (s *Service) Fork(ctx context.Context, q Question) (Status, error) {
 	task := Task{Terms: Terms{Session: Session{Mode: Resume, ID: q.Conversation}}, Timeout: q.Timeout}
-	if err := cmp.Or(CheckPrompt(q.Text), task.settle(s.store.hasConversation)); err != nil {
+	if err := cmp.Or(CheckPrompt(q.Text), task.normalize(s.store.hasConversation)); err != nil {
 		return Status{}, err
 	}
 	// The conversation can answer even if its folder has gone.

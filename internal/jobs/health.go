@@ -67,13 +67,13 @@ func (s *Service) Health(ctx context.Context) Health {
 		h.Version, h.Problems = "", []Finding{{oneLine(err.Error(), 400), "Reinstall Claude Code."}}
 		return h
 	}
-	h.judgeFlags()
-	h.judgeAuth(authErr, withoutKey)
+	h.checkFlags()
+	h.checkAuth(authErr, withoutKey)
 	h.Ready = len(h.Problems) == 0
 	return h
 }
 
-func (h *Health) judgeFlags() {
+func (h *Health) checkFlags() {
 	const updateHint, cloudFlag = "Run `claude update`.", claudecode.CloudFlag
 	missing := slices.DeleteFunc(claudecode.JobFlags(), func(flag string) bool { return h.Flags[flag] || flag == cloudFlag })
 	if len(missing) > 0 {
@@ -84,7 +84,7 @@ func (h *Health) judgeFlags() {
 	}
 }
 
-func (h *Health) judgeAuth(err error, withoutKey claudecode.Auth) {
+func (h *Health) checkAuth(err error, withoutKey claudecode.Auth) {
 	switch {
 	case err != nil:
 		h.Problems = append(h.Problems, Finding{"`claude auth status` gave no answer that could be read", "Run it to see why."})

@@ -6,23 +6,23 @@ import (
 	"session-bridge/internal/claudecode"
 )
 
-// briefing holds for any access, since Claude Code keeps a conversation's first
+// systemPrompt holds for any access, since Claude Code keeps a conversation's first
 // system prompt when a write job resumes an inspect job.
-const briefing = "You are running as an unattended job. Nobody can answer a question or approve a tool. " +
+const systemPrompt = "You are running as an unattended job. Nobody can answer a question or approve a tool. " +
 	"Only your final message is returned, so put the whole answer, findings or plan there, never in a plan file. " +
 	"If an edit is refused because the file has unsaved changes, leave that file alone, with commands too, and say so. " +
 	"Do not commit, push or act on anything outside the working directory unless the task asks for exactly that."
 
-// invocation says how Claude Code is run for a job. With branch, a resumed conversation
+// invocation says how Claude Code is run for a job. With asCopy, a resumed conversation
 // goes on as a copy. self is our own program, which holds the guard on unsaved files.
-func invocation(job Job, env claudecode.Environ, self string, branch bool) claudecode.Headless {
+func invocation(job Job, env claudecode.Environ, self string, asCopy bool) claudecode.Headless {
 	run := claudecode.Headless{
 		Folder: job.Workspace, Model: job.Model, Effort: job.Effort, MaxTurns: job.MaxTurns,
-		Cloud: job.Session.Target, Resume: job.Session.ID, Fork: branch,
+		Cloud: job.Session.Target, Resume: job.Session.ID, Fork: asCopy,
 		Isolated: true, Tools: claudecode.ReadTools(),
 	}
 	if job.ForkOf == "" && run.Cloud == "" {
-		run.AppendSystemPrompt = briefing
+		run.AppendSystemPrompt = systemPrompt
 	}
 	switch {
 	case job.ForkOf != "":

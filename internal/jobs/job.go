@@ -3,7 +3,7 @@
 // Each job is a folder under the state folder, and belongs to a detached runner
 // process that outlives whoever started it. The runner shares the job's lock
 // for as long as it lives, and only it rewrites the job's record. Any process
-// may read a job or leave a mark that asks for its end. An unfinished job whose
+// may read a job or create a file that asks for it to be cancelled. An unfinished job whose
 // lock is free has lost its runner, and the first reader records that.
 package jobs
 

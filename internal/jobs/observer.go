@@ -22,8 +22,8 @@ const SaysPrefix = "says: "
 const (
 	progressWidth = 160
 	deniedKept    = 20
-	// remarkBytes is how much of an error text or of stderr is kept.
-	remarkBytes = 1000
+	// excerptBytes is how much of an error text or of stderr is kept.
+	excerptBytes = 1000
 )
 
 // observer turns Claude Code's output into a job's status and its text files.
@@ -37,8 +37,8 @@ type observer struct {
 
 	// ending is set by a result, and cleared if Claude Code goes on after it.
 	ending *outcome
-	// remarks is the end of what Claude Code printed outside its events.
-	remarks string
+	// strayOutput is the end of what Claude Code printed outside its events.
+	strayOutput string
 	// writeErr is the first failure to keep the output.
 	writeErr error
 
@@ -46,20 +46,20 @@ type observer struct {
 	calls       map[string]string // what each tool call did, by its id
 }
 
-func (o *observer) remark(said []byte) {
+func (o *observer) noteStrayOutput(said []byte) {
 	// Twice as much is held, so that a credential is whole when it is redacted.
-	o.remarks = text.Tail(o.remarks+string(said[max(0, len(said)-2*remarkBytes):]), 2*remarkBytes)
+	o.strayOutput = text.Tail(o.strayOutput+string(said[max(0, len(said)-2*excerptBytes):]), 2*excerptBytes)
 }
 
-func (o *observer) lastRemarks() string {
-	return oneLine(text.Tail(o.redact.Replace(o.remarks), remarkBytes), remarkBytes)
+func (o *observer) lastStrayOutput() string {
+	return oneLine(text.Tail(o.redact.Replace(o.strayOutput), excerptBytes), excerptBytes)
 }
 
 func (o *observer) observe(line []byte) {
 	e := claudecode.ParseStreamLine(line)
 	switch {
 	case e == nil:
-		o.remark(line)
+		o.noteStrayOutput(line)
 	case e.OK != nil && o.Job.Session.Mode == CloudAttach:
 		o.onCloudReply(e, line)
 	case e.Type == "system" && e.Subtype == "init":
@@ -130,7 +130,7 @@ func (o *observer) onAssistant(e *claudecode.StreamMessage) {
 }
 
 func (o *observer) describeCall(tool string, input claudecode.CallInput) string {
-	subject := strings.TrimPrefix(o.redact.Replace(input.Subject().Head(remarkBytes)), o.Job.Workspace+"/")
+	subject := strings.TrimPrefix(o.redact.Replace(input.Subject().Head(excerptBytes)), o.Job.Workspace+"/")
 	return oneLine(tool+" "+subject, progressWidth)
 }
 
@@ -139,7 +139,7 @@ func (o *observer) onToolResults(e *claudecode.StreamMessage) {
 		if b.Type != "tool_result" || !b.IsError {
 			continue
 		}
-		said := strings.NewReplacer("<tool_use_error>", "", "</tool_use_error>", "").Replace(b.Content.Head(remarkBytes))
+		said := strings.NewReplacer("<tool_use_error>", "", "</tool_use_error>", "").Replace(b.Content.Head(excerptBytes))
 		o.note("failed: " + o.redact.line(said, progressWidth))
 		// The result's list of denials leaves out tools that the job does not have.
 		if strings.Contains(said, "No such tool available") {
@@ -169,7 +169,7 @@ func (o *observer) onResult(e *claudecode.StreamMessage) {
 		o.deny(o.describeCall(denial.Tool, denial.Input))
 	}
 	if failure, said := e.Failure(); failure != claudecode.NoFailure {
-		err := explainFailure(failure, e.APIErrorStatus, o.redact.brief(said, remarkBytes), o.Job)
+		err := explainFailure(failure, e.APIErrorStatus, o.redact.brief(said, excerptBytes), o.Job)
 		o.ending, o.HasResult = &outcome{Failed, err}, false
 		return
 	}
@@ -181,7 +181,7 @@ func (o *observer) onCloudReply(e *claudecode.StreamMessage, line []byte) {
 	o.noteSession(e.SessionID)
 	switch {
 	case !*e.OK:
-		o.ending = &outcome{Failed, cloudFailure(o.redact.brief(e.Error, remarkBytes))}
+		o.ending = &outcome{Failed, cloudFailure(o.redact.brief(e.Error, excerptBytes))}
 	case len(e.Result) > 0:
 		o.succeed(e.Result)
 	default:

@@ -18,9 +18,9 @@ import (
 // MaxQueued bounds the waiting jobs, each of which is a process.
 const MaxQueued = 64
 
-// queuePace is how often a waiting job looks whether its turn has come. It does
+// queuePollInterval is how often a waiting job looks whether its turn has come. It does
 // not watch, since a user may have only 128 watchers for all their programs.
-const queuePace = 100 * time.Millisecond
+const queuePollInterval = 100 * time.Millisecond
 
 // queue is one job's view of its lane. Slots are locks, so the limit holds and
 // a dead runner frees its slot. Tickets, which sort by time, give the order.
@@ -54,7 +54,7 @@ func (q queue) join() error {
 // tickets returns those of living jobs in order, and deletes the rest.
 func (q queue) tickets() []string {
 	tickets := slices.DeleteFunc(statedir.Names(q.folder()), func(ticket string) bool {
-		if _, id, _ := strings.Cut(ticket, "."); q.store.owned(id) {
+		if _, id, _ := strings.Cut(ticket, "."); q.store.hasRunner(id) {
 			return false
 		}
 		_ = os.Remove(filepath.Join(q.folder(), ticket))
@@ -74,7 +74,7 @@ func (q queue) awaitSlot(ctx context.Context, waiting func()) (*filelock.Lock, e
 		waiting()
 		select {
 		case <-ctx.Done():
-		case <-time.After(queuePace):
+		case <-time.After(queuePollInterval):
 		}
 	}
 	return nil, ctx.Err()

@@ -14,7 +14,7 @@ func (r redactor) line(s string, limit int) string { return oneLine(r.Replace(s)
 
 // brief is line for a text that may be too long to decode whole. It decodes more, since spacing will be collapsed.
 func (r redactor) brief(t claudecode.LongText, limit int) string {
-	return oneLine(r.Head(t, limit+remarkBytes), limit)
+	return oneLine(r.Head(t, limit+excerptBytes), limit)
 }
 
 // oneLine is the start of s with its spacing collapsed, escaped for display.

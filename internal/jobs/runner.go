@@ -19,8 +19,8 @@ import (
 	"session-bridge/internal/statedir"
 )
 
-// lookPace is how often a runner saves progress and looks for the cancel mark.
-const lookPace = 100 * time.Millisecond
+// pollInterval is how often a runner saves progress and looks for the cancel file.
+const pollInterval = 100 * time.Millisecond
 
 // runner takes one job from the queue to its end.
 type runner struct {
@@ -67,13 +67,13 @@ func Run(dir statedir.Dir, id string, env []string) error {
 	}
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
-	go run.attend(ctx, signals)
+	go run.monitor(ctx, signals)
 	return run.finish(run.run(ctx))
 }
 
-// attend saves progress, and stops the job when it is cancelled or this process is told to go.
-func (r *runner) attend(ctx context.Context, signals <-chan os.Signal) {
-	tick := time.NewTicker(lookPace)
+// monitor saves progress, and stops the job when it is cancelled or this process gets a signal to stop.
+func (r *runner) monitor(ctx context.Context, signals <-chan os.Signal) {
+	tick := time.NewTicker(pollInterval)
 	defer tick.Stop()
 	for {
 		select {
@@ -83,7 +83,7 @@ func (r *runner) attend(ctx context.Context, signals <-chan os.Signal) {
 			r.stop(runnerLost("the job's runner got the signal: " + got.String()))
 		case <-tick.C:
 			// With its record deleted, nobody could read or cancel the job any more.
-			if statedir.Exists(r.store.path(r.Job.ID, cancelMark)) || r.forgotten() || r.askerEnded() {
+			if statedir.Exists(r.store.path(r.Job.ID, cancelFile)) || r.recordDeleted() || r.askerEnded() {
 				r.stop(cancelled())
 			}
 			r.saveProgress()
@@ -93,7 +93,7 @@ func (r *runner) attend(ctx context.Context, signals <-chan os.Signal) {
 
 func (r *runner) askerEnded() bool { return r.Asker != nil && r.Asker.Life() == proc.Ended }
 
-func (r *runner) forgotten() bool {
+func (r *runner) recordDeleted() bool {
 	_, err := os.Lstat(r.store.path(r.Job.ID, recordFile))
 	return statedir.Missing(err)
 }
@@ -108,7 +108,7 @@ func (r *runner) update(change func()) {
 func (r *runner) saveProgress() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.unsaved && !r.forgotten() {
+	if r.unsaved && !r.recordDeleted() {
 		r.unsaved = r.store.save(r.record) != nil
 	}
 }
@@ -127,11 +127,11 @@ func (r *runner) run(ctx context.Context) outcome {
 	limit := time.Duration(r.Job.TimeoutSeconds) * time.Second
 	defer time.AfterFunc(limit, func() { r.stop(timedOut(limit)) }).Stop()
 
-	branch := false
+	asCopy := false
 	if r.Job.Session.Mode == Resume && r.Job.ForkOf == "" {
 		claim, why := r.claimConversation(ctx)
 		defer claim.Release()
-		if branch = claim == nil; branch {
+		if asCopy = claim == nil; asCopy {
 			r.warn("%s, so this job goes on in a copy of it, with a new claude_session_id.", why)
 		}
 	}
@@ -142,7 +142,7 @@ func (r *runner) run(ctx context.Context) outcome {
 	if ctx.Err() != nil {
 		return causeOr(ctx, cancelled())
 	}
-	run := invocation(r.Job, r.env, self, branch)
+	run := invocation(r.Job, r.env, self, asCopy)
 	if _, err := realFolder(run.Folder); err != nil && r.Job.ForkOf != "" {
 		run = r.withoutFolder(run)
 	}
@@ -164,7 +164,7 @@ func (r *runner) finish(end outcome) error {
 	defer r.mu.Unlock()
 	r.unsaved = false
 	r.Job.finish(end)
-	if r.forgotten() {
+	if r.recordDeleted() {
 		return nil
 	}
 	return r.store.save(r.record)

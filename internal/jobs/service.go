@@ -47,7 +47,7 @@ func New(o Options) *Service {
 	}
 }
 
-// Status returns a job as it stands.
+// Status returns a job with its current state.
 func (s *Service) Status(id string) (Status, error) {
 	r, err := s.store.current(id)
 	if err != nil {
@@ -99,7 +99,7 @@ func (s *Service) Cancel(ctx context.Context, id string) (Status, error) {
 		return status, fault.New(JobFinished, "%s has already finished: %s", id, status.Job.State).
 			WithHint("Read its result, or forget it.")
 	}
-	if err := statedir.Touch(s.store.path(id, cancelMark)); err != nil {
+	if err := statedir.Touch(s.store.path(id, cancelFile)); err != nil {
 		return status, s.store.dir.Explain(err)
 	}
 	if status, err = s.Wait(ctx, id, nil); err == nil && !status.Job.State.Finished() {
@@ -114,7 +114,7 @@ func (s *Service) Forget(id string) error {
 	switch {
 	case fault.Is(err, JobNotFound):
 		return err
-	case err == nil && !r.Job.State.Finished(), err != nil && s.store.owned(id):
+	case err == nil && !r.Job.State.Finished(), err != nil && s.store.hasRunner(id):
 		return fault.New(JobNotFinished, "%s has not finished", id).WithHint("Cancel it first, or wait for it.")
 	}
 	return s.store.remove(id)

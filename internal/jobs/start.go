@@ -57,7 +57,7 @@ func notFinished(job Job) error {
 }
 
 func (s *Service) startChecked(ctx context.Context, task Task, r *record) (_ Status, err error) {
-	if err := cmp.Or(task.settle(s.store.hasConversation), CheckPrompt(task.Prompt)); err != nil {
+	if err := cmp.Or(task.normalize(s.store.hasConversation), CheckPrompt(task.Prompt)); err != nil {
 		return Status{}, err
 	}
 	if task.Workspace, err = projectFolder(task.Workspace, s.env); err != nil {
@@ -74,7 +74,7 @@ func (s *Service) summarise(prompt string) string {
 	return oneLine(s.env.Redactor().Replace(prompt), 80)
 }
 
-// start completes a record from a task whose terms are settled, and launches its runner.
+// start completes a record from a task whose terms are normalized, and launches its runner.
 func (s *Service) start(ctx context.Context, task Task, r *record) (Status, error) {
 	claude, err := claudecode.Find(s.env)
 	if err != nil {

@@ -22,7 +22,7 @@ const (
 	promptFile  = "prompt.txt"
 	resultFile  = "result.txt"
 	partialFile = "partial.txt" // all that the model has said so far
-	cancelMark  = "cancel"
+	cancelFile  = "cancel"
 	runnerLog   = "runner.log" // empty unless the runner crashes
 )
 
@@ -94,7 +94,7 @@ func (s store) load(id string) (*record, error) {
 // current is load, with a job that has lost its runner shown as such.
 func (s store) current(id string) (*record, error) {
 	r, err := s.load(id)
-	if err != nil || r.Job.State.Finished() || s.owned(id) {
+	if err != nil || r.Job.State.Finished() || s.hasRunner(id) {
 		return r, err
 	}
 	// With the lock, no runner that is late to start can revive the job. Without
@@ -105,7 +105,7 @@ func (s store) current(id string) (*record, error) {
 		return r, err
 	}
 	r.Job.finish(runnerLost("the job's runner was killed, or the machine restarted"))
-	// The loss may be found days later, so the job counts as ended when it was last heard of.
+	// The loss may be found days later, so the job counts as ended when it was last saved.
 	if info, err := os.Stat(s.path(id, recordFile)); err == nil {
 		r.Job.FinishedAt = info.ModTime().UTC().Truncate(time.Millisecond)
 	}
@@ -115,8 +115,8 @@ func (s store) current(id string) (*record, error) {
 	return r, nil
 }
 
-// owned reports whether the job's runner lives. In doubt it does.
-func (s store) owned(id string) bool {
+// hasRunner reports whether the job's runner lives. If that can't be told, it reports true.
+func (s store) hasRunner(id string) bool {
 	held, err := filelock.Probe(s.locks(), id)
 	return held[0] || err != nil
 }
@@ -148,7 +148,7 @@ func (s store) remove(id string) error {
 // prune removes jobs without a runner whose record was last replaced before the cutoff.
 func (s store) prune(cutoff time.Time) {
 	for _, id := range s.ids() {
-		if info, err := os.Lstat(s.path(id)); err == nil && info.ModTime().Before(cutoff) && !s.owned(id) {
+		if info, err := os.Lstat(s.path(id)); err == nil && info.ModTime().Before(cutoff) && !s.hasRunner(id) {
 			_ = s.remove(id) // the next pruning tries again
 		}
 	}

@@ -42,7 +42,7 @@ func (r *runner) supervise(ctx context.Context, in claudecode.Headless) outcome 
 	// On SIGTERM Claude Code saves its transcript and stops its own commands.
 	exit := claude.Terminate(proc.Grace)
 	reader.Wait()
-	r.remark([]byte(claude.Stderr()))
+	r.noteStrayOutput([]byte(claude.Stderr()))
 
 	switch {
 	case printed.total.Load() > MaxOutput:
@@ -50,9 +50,9 @@ func (r *runner) supervise(ctx context.Context, in claudecode.Headless) outcome 
 	case r.writeErr != nil:
 		return runnerFailed("keep the job's output", r.writeErr)
 	case r.ending == nil && exitedAlone:
-		return withoutResult(exit, r.lastRemarks())
+		return withoutResult(exit, r.lastStrayOutput())
 	case r.ending == nil:
-		return causeOr(ctx, withoutResult(proc.Exit{}, r.lastRemarks()))
+		return causeOr(ctx, withoutResult(proc.Exit{}, r.lastStrayOutput()))
 	case r.ending.state != Succeeded:
 		// Being stopped can itself make Claude Code report an error.
 		return causeOr(ctx, *r.ending)

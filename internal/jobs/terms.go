@@ -66,10 +66,10 @@ type Terms struct {
 	Session   Session `json:"session"`
 }
 
-// settle fills in defaults and checks all but the workspace. Every value that
+// normalize fills in defaults and checks all but the workspace. Every value that
 // passes is safe as a command-line argument: none starts with a dash.
 // named tells whether Claude Code has given a job that conversation id.
-func (t *Terms) settle(named func(id string) bool) error {
+func (t *Terms) normalize(named func(id string) bool) error {
 	t.Access = cmp.Or(t.Access, Inspect)
 	t.MaxTurns = cmp.Or(t.MaxTurns, DefaultMaxTurns)
 	switch {
@@ -83,10 +83,10 @@ func (t *Terms) settle(named func(id string) bool) error {
 		return invalid("%.60q is not a Claude model", t.Model).WithHint("%sUse one of %s, or a full model ID.",
 			text.DidYouMean(t.Model, ModelAliases()), strings.Join(ModelAliases(), ", "))
 	}
-	return t.Session.settle(named)
+	return t.Session.normalize(named)
 }
 
-func (s *Session) settle(named func(id string) bool) error {
+func (s *Session) normalize(named func(id string) bool) error {
 	s.Mode = cmp.Or(s.Mode, NewSession)
 	switch {
 	case s.Mode == CloudCreate:

@@ -115,17 +115,17 @@ func (cs *calls) begin(ctx context.Context, c *call) (context.Context, *fault.Er
 	return ctx, nil
 }
 
-// watchOutput has a handler's output settled once its fate is known. It fails if the call is already cancelled.
+// watchOutput has a handler's output reported on once it has been written or dropped. It fails if the call is already cancelled.
 func watchOutput(ctx context.Context, output *tool.Output) error {
 	c, admitted := ctx.Value(callContextKey{}).(*call)
 	if !admitted {
-		output.Settle(tool.Withheld)
+		output.ReportHandover(tool.Withheld)
 		return fault.New(fault.InvalidArgument, "the request is not well-formed JSON-RPC")
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if ctx.Err() != nil {
-		output.Settle(tool.Withheld)
+		output.ReportHandover(tool.Withheld)
 	} else if output.Watched() {
 		c.output = output
 		return nil
@@ -133,12 +133,12 @@ func watchOutput(ctx context.Context, output *tool.Output) error {
 	return ctx.Err()
 }
 
-// settle tells the handler what became of its output, and reports whether a cancellation could still change that.
-func (c *call) settle(outcome tool.Handover) bool {
+// report tells the handler what became of its output, and reports whether a cancellation could still change that.
+func (c *call) report(outcome tool.Handover) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.output != nil {
-		c.output.Settle(outcome)
+		c.output.ReportHandover(outcome)
 	}
 	if outcome != tool.Handed {
 		c.output = nil
@@ -153,7 +153,7 @@ func (cs *calls) finish(c *call, written bool) {
 		outcome = tool.Handed
 	}
 	c.stop()
-	keep := c.settle(outcome)
+	keep := c.report(outcome)
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	cs.perTool[c.tool]--
@@ -179,9 +179,9 @@ func (cs *calls) cancel(key callKey) {
 	}
 	cs.mu.Unlock()
 	for _, c := range found {
-		// In this order, watchOutput either sees the cancellation or has left an output to settle.
+		// In this order, watchOutput either sees the cancellation or has left an output to report on.
 		c.stop()
-		c.settle(tool.Doubtful)
+		c.report(tool.Doubtful)
 	}
 }
 

@@ -113,7 +113,7 @@ func (a Access) addFiles(options *nats.Options) error {
 	return nil
 }
 
-// dial connects as a host. failed hears of whatever goes wrong with the connection afterwards.
+// dial connects as a host. failed is called with whatever goes wrong with the connection afterwards.
 func (a Access) dial(host string, failed func(error)) (*nats.Conn, jetstream.JetStream, error) {
 	options, err := a.options()
 	if err != nil {
@@ -126,7 +126,7 @@ func (a Access) dial(host string, failed func(error)) (*nats.Conn, jetstream.Jet
 	if err != nil {
 		return nil, nil, err
 	}
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(patience))
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout))
 	if err != nil {
 		conn.Close()
 	}
@@ -152,7 +152,7 @@ func Probe(ctx context.Context, access Access, host string) error {
 }
 
 // explain says what to do about a connection's end, and whether trying again is useless.
-func (a Access) explain(err error) (failure *fault.Error, lasting bool) {
+func (a Access) explain(err error) (failure *fault.Error, permanent bool) {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	network, isNetwork := errors.AsType[*net.OpError](err)
 	server := a.Server()

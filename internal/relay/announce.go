@@ -133,7 +133,7 @@ func (a *announcer) fit(roster presence) ([]byte, error) {
 	}
 }
 
-// leave tells other hosts that this one is going, so that they need not wait for its silence.
+// leave tells other hosts that this one is going, so that they need not wait for missed heartbeats.
 func (a *announcer) leave() {
 	if a.published.IsZero() || a.contested {
 		return

@@ -38,15 +38,15 @@ type callResponse struct {
 }
 
 const (
-	longestCall = 5 * time.Minute
-	// mostCalls is how many calls from other hosts run at once. Further ones wait.
-	mostCalls = 16
+	maxCallTime = 5 * time.Minute
+	// maxCalls is how many calls from other hosts run at once. Further ones wait.
+	maxCalls = 16
 	// returnTime lets the other host's own timeout, which says more, arrive before ours.
 	returnTime = time.Second
 )
 
-// carry sends a call to a session of another host, within ctx's deadline.
-func (l *link) carry(ctx context.Context, to peers.Address, call Call) (json.RawMessage, error) {
+// sendCall sends a call to a session of another host, within ctx's deadline.
+func (l *link) sendCall(ctx context.Context, to peers.Address, call Call) (json.RawMessage, error) {
 	deadline, _ := ctx.Deadline()
 	left := time.Until(deadline)
 	request, err := l.pack(ctx, callSubject(l.Host, to.Host), callRequest{wireFormat, to.ID, call, max(left-returnTime, left/2).Milliseconds()})
@@ -86,7 +86,7 @@ func (l *link) serveCalls(ctx context.Context) error {
 		case <-ctx.Done():
 		}
 	})
-	for range mostCalls {
+	for range maxCalls {
 		l.running.Go(func() {
 			for ctx.Err() == nil {
 				select {
@@ -132,7 +132,7 @@ func (l *link) runCall(ctx context.Context, host string, msg *nats.Msg) (json.Ra
 	if err != nil || !session.Kind.Traits().Local || session.Unstarted {
 		return nil, fault.New(fault.PeerAway, "the session has stopped").WithHint("`bridge peers` (mesh_peers) shows who is here.")
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Duration(min(request.TimeoutMS, longestCall.Milliseconds()))*time.Millisecond)
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(min(request.TimeoutMS, maxCallTime.Milliseconds()))*time.Millisecond)
 	defer cancel()
 	request.From = peers.FitName(request.From) + "@" + host
 	return l.callLocal(ctx, session, request.Call)

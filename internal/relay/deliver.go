@@ -32,18 +32,18 @@ func (in *inbound) admit(ctx context.Context, msg jetstream.Msg, data []byte) er
 		}
 		return failure.cause
 	}
-	return in.setAside(msg.Subject(), data, err)
+	return in.quarantine(msg.Subject(), data, err)
 }
 
-// mostSetAside keeps a host that sends nothing but bad letters from filling the disk.
-const mostSetAside = 100
+// maxQuarantined keeps a host that sends nothing but bad letters from filling the disk.
+const maxQuarantined = 100
 
-// setAside keeps the start of a letter that can't be delivered, where `bridge doctor` finds it.
-func (in *inbound) setAside(subject string, data []byte, why error) error {
+// quarantine keeps the start of a letter that can't be delivered, where `bridge doctor` finds it.
+func (in *inbound) quarantine(subject string, data []byte, why error) error {
 	host, _ := senderOf(subject)
 	reason := fmt.Sprintf("a letter from the host %s was refused: %s", text.Excerpt(host, 64), text.Excerpt(why.Error(), 300))
-	if len(in.Dir.Quarantined("relay")) >= mostSetAside {
-		in.report("refused", "Dropped, as %d are set aside already: %s.", mostSetAside, reason)
+	if len(in.Dir.Quarantined("relay")) >= maxQuarantined {
+		in.report("refused", "Dropped, as %d are set aside already: %s.", maxQuarantined, reason)
 		return nil
 	}
 	temp, err := in.Dir.Stage(data[:min(len(data), 64<<10)], false)
@@ -58,7 +58,7 @@ func (in *inbound) apply(ctx context.Context, h *host, l letter, m *mailbox.Mess
 	from := in.standIn(h, l.From.ID)
 	switch {
 	case from == nil && (m == nil || m.Type == mailbox.SessionEnded || m.Type == mailbox.Returned):
-		return nil // Ending its stand-in has said all that these could.
+		return nil // Its peers were told when its stand-in ended.
 	case m == nil:
 		return in.applyReceipts(ctx, from, l)
 	case from == nil:
@@ -77,7 +77,7 @@ func (in *inbound) apply(ctx context.Context, h *host, l letter, m *mailbox.Mess
 	case err != nil || !m.Type.Traits().Receipt:
 		return err
 	}
-	defer in.out.ask(from.route, receipts)
+	defer in.out.schedule(from.route, receipts)
 	return in.Dir.Explain(statedir.Touch(in.owedPath(from.ID, m.To, m.ID)))
 }
 

@@ -20,9 +20,9 @@ type host struct {
 	// lease is held while the host is heard from.
 	lease *filelock.Lock
 	// link is its connection's id. heard is when its last live presence came, and stored when the server took the last of any kind.
-	link          string
-	heard, stored time.Time
-	complained    bool
+	link                string
+	heard, stored       time.Time
+	reportedBadPresence bool
 }
 
 func (in *inbound) host(name string) *host {
@@ -39,30 +39,30 @@ func (in *inbound) watchPresence(ctx context.Context) (<-chan jetstream.KeyValue
 		select {
 		case <-ctx.Done():
 			err = ctx.Err()
-		case <-time.After(patience):
+		case <-time.After(requestTimeout):
 			err = errors.New("the server does not list the hosts")
 		case stored := <-watcher.Updates():
 			if stored == nil {
 				return watcher.Updates(), nil
 			}
-			err = in.hear(ctx, stored, false)
+			err = in.applyPresence(ctx, stored, false)
 		}
 	}
 	return nil, err
 }
 
-// hear applies a host's presence. One that is not live only makes its sessions known, so that mail can wait for them.
-func (in *inbound) hear(ctx context.Context, stored jetstream.KeyValueEntry, live bool) error {
+// applyPresence applies a host's presence. One that is not live only makes its sessions known, so that mail can wait for them.
+func (in *inbound) applyPresence(ctx context.Context, stored jetstream.KeyValueEntry, live bool) error {
 	if stored.Key() == in.Host || !peers.ValidHost(stored.Key()) {
 		return nil
 	}
 	h := in.host(stored.Key())
 	roster, err := parsePresence(stored.Value())
 	if err != nil {
-		if !h.complained {
+		if !h.reportedBadPresence {
 			in.report("refused", "The presence of the host %s can't be read: %s.", h.name, text.Excerpt(err.Error(), 300))
 		}
-		h.complained = true
+		h.reportedBadPresence = true
 		return nil
 	} else if !live && roster.Folder == in.folderID {
 		return nil // This state folder, under an earlier name.
@@ -70,13 +70,13 @@ func (in *inbound) hear(ctx context.Context, stored jetstream.KeyValueEntry, liv
 	longGone := stored.Created().Sub(h.stored) > keepFor
 	h.stored = stored.Created()
 	if !live || roster.Left {
-		in.drop(h, "has left")
+		in.markUnreachable(h, "has left")
 		return in.addStandIns(ctx, h, roster)
 	}
 	if longGone {
 		// The stream no longer has what was forwarded to it.
 		for _, s := range h.standIns {
-			in.out.ask(s.route, resend|forward)
+			in.out.schedule(s.route, resend|forward)
 		}
 	}
 	if err := in.reconcile(ctx, h, roster); err != nil {
@@ -90,15 +90,15 @@ func (in *inbound) hear(ctx context.Context, stored jetstream.KeyValueEntry, liv
 		if h.lease, err = in.registry.TakeLease(h.name); err != nil {
 			return err
 		}
-		in.keep(h)
+		in.postponeExpiry(h)
 		in.status.hears(h.name, true)
 		in.report("hostUp", "The host %s is here, with %s.", h.name, text.Count(len(roster.Sessions), "session"))
 	}
 	return nil
 }
 
-// drop makes a host's sessions unknown.
-func (in *inbound) drop(h *host, why string) {
+// markUnreachable makes a host's sessions unknown.
+func (in *inbound) markUnreachable(h *host, why string) {
 	if h.lease != nil {
 		in.release(h)
 		in.status.hears(h.name, false)
@@ -109,13 +109,13 @@ func (in *inbound) drop(h *host, why string) {
 func (in *inbound) dropSilentHosts() {
 	for _, h := range in.hosts {
 		if time.Since(h.heard) > silentAfter {
-			in.drop(h, "has gone silent")
+			in.markUnreachable(h, "has gone silent")
 		}
 	}
 }
 
 func (in *inbound) release(h *host) {
-	in.keep(h)
+	in.postponeExpiry(h)
 	h.lease.Release()
 	h.lease = nil
 }
@@ -126,8 +126,8 @@ func (in *inbound) releaseHosts() {
 	}
 }
 
-// keep puts off the expiry of a live host's stand-ins.
-func (in *inbound) keep(h *host) {
+// postponeExpiry puts off the expiry of a live host's stand-ins.
+func (in *inbound) postponeExpiry(h *host) {
 	if h.lease != nil {
 		for _, s := range h.standIns {
 			in.registry.MarkUsed(s.ID)
@@ -135,8 +135,8 @@ func (in *inbound) keep(h *host) {
 	}
 }
 
-func (in *inbound) keepStandIns() {
+func (in *inbound) postponeAllExpiry() {
 	for _, h := range in.hosts {
-		in.keep(h)
+		in.postponeExpiry(h)
 	}
 }

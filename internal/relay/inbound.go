@@ -71,14 +71,14 @@ func (in *inbound) run(ctx context.Context) error {
 			if !open {
 				return errors.New("the watch on presence has ended")
 			}
-			err = in.hear(ctx, update, true)
+			err = in.applyPresence(ctx, update, true)
 		case <-everySecond.C:
 			if len(updates) == 0 {
 				in.dropSilentHosts()
 			}
 			err = in.retryHeld(ctx)
 		case <-hourly.C:
-			in.keepStandIns()
+			in.postponeAllExpiry()
 			in.Mesh.Sweep(ctx)
 		}
 	}
@@ -94,7 +94,7 @@ func (in *inbound) catchUp(ctx context.Context) error {
 			err = ctx.Err()
 		case msg := <-in.letters:
 			err = in.receive(ctx, msg)
-		case <-time.After(patience):
+		case <-time.After(requestTimeout):
 			err = errors.New("the server holds mail that it does not hand over")
 		}
 	}
@@ -125,7 +125,7 @@ func (in *inbound) handle(ctx context.Context, msg jetstream.Msg) error {
 	case in.discarded(ctx, msg.Headers()):
 		return msg.Ack()
 	case errors.Is(err, errBadParcel), ctx.Err() == nil && in.givesUpOn(msg.Headers().Get(parcelHeader)):
-		err = in.setAside(msg.Subject(), nil, err)
+		err = in.quarantine(msg.Subject(), nil, err)
 	}
 	if err != nil {
 		return err
@@ -137,7 +137,7 @@ func (in *inbound) handle(ctx context.Context, msg jetstream.Msg) error {
 
 // givesUpOn counts a failure to fetch a parcel over a connection that holds.
 func (in *inbound) givesUpOn(parcel string) bool {
-	const mostFetches = 3
+	const maxFetches = 3
 	in.failedFetches[parcel]++
-	return in.failedFetches[parcel] >= mostFetches
+	return in.failedFetches[parcel] >= maxFetches
 }

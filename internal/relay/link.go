@@ -18,10 +18,10 @@ import (
 const HostTaken fault.Code = "host_taken"
 
 const (
-	// patience is how long the server may take over one request.
-	patience = 15 * time.Second
-	// lookEvery is the pace of the checks that no file event announces: sessions' states, and what became of mail.
-	lookEvery = 250 * time.Millisecond
+	// requestTimeout is how long the server may take over one request.
+	requestTimeout = 15 * time.Second
+	// pollInterval is the pace of the checks that no file event announces: sessions' states, and what became of mail.
+	pollInterval = 250 * time.Millisecond
 	// A relay renews its presence every heartbeat. A host that is not heard for silentAfter is cut off.
 	heartbeat   = 2 * time.Second
 	silentAfter = 3 * heartbeat
@@ -129,7 +129,7 @@ func (l *link) claimName(ctx context.Context) (uint64, error) {
 		select {
 		case <-ctx.Done():
 			return 0, ctx.Err()
-		case <-time.After(lookEvery):
+		case <-time.After(pollInterval):
 		}
 		if now, err := l.presence.Get(ctx, l.Host); err != nil {
 			return 0, err

@@ -23,11 +23,11 @@ type route struct {
 	box *mailbox.Box
 }
 
-// chore is what a route may need.
-type chore int
+// task is what a route may need.
+type task int
 
 const (
-	forward chore = 1 << iota
+	forward task = 1 << iota
 	// resend is for when the server or the other host may have lost what was forwarded.
 	resend
 	receipts
@@ -44,7 +44,7 @@ type outbound struct {
 
 	mu     sync.Mutex
 	routes map[*route]struct{}
-	due    map[*route]chore
+	due    map[*route]task
 	// owing are the routes to which receipts may be owed.
 	owing map[*route]struct{}
 }
@@ -52,7 +52,7 @@ type outbound struct {
 func newOutbound(l *link) *outbound {
 	return &outbound{
 		link: l, announcer: announcer{link: l}, wake: make(chan struct{}, 1), stuck: map[*route]time.Time{},
-		routes: map[*route]struct{}{}, due: map[*route]chore{}, owing: map[*route]struct{}{},
+		routes: map[*route]struct{}{}, due: map[*route]task{}, owing: map[*route]struct{}{},
 	}
 }
 
@@ -63,13 +63,13 @@ func (o *outbound) follow(ctx context.Context, standIn *peers.Session) *route {
 	o.mu.Lock()
 	o.routes[r] = struct{}{}
 	o.mu.Unlock()
-	o.ask(r, resend|forward|receipts)
+	o.schedule(r, resend|forward|receipts)
 	o.running.Go(func() {
 		defer changes.Close()
 		for ctx.Err() == nil {
 			select {
 			case <-changes.C:
-				o.ask(r, forward)
+				o.schedule(r, forward)
 			case <-ctx.Done():
 			}
 		}
@@ -80,15 +80,15 @@ func (o *outbound) follow(ctx context.Context, standIn *peers.Session) *route {
 	return r
 }
 
-// ask has chores done: receipts at the next look, so that they travel together, and the others at once.
-func (o *outbound) ask(r *route, chores chore) {
+// schedule has tasks done: receipts at the next poll, so that they travel together, and the others at once.
+func (o *outbound) schedule(r *route, tasks task) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if chores&receipts != 0 {
+	if tasks&receipts != 0 {
 		o.owing[r] = struct{}{}
 	}
-	if chores &^= receipts; chores != 0 {
-		o.due[r] |= chores
+	if tasks &^= receipts; tasks != 0 {
+		o.due[r] |= tasks
 		select {
 		case o.wake <- struct{}{}:
 		default:
@@ -109,7 +109,7 @@ func (o *outbound) run(ctx context.Context) error {
 		case <-look.C:
 			roster := o.announcer.list()
 			// With very many sessions, listing them gets a twentieth of the time.
-			look.Reset(min(max(lookEvery, 20*time.Since(roster.At)), heartbeat))
+			look.Reset(min(max(pollInterval, 20*time.Since(roster.At)), heartbeat))
 			err = o.announce(ctx, roster)
 		}
 		if err != nil {
@@ -119,7 +119,7 @@ func (o *outbound) run(ctx context.Context) error {
 }
 
 // announce publishes a roster after all that was sent or read before it was listed.
-// So no host hears that a session has gone before it has that session's last words.
+// So no host hears that a session has gone before it has that session's last messages.
 func (o *outbound) announce(ctx context.Context, roster presence) error {
 	if o.announcer.differs(roster) {
 		o.mu.Lock()
@@ -139,7 +139,7 @@ func (o *outbound) announce(ctx context.Context, roster presence) error {
 		if more, err := o.sendReceipts(ctx, r); err != nil {
 			return err
 		} else if more {
-			o.ask(r, receipts)
+			o.schedule(r, receipts)
 		}
 	}
 	return o.announcer.publish(ctx, roster)
@@ -148,15 +148,15 @@ func (o *outbound) announce(ctx context.Context, roster presence) error {
 func (o *outbound) forwardDue(ctx context.Context) error {
 	o.mu.Lock()
 	due := o.due
-	o.due = map[*route]chore{}
+	o.due = map[*route]task{}
 	o.mu.Unlock()
 	for r, retry := range o.stuck {
 		if delete(due, r); time.Now().After(retry) {
 			due[r] = resend | forward
 		}
 	}
-	for r, chores := range due {
-		err := o.forwardRoute(ctx, r, chores)
+	for r, tasks := range due {
+		err := o.forwardRoute(ctx, r, tasks)
 		_, wasStuck := o.stuck[r]
 		delete(o.stuck, r)
 		if concernsOneRoute(err) {
@@ -171,8 +171,8 @@ func (o *outbound) forwardDue(ctx context.Context) error {
 	return nil
 }
 
-func (o *outbound) forwardRoute(ctx context.Context, r *route, chores chore) error {
-	if chores&resend != 0 {
+func (o *outbound) forwardRoute(ctx context.Context, r *route, tasks task) error {
+	if tasks&resend != 0 {
 		if err := r.box.Resend(ctx); err != nil {
 			return err
 		}

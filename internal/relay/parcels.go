@@ -20,12 +20,12 @@ import (
 
 // A record over the server's payload limit travels as a parcel in the object
 // store. The message names it in a header, and holds its SHA-256: every host
-// can write that store, so only the message's subject vouches for the bytes.
+// can write that store, so only the message's subject proves who sent the bytes.
 const (
 	parcelHeader = "Bridge-Parcel"
 	// maxParcel has room for a message in which JSON escapes every byte, and for a full-page screenshot.
-	maxParcel      = 64 << 20
-	parcelPatience = 5 * time.Minute
+	maxParcel     = 64 << 20
+	parcelTimeout = 5 * time.Minute
 	// headerRoom is the part of the payload limit that is left to headers.
 	headerRoom = 512
 )
@@ -46,7 +46,7 @@ func (l *link) pack(ctx context.Context, subject string, record any) (*nats.Msg,
 	if err != nil || len(data) <= l.payloadRoom() {
 		return &nats.Msg{Subject: subject, Data: data}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, parcelPatience)
+	ctx, cancel := context.WithTimeout(ctx, parcelTimeout)
 	defer cancel()
 	meta := jetstream.ObjectMeta{Name: rand.Text(), Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(max(l.payloadRoom(), headerRoom), 128<<10))}}
 	_, err = l.parcels.Put(ctx, meta, bytes.NewReader(data))
@@ -61,7 +61,7 @@ func (l *link) unpack(ctx context.Context, header nats.Header, payload []byte) (
 	} else if !statedir.SafeName(name) {
 		return nil, errBadParcel
 	}
-	ctx, cancel := context.WithTimeout(ctx, parcelPatience)
+	ctx, cancel := context.WithTimeout(ctx, parcelTimeout)
 	defer cancel()
 	// A read from the store heeds its context's deadline, but not its cancellation.
 	var data []byte

@@ -2,7 +2,7 @@
 //
 // Each session of another host has a stand-in here. The relay publishes what
 // lands in a stand-in's inbox, and delivers in its name what that session sends.
-// All that matters is in files, so any failure is met the same way: drop the
+// All that matters is in files, so any failure is handled the same way: drop the
 // connection, make a new one, and start again from what is on disk.
 package relay
 
@@ -37,7 +37,7 @@ type Options struct {
 	Shared func() []string
 	// EditorNames returns a function that names the live editor of a folder.
 	EditorNames func() func(folder string) string
-	// Report hears what happens, from any goroutine.
+	// Report gets each event, from any goroutine.
 	Report func(Event)
 }
 
@@ -101,8 +101,8 @@ func Run(ctx context.Context, options Options) error {
 			r.report("stopped", "Stopped. Mail for other hosts waits here until the relay runs again.")
 			return nil
 		}
-		failure, lasting := r.Access.explain(err)
-		if isNew := r.status.disconnected(failure.Message, failure.Hint); lasting || !r.status.reachedBefore() {
+		failure, permanent := r.Access.explain(err)
+		if isNew := r.status.disconnected(failure.Message, failure.Hint); permanent || !r.status.reachedBefore() {
 			return failure
 		} else if isNew {
 			r.report("disconnected", "Disconnected: %s. Mail is kept; trying again.", failure.Message)

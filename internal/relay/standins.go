@@ -45,7 +45,7 @@ func (in *inbound) adopt(ctx context.Context, session *peers.Session) *standIn {
 	s := &standIn{Session: session, route: in.out.follow(ctx, session), unfollow: unfollow}
 	in.running.Go(func() {
 		in.Mesh.ServeStandIn(ctx, session.ID, func(ctx context.Context, call mesh.Call, _ *peers.Session) (json.RawMessage, error) {
-			result, err := in.carry(ctx, *session.Address, Call{From: call.From, Tool: call.Tool, Arguments: call.Arguments})
+			result, err := in.sendCall(ctx, *session.Address, Call{From: call.From, Tool: call.Tool, Arguments: call.Arguments})
 			if err != nil {
 				return nil, err
 			}

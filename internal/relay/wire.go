@@ -101,7 +101,7 @@ type presence struct {
 	Sessions []entry   `json:"sessions"`
 	// Partial says that a session which is not listed may still be there.
 	Partial bool `json:"partial,omitempty"`
-	// Left is a relay's last word.
+	// Left is set by a relay that is stopping.
 	Left bool `json:"left,omitempty"`
 }
 
@@ -116,7 +116,7 @@ func parsePresence(data []byte) (p presence, err error) {
 	return p, nil
 }
 
-// letter is one message in the mail stream: a session's message, or word of what became of messages to it.
+// letter is one message in the mail stream: a session's message, or receipts for messages to it.
 type letter struct {
 	Format int       `json:"format"`
 	At     time.Time `json:"at"`

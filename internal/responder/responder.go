@@ -81,13 +81,13 @@ func (r *responder) answer(ctx context.Context, output *tool.Output) (err error)
 	// While the script runs nobody listens, so an ask of its own must get incoming questions.
 	r.stopListening()
 	// If this process dies from here on, the question comes again.
-	output.Settle(tool.Handed)
+	output.ReportHandover(tool.Handed)
 	answer, failure, stderr := r.script.run(ctx, question)
 	if stop, err := r.me.Listening(); err == nil {
 		r.stopListening = stop
 	}
 	if ctx.Err() != nil {
-		output.Settle(tool.Doubtful)
+		output.ReportHandover(tool.Doubtful)
 		return nil
 	} else if failure == "" {
 		_, err = r.app.Runner().RunCommand(ctx, "mesh_reply", meshtools.ReplyInput{ID: question.ID, Text: answer}, nil)
@@ -100,7 +100,7 @@ func (r *responder) answer(ctx context.Context, output *tool.Output) (err error)
 	if fault.Is(err, fault.PeerAway) {
 		outcome = "not answered, as " + err.Error()
 	} else if err != nil {
-		output.Settle(tool.Doubtful)
+		output.ReportHandover(tool.Doubtful)
 		return err
 	}
 	fmt.Fprintf(r.Log, "%s asked %q: %s\n", text.Line(question.Sender()), text.Excerpt(question.Content, 60), outcome)

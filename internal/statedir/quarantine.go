@@ -15,7 +15,7 @@ type SetAside struct {
 	Reason string `json:"reason"`
 }
 
-// Quarantine moves a session's bad file, or link or folder, to where it does no harm.
+// Quarantine moves a session's bad file, or link or folder, out of the way.
 func (d Dir) Quarantine(session, path, reason string) (SetAside, error) {
 	name := filepath.Base(path)
 	target := d.QuarantineFolder(session, time.Now().UTC().Format("20060102T150405.000000000")+"-"+name[max(0, len(name)-100):])

@@ -24,7 +24,7 @@ func Open(path string, flag int) (*os.File, error) {
 	return os.NewFile(uintptr(fd), path), nil
 }
 
-// openDescriptor spares the many small reads of a round trip what an os.File costs.
+// openDescriptor saves the cost of an os.File, which adds up over the many small reads of a round trip.
 func openDescriptor(path string, flag int) (int, error) {
 	for {
 		fd, err := syscall.Open(path, flag|syscall.O_CLOEXEC|syscall.O_NONBLOCK, FileMode)

@@ -29,7 +29,7 @@ func Tail(s string, limit int) string {
 	return s[start:]
 }
 
-// Excerpt is the start of s as one harmless line, with an ellipsis if s has more than limit bytes.
+// Excerpt is the start of s as one escaped line, with an ellipsis if s has more than limit bytes.
 func Excerpt(s string, limit int) string {
 	if len(s) <= limit {
 		return Line(s)

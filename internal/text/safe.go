@@ -1,4 +1,4 @@
-// Package text keeps other people's words harmless where they are shown: in a
+// Package text escapes other people's words where they are shown: in a
 // terminal, in a table, and in what a model reads.
 package text
 
@@ -64,7 +64,7 @@ var clientTag = sync.OnceValue(func() *regexp.Regexp {
 		`user-prompt-submit-hook|persisted-output|function_(?:calls|results)|tool_(?:use|result)|antml:))`)
 })
 
-// ForModel is Printable, and also defuses the client's own markup.
+// ForModel is Printable, and also escapes the client's own markup.
 func ForModel(s string) string {
 	s = Printable(s)
 	if !strings.Contains(s, "<") {

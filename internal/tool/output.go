@@ -46,21 +46,21 @@ func Cap(s string) string {
 // Handover is what became of a result on its way to the caller.
 type Handover int
 
-// A Handed result may still turn out Doubtful, when its cancellation crosses it.
+// A Handed result may still turn out Doubtful, if a cancellation was already on its way.
 const (
 	Handed Handover = iota
 	Withheld
 	Doubtful
 )
 
-// Settle tells the handler what became of its result. Every transport calls it after writing.
-func (o *Output) Settle(outcome Handover) {
-	for _, settle := range o.handovers {
-		settle(outcome)
+// ReportHandover tells the handler what became of its result. Every transport calls it after writing.
+func (o *Output) ReportHandover(outcome Handover) {
+	for _, report := range o.handovers {
+		report(outcome)
 	}
 }
 
-// Watched reports whether the handler asked to hear about the handover.
+// Watched reports whether the handler asked to be told of the handover.
 func (o *Output) Watched() bool { return len(o.handovers) > 0 }
 
 // Relayed is a result that ran in a peer's process.

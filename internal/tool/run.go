@@ -75,8 +75,8 @@ func (c *Call) Progress(message string) {
 // ShowsProgress reports whether anybody listens to Progress.
 func (c *Call) ShowsProgress() bool { return c.request.Progress != nil }
 
-// OnHandover has settle told whether the result reached the caller.
-func (c *Call) OnHandover(settle func(Handover)) { c.handovers = append(c.handovers, settle) }
+// OnHandover registers a function to be told whether the result reached the caller.
+func (c *Call) OnHandover(report func(Handover)) { c.handovers = append(c.handovers, report) }
 
 // Runner is the call path. It is safe for concurrent use.
 type Runner struct {
@@ -104,7 +104,7 @@ func (r *Runner) Find(name string) (*Tool, error) {
 	return nil, fault.New(fault.NotFound, "there is no tool %q", text.Excerpt(name, 64)).WithHint("%s`bridge tools` lists them.", text.DidYouMean(name, names))
 }
 
-// Run makes one call. The caller must Settle the output once it has written it out.
+// Run makes one call. The caller must call ReportHandover once it has written the output.
 func (r *Runner) Run(ctx context.Context, request Request) (output *Output, err error) {
 	record := audit.Record{Time: time.Now(), Caller: request.Via, Tool: text.Excerpt(request.Tool, 64), Outcome: "ok"}
 	if request.Peer != nil {
@@ -117,7 +117,7 @@ func (r *Runner) Run(ctx context.Context, request Request) (output *Output, err 
 			output, err = nil, fault.New(fault.Failed, "%s crashed: %v", request.Tool, crash).WithHint("This is a bug in bridge. Other tools still work.")
 		}
 		if err != nil {
-			(&Output{handovers: call.handovers}).Settle(Withheld)
+			(&Output{handovers: call.handovers}).ReportHandover(Withheld)
 			record.Outcome = string(fault.From(err).Code)
 		}
 		if !errors.Is(err, ErrAsking) {

@@ -6,8 +6,8 @@ import (
 	"session-bridge/internal/jobs"
 )
 
-// Standing is a job's status alone.
-type Standing struct{ jobs.Status }
+// JobStatus is a job's status alone.
+type JobStatus struct{ jobs.Status }
 
 // Report is a job's status, with a page of its output once it has finished.
 type Report struct {
@@ -35,7 +35,7 @@ type Forgotten struct {
 }
 
 // Text is the JSON, for clients that don't read structured results.
-func (s Standing) Text() string { return asJSON(s) }
+func (s JobStatus) Text() string { return asJSON(s) }
 
 // Text is the JSON, for clients that don't read structured results.
 func (r Report) Text() string { return asJSON(r) }

@@ -119,9 +119,9 @@ func relayProgress(call *tool.Call) func(jobs.Status) {
 	}
 }
 
-func (h handlers) status(_ context.Context, _ *tool.Call, in JobInput) (Standing, error) {
+func (h handlers) status(_ context.Context, _ *tool.Call, in JobInput) (JobStatus, error) {
 	status, err := h.jobs().Status(in.JobID)
-	return Standing{status}, err
+	return JobStatus{status}, err
 }
 
 func (h handlers) result(_ context.Context, _ *tool.Call, in ResultInput) (Report, error) {
@@ -133,9 +133,9 @@ func readPage(service *jobs.Service, id, cursor string) (Report, error) {
 	return Report{Status: status, Output: &Output{Result: page.Text, NextCursor: page.Next, Partial: page.Partial, Bytes: page.Size}}, err
 }
 
-func (h handlers) cancel(ctx context.Context, _ *tool.Call, in JobInput) (Standing, error) {
+func (h handlers) cancel(ctx context.Context, _ *tool.Call, in JobInput) (JobStatus, error) {
 	status, err := h.jobs().Cancel(ctx, in.JobID)
-	return Standing{status}, err
+	return JobStatus{status}, err
 }
 
 func (h handlers) forget(_ context.Context, _ *tool.Call, in JobInput) (Forgotten, error) {

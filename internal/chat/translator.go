@@ -14,17 +14,17 @@ import (
 	"session-bridge/internal/text"
 )
 
-// narrator turns the messages of one turn into Events.
-type narrator struct {
+// translator turns the messages of one turn into Events.
+type translator struct {
 	folder string
 	emit   func(Event)
 	// writes has the file of each call of the client's own edit tools.
 	writes map[string]string
-	// spoke says that the turn has had text, and streamed that the current block has.
-	spoke, streamed bool
+	// hasText says that the turn has had text, and streamed that the current block has.
+	hasText, streamed bool
 }
 
-func (n *narrator) tell(m *claudecode.StreamMessage) {
+func (n *translator) translate(m *claudecode.StreamMessage) {
 	switch {
 	case m.Type == "system" && m.Subtype == "init":
 		n.start(m)
@@ -35,15 +35,15 @@ func (n *narrator) tell(m *claudecode.StreamMessage) {
 		if m.Event.Type == "content_block_start" {
 			n.streamed = false
 		}
-		n.say(m.Event.Delta.Text)
+		n.emitText(m.Event.Delta.Text)
 	case m.Type == "assistant" && !m.IsAPIError:
-		n.hear(m)
+		n.onAssistant(m)
 	case m.Type == "user":
 		n.noteEdits(m)
 	}
 }
 
-func (n *narrator) start(m *claudecode.StreamMessage) {
+func (n *translator) start(m *claudecode.StreamMessage) {
 	n.emit(Event{Type: Started, Text: m.SessionID})
 	for _, server := range m.Servers {
 		if server.Name == "bridge" && server.Status == "failed" {
@@ -52,23 +52,23 @@ func (n *narrator) start(m *claudecode.StreamMessage) {
 	}
 }
 
-func (n *narrator) say(piece string) {
+func (n *translator) emitText(piece string) {
 	if piece == "" {
 		return
 	}
-	if n.spoke && !n.streamed {
+	if n.hasText && !n.streamed {
 		piece = "\n\n" + piece
 	}
-	n.spoke, n.streamed = true, true
+	n.hasText, n.streamed = true, true
 	n.emit(Event{Type: Said, Text: piece})
 }
 
-// hear takes a finished block. Its text has come in pieces, unless the client made it up or could not stream.
-func (n *narrator) hear(m *claudecode.StreamMessage) {
+// onAssistant takes a finished block. Its text has come in pieces, unless the client made it up or could not stream.
+func (n *translator) onAssistant(m *claudecode.StreamMessage) {
 	for _, b := range m.Message.Content {
 		if b.Type == "text" && m.Subagent == "" {
 			if !n.streamed {
-				n.say(b.Text.String())
+				n.emitText(b.Text.String())
 			}
 			n.streamed = false
 		}
@@ -84,7 +84,7 @@ func (n *narrator) hear(m *claudecode.StreamMessage) {
 	}
 }
 
-func (n *narrator) noteEdits(m *claudecode.StreamMessage) {
+func (n *translator) noteEdits(m *claudecode.StreamMessage) {
 	var files []string
 	_ = json.Unmarshal(m.ToolResult.Meta[EditedKey], &files) // Most results have none.
 	for _, b := range m.Message.Content {
