@@ -23,7 +23,7 @@ func TestAPluginWithoutRunBitsWorksAndGoesQuietWhenUninstalled(t *testing.T) {
 		case r.Brings("join the mesh"):
 			return modelapi.Call(toolPrefix+"mesh_start", args{"name": "library"})
 		case r.Brings("read the notes"):
-			return modelapi.Call("Read", args{"file_path": bed.Root + "/library/notes.txt"})
+			return modelapi.Call("Read", args{"file_path": "notes.txt"})
 		}
 		return modelapi.Say("Noted.")
 	})
@@ -49,12 +49,25 @@ func TestAPluginWithoutRunBitsWorksAndGoesQuietWhenUninstalled(t *testing.T) {
 	testbed.Lacks(t, library.WaitFor("Noted."), "hook failed", "too old")
 	testbed.Contains(t, bed.Bridge(app, "doctor").Stdout, "ok    plugin")
 
+	unstarted := claudetty.Start(bed, api, filepath.Dir(bed.Write("unstarted/notes.txt", "more notes")))
+	listed := func() string { return bed.Bridge(app, "peers", "--all").Exits(0).Stdout }
+	testbed.Eventually(t, "the second client to be listed", func() bool { return strings.Contains(listed(), "unstarted") })
 	testbed.Contains(t, bed.Bridge(app, "uninstall").Exits(0).Stdout, "keep any mail: library", "Restart")
+	bed.Bridge(app, "ask", "--to", "library", "still there?").Exits(4)
 	library.Type("read the notes")
 	screen := library.WaitUntil("the turn's end", func(screen string) bool { return strings.Count(screen, "Finished.") == 2 })
 	testbed.Lacks(t, screen, "hook failed", "hook reported", "blocked by hook")
+	unstarted.Type("read the notes too")
+	testbed.Lacks(t, unstarted.WaitFor("Finished."), "hook failed")
+	testbed.Lacks(t, api.WaitForText("read the notes").Text, "still there?")
+	testbed.Lacks(t, listed(), "unstarted", "listening")
+
+	bed.Bridge(app, "install").Exits(0)
+	library.Type("back again")
+	api.WaitForText("still there?")
 
 	library.Exit()
+	unstarted.Exit()
 	bed.Bridge(app, "uninstall").Exits(0)
 	if left, _ := os.ReadDir(data + "/session-bridge"); len(left) > 0 {
 		t.Errorf("with no client running, uninstall has left %v", left)

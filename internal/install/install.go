@@ -14,7 +14,6 @@ import (
 	"session-bridge/internal/editor/vscode"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/peers"
-	"session-bridge/internal/proc"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
 )
@@ -39,6 +38,7 @@ func installPlugin(ctx context.Context, a *app.App, report func(string)) error {
 		return fault.New(fault.Failed, "the plugin could not be written: %w", err).
 			WithHint("Make %s writable, or set XDG_DATA_HOME.", folder)
 	}
+	a.Mesh().Registry.UndoSignOff()
 	report("Wrote the plugin to " + folder + ".")
 	if check := doctor.CheckCommand(ctx); check.Status != doctor.Passed {
 		report("Note: " + check.Detail + ". " + check.Fix)
@@ -76,8 +76,10 @@ func uninstallPlugin(ctx context.Context, a *app.App, report func(string)) error
 		open, _ := client.OpenConversations(ctx) // A client that can't list them still shows by its session.
 		running = len(open)
 	}
-	left := signOff(ctx, a)
-	if len(left) > 0 {
+	left, err := a.Mesh().Registry.SignOff(ctx, claudecode.Name)
+	if err != nil {
+		return err
+	} else if len(left) > 0 {
 		report("These sessions can no longer be woken, and keep any mail: " + peers.Labels(left) + ".")
 	}
 	running = max(running, len(left))
@@ -100,15 +102,4 @@ func uninstallPlugin(ctx context.Context, a *app.App, report func(string)) error
 	}
 	report(fmt.Sprintf("Mail and settings stay in %s.", a.Dir))
 	return nil
-}
-
-// signOff makes the sessions of running Claude Code clients away, since no hook will wake them again.
-func signOff(ctx context.Context, a *app.App) (left []*peers.Session) {
-	for _, session := range a.Mesh().Registry.List() {
-		running := session.Kind == claudecode.Name && session.Client != nil && session.Client.Life() == proc.Running
-		if running && a.Mesh().Depart(ctx, session.Client) == nil {
-			left = append(left, session)
-		}
-	}
-	return left
 }

@@ -63,7 +63,7 @@ func (r Registry) lookUp(who Identity) (*Session, error) {
 		return session, nil
 	}
 	// A conversation that is live in another process keeps its session there.
-	if session := r.ofConversation(who.Conversation); session != nil && !session.Stopped() {
+	if session := r.ofConversation(who.Conversation); session != nil && !session.Stopped() && !r.signedOff(who.Client) {
 		if r.State(session) == Away || (session.Client != nil && session.Client.Life() == proc.Unknowable) {
 			return session, nil
 		}

@@ -22,6 +22,8 @@ func (r Registry) Announce(ctx context.Context, who Identity) (*Session, error) 
 	defer lock.Release()
 	if session := r.OfClient(who.Client); session != nil {
 		return session, nil
+	} else if r.signedOff(who.Client) {
+		return nil, NotStarted()
 	}
 	title := r.titleOf(who, nil)
 	n, err := r.nameForAnnouncing(who, title)

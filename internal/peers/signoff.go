@@ -1,0 +1,42 @@
+package peers
+
+import (
+	"context"
+	"os"
+
+	"session-bridge/internal/agent"
+	"session-bridge/internal/proc"
+	"session-bridge/internal/statedir"
+)
+
+// signedOffFile marks, in its folder, a client whose hooks have been uninstalled. Its server and waiter still run.
+const signedOffFile = "signed-off"
+
+// SignOff parts every running client of that kind from its session, and keeps it from joining again by itself.
+// It returns the sessions that are now away.
+func (r Registry) SignOff(ctx context.Context, kind Kind) (away []*Session, err error) {
+	for _, session := range r.withClients() {
+		if session.Kind != kind || session.Client.Life() == proc.Ended {
+			continue
+		}
+		if err := statedir.Touch(r.Dir.Clients(ClientKey(session.Client), signedOffFile)); err != nil {
+			return away, r.Dir.Explain(err)
+		} else if err := r.Leave(ctx, session.Client, session); err != nil {
+			return away, err
+		} else if statedir.Exists(r.Dir.Session(session.ID)) {
+			away = append(away, session)
+		}
+	}
+	return away, nil
+}
+
+// UndoSignOff lets the clients that were signed off join again.
+func (r Registry) UndoSignOff() {
+	for _, key := range statedir.Names(r.Dir.Clients()) {
+		_ = os.Remove(r.Dir.Clients(key, signedOffFile))
+	}
+}
+
+func (r Registry) signedOff(client *agent.Client) bool {
+	return client != nil && statedir.Exists(r.Dir.Clients(ClientKey(client), signedOffFile))
+}
