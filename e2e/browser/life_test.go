@@ -152,10 +152,9 @@ func TestClosingWaitsForALaunch(t *testing.T) {
 	s.fails("browser_tabs", nil, "no_browser")
 }
 
-func TestAWindowWhereThereIsADisplay(t *testing.T) {
-	s := newSession(t)
-	s.fails("browser_launch", args{"headless": false}, "unsupported", "no display")
-
+// startDisplay gives the sessions that start from now on a screen.
+func (s *session) startDisplay() {
+	t := s.t
 	display := s.bed.Command(s.project, testbed.Program(t, "Xvfb"), "-displayfd", "1", "-screen", "0", "1400x900x24", "-nolisten", "tcp")
 	display.Cancel = func() error { return display.Process.Signal(syscall.SIGTERM) }
 	announced, err := display.StdoutPipe()
@@ -165,6 +164,13 @@ func TestAWindowWhereThereIsADisplay(t *testing.T) {
 	screen, err := bufio.NewReader(announced).ReadString('\n')
 	testbed.Must(t, err)
 	s.bed.Setenv("DISPLAY", ":"+strings.TrimSpace(screen))
+}
+
+func TestAWindowWhereThereIsADisplay(t *testing.T) {
+	s := newSession(t)
+	s.fails("browser_launch", args{"headless": false}, "unsupported", "no display")
+
+	s.startDisplay()
 
 	s = s.another()
 	s.ok("browser_launch", args{"url": s.site + "/story.html"}, "in a window")

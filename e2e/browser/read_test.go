@@ -38,8 +38,9 @@ func TestAHugePage(t *testing.T) {
 	s.eval("document.querySelector('button').textContent", "84")
 
 	bounded(s.ok("browser_console", nil, "line 10000", "earlier ones are cut", "dropped the oldest 9001"))
-	oldest := bounded(s.ok("browser_console", args{"after": 0}, "the one error", "line 9001\n"))
-	s.ok("browser_console", args{"after": number(t, oldest, `more: pass after=(\d+)`)}, "line 10000")
+	oldest := bounded(s.ok("browser_console", args{"after": 0}, "the one error", "line 9001 "))
+	following := args{"after": number(t, oldest, `more: pass after=(\d+)`)}
+	s.ok("browser_console", following, fmt.Sprintf("line %d ", 9001+strings.Count(oldest, "log: line")))
 	bounded(s.ok("bridge_events", args{"source": "browser"}, "were dropped", "more: pass after="))
 }
 

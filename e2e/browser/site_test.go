@@ -35,7 +35,19 @@ func serve(t *testing.T) string {
 		if conn, err := websocket.Accept(w, r, nil); err == nil {
 			kind, data, _ := conn.Read(t.Context())
 			_ = conn.Write(t.Context(), kind, append([]byte("heard "), data...))
+			if string(data) == "expired" {
+				_ = conn.Close(4001, "token expired")
+			}
 			_ = conn.Close(websocket.StatusNormalClosure, "")
+		}
+	})
+	mux.HandleFunc("/events", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprint(w, "event: price\ndata: {\"tea\":3,\"access_token\":\"stream-secret\"}\n\n")
+		_ = http.NewResponseController(w).Flush()
+		select {
+		case <-r.Context().Done():
+		case <-t.Context().Done():
 		}
 	})
 	mux.HandleFunc("/private", func(w http.ResponseWriter, r *http.Request) {

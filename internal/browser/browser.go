@@ -10,6 +10,7 @@ import (
 
 	"session-bridge/internal/browser/capture"
 	"session-bridge/internal/browser/chrome"
+	"session-bridge/internal/browser/sources"
 	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/events"
 )
@@ -23,8 +24,11 @@ type Browser struct {
 	conn    *wire.Conn
 	process *chrome.Process // nil if attached
 	about   Opened
+	maps    sources.Cache
 	// actionLock allows one action at a time, and screenshotLock one screenshot, which may resize the page.
 	actionLock, screenshotLock mutex
+	// profileLock allows one recording, as the browser does.
+	profileLock mutex
 
 	// mu guards what follows, and the fields of tabs and sessions.
 	mu       sync.Mutex
@@ -38,6 +42,10 @@ type Browser struct {
 	notes                              *events.Ring[string]
 	downloads                          map[string]string
 	patterns                           []string
+	scriptLists                        map[target.SessionID]*scriptList
+	// intercepts is set while the browser's own Fetch domain is ours, and guardsFiles once that covers files.
+	intercepts, guardsFiles bool
+	stalledOrigins          []string
 }
 
 func (m *Manager) newBrowser(transport wire.Transport, process *chrome.Process, about Opened) *Browser {
@@ -45,9 +53,10 @@ func (m *Manager) newBrowser(transport wire.Transport, process *chrome.Process, 
 	b := &Browser{
 		Console: capture.NewConsole(requests), Network: requests,
 		options: m.options, conn: wire.NewConn(transport), process: process, about: about,
-		actionLock: newMutex(), screenshotLock: newMutex(), sessions: map[target.SessionID]*session{},
-		notes: events.NewRing[string](10), downloads: map[string]string{},
-		refs: refTable{last: m.lastRef},
+		actionLock: newMutex(), screenshotLock: newMutex(), profileLock: newMutex(),
+		sessions: map[target.SessionID]*session{},
+		notes:    events.NewRing[string](10), downloads: map[string]string{},
+		refs: refTable{last: m.lastRef}, scriptLists: map[target.SessionID]*scriptList{},
 	}
 	go b.conn.Serve(b.observe)
 	return b
@@ -69,18 +78,10 @@ func (b *Browser) attachToPages(ctx context.Context) error {
 	wire.Send(b.root(), cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{
 		Behavior: "allow", DownloadPath: b.options.State.Browser("downloads"), EventsEnabled: new(true),
 	})
+	b.locked(func() { b.intercept() })
 	err = b.await(ctx, func() bool { return b.current != nil })
 	b.about.Endpoint = b.process.Endpoint()
 	return err
-}
-
-// Request returns one request with its headers, and the page of each body that starts at offset.
-func (b *Browser) Request(ctx context.Context, id string, offset int) (capture.Detail, error) {
-	detail, err := b.Network.Find(id)
-	if err == nil && b.mayShow(detail.URL) {
-		detail.FetchBodies(ctx, b.conn, offset)
-	}
-	return detail, err
 }
 
 func (b *Browser) ended() bool {

@@ -78,7 +78,11 @@ func (o *op) export(result runtime.EvaluateResult, running bool) (Value, error) 
 		}
 	}
 	if thrown != nil {
-		return Value{}, fault.New(ScriptError, "the expression threw:\n%s", text.Fence(text.Clip(capture.Exception(thrown), 2000))).
+		m := o.b.newMapper(o.ctx)
+		defer m.close()
+		origin := capture.NewOrigin(o.tab.main.ID, o.b.Network.Cursor(), thrown.StackTrace)
+		trace := text.Clip(m.Stack(origin, text.Head(capture.Exception(thrown), valueBytes)), 2000)
+		return Value{}, fault.New(ScriptError, "the expression threw:\n%s", text.Fence(trace)).
 			WithHint("It runs as in the console: the last expression is the result, and await works.")
 	}
 	if remote.Value == nil {

@@ -33,16 +33,22 @@ func forbiddenFile(address string) error {
 // link to, embed or run any other. In an attached browser it covers only this
 // tab, since the rest are its user's.
 func (o *op) guardFiles() error {
-	scope := o.b.root()
+	var reply *wire.Reply
 	if o.b.process == nil {
-		scope = o.tab.main.Session
+		reply = wire.Send(o.tab.main.Session, fetch.Enable, fetch.EnableParams{Patterns: []*fetch.RequestPattern{filePattern}})
+	} else {
+		o.b.locked(func() {
+			o.b.guardsFiles = true
+			reply = o.b.intercept()
+		})
 	}
-	return wire.Send(scope, fetch.Enable, fetch.EnableParams{Patterns: []*fetch.RequestPattern{{URLPattern: "file://*"}}}).Wait(o.ctx, nil)
+	return reply.Wait(o.ctx, nil)
 }
+
+var filePattern = &fetch.RequestPattern{URLPattern: "file://*"}
 
 func (b *Browser) checkFileRequest(id target.SessionID, e fetch.EventRequestPaused) {
 	switch s := (wire.Session{Conn: b.conn, ID: id}); {
-	case !isFile(e.Request.URL): // It was intercepted through cdp_send.
 	case b.mayShow(e.Request.URL):
 		wire.Send(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
 	default:

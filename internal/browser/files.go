@@ -20,20 +20,33 @@ func saveInWorkspace(path string, data []byte) error {
 	return os.WriteFile(path, data, 0o644)
 }
 
-// keptFiles is how many screenshots, and how many long results, the state folder keeps for all sessions.
+// keptFiles is how many screenshots, long results and downloads the state folder keeps of each, for all sessions.
 const keptFiles = 200
 
 // saveInState writes a file into a folder of our state, from which it removes the oldest.
-func (b *Browser) saveInState(folder, extension string, data []byte) (string, error) {
+func (b *Browser) saveInState(folder, extension string, data []byte, kept int) (string, error) {
 	state := b.options.State
 	folder = state.Browser(folder)
 	path := filepath.Join(folder, time.Now().UTC().Format("20060102-150405.000000")+extension)
 	if err := state.Write(path, data); err != nil {
 		return "", state.Explain(err)
 	}
-	names := slices.Sorted(slices.Values(statedir.Names(folder)))
-	for _, name := range names[:max(0, len(names)-keptFiles)] {
+	removeAllButLast(folder, slices.Sorted(slices.Values(statedir.Names(folder))), kept)
+	return path, nil
+}
+
+// pruneFolder removes the oldest of files whose names don't tell their age.
+func pruneFolder(folder string) {
+	names, changed := statedir.Names(folder), map[string]time.Time{}
+	for _, name := range names {
+		changed[name] = statedir.ModTime(filepath.Join(folder, name))
+	}
+	slices.SortFunc(names, func(a, b string) int { return changed[a].Compare(changed[b]) })
+	removeAllButLast(folder, names, keptFiles)
+}
+
+func removeAllButLast(folder string, names []string, kept int) {
+	for _, name := range names[:max(0, len(names)-kept)] {
 		_ = os.Remove(filepath.Join(folder, name))
 	}
-	return path, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"strings"
+	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/network"
@@ -104,7 +105,7 @@ func (b *Browser) newDocument(t *tab) {
 	n := t.mainNavigation()
 	maps.DeleteFunc(t.navigations, func(frame cdp.FrameID, _ *navigation) bool { return frame != t.mainFrame() })
 	t.document, t.url, t.crashed, t.snapshot = n, n.url, false, nil
-	t.forbidden = !b.mayShow(n.url)
+	t.forbidden, t.documentSince = !b.mayShow(n.url), time.Now()
 	b.refs.forget(t)
 	b.Network.Abandon(t.id, n.loader)
 	b.Console.Add(capture.Message{Tab: t.id, Level: capture.LevelNavigation, Text: capture.ShortURL(n.url)})

@@ -22,6 +22,8 @@ const LoadFailed fault.Code = "load_failed"
 type Navigation struct {
 	URL    string
 	Reload bool
+	// Uncached makes a reload fetch everything, as a first visit does.
+	Uncached bool
 	// History is -1 to go back and 1 to go forward.
 	History int
 	// Tab becomes the current one first. It may be NewTab.
@@ -105,7 +107,7 @@ func (a *action) startNavigation(to Navigation) error {
 	var reply *wire.Reply
 	if to.Reload {
 		a.begin("Reloaded")
-		reply = wire.Send(main, page.Reload, page.ReloadParams{})
+		reply = wire.Send(main, page.Reload, page.ReloadParams{IgnoreCache: &to.Uncached})
 	} else {
 		history, err := wire.Call(a.ctx, main, page.GetNavigationHistory, cdp.Empty{})
 		if err != nil {

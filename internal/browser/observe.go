@@ -5,11 +5,11 @@ import (
 	"fmt"
 
 	cdpbrowser "github.com/chromedp/cdproto/browser"
-	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/inspector"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
+	"github.com/chromedp/cdproto/tracing"
 
 	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/text"
@@ -19,11 +19,16 @@ import (
 func (b *Browser) observe(event wire.Event) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if list := b.scriptLists[event.Session]; list != nil {
+		list.observe(event)
+		return
+	} else if b.observeInterception(event) {
+		return
+	}
 	s := b.sessions[event.Session]
 	b.forward(s, event)
 	wire.On(event, target.AttachedToTarget, func(e target.EventAttachedToTarget) { b.attach(s, e) })
 	wire.On(event, target.DetachedFromTarget, func(e target.EventDetachedFromTarget) { b.detach(e.SessionID) })
-	wire.On(event, fetch.RequestPaused, func(e fetch.EventRequestPaused) { b.checkFileRequest(event.Session, e) })
 	wire.On(event, target.TargetInfoChanged, func(e target.EventTargetInfoChanged) {
 		// A tab that was loading as we attached gets no event for its document.
 		if t := b.tabOf(e.TargetInfo.TargetID); t != nil && t.document.number == 0 {
@@ -73,6 +78,7 @@ func (b *Browser) observePage(s *session, event wire.Event) {
 	wire.On(event, page.WindowOpen, func(page.EventWindowOpen) { t.popupsRequested++ })
 	wire.On(event, page.FileChooserOpened, func(e page.EventFileChooserOpened) { t.chooser = &e })
 	if s == t.main {
+		wire.On(event, tracing.TracingComplete, func(e tracing.EventTracingComplete) { t.traced = &e })
 		wire.On(event, inspector.TargetCrashed, func(inspector.EventTargetCrashed) {
 			t.crashed, t.dialog = true, nil
 			b.options.PageEvents.Add("crashed", t.id)
@@ -90,6 +96,7 @@ func (b *Browser) observeDownloads(event wire.Event) {
 		note := fmt.Sprintf("Download %s: %q", e.State, text.Head(cmp.Or(e.FilePath, b.downloads[e.GUID]), 500))
 		delete(b.downloads, e.GUID)
 		b.notes.Add(note)
+		go pruneFolder(b.options.State.Browser("downloads"))
 		b.options.PageEvents.Add("download", note)
 	})
 }

@@ -91,9 +91,10 @@ func (a *action) outcome(ctx context.Context) Outcome {
 		result.Notes = append(result.Notes, fmt.Sprintf("No answer yet to %s, first: %s", text.Count(len(pending), "request"), pending[0].Line()))
 	}
 	result.Notes = append(result.Notes, a.notes...)
-	logged, _ := b.Console.Read(capture.ConsoleQuery{Tab: a.tab.id, Level: capture.LevelError, After: &a.before.messages})
-	result.Errors = logged.Messages[:min(len(logged.Messages), shownErrors)]
-	result.MoreErrors = len(logged.Messages) + logged.Later - len(result.Errors)
+	logged, _ := b.Messages(ctx, capture.ConsoleQuery{
+		Tab: a.tab.id, Level: capture.LevelError, After: &a.before.messages, Limit: shownErrors,
+	})
+	result.Errors, result.MoreErrors = logged.Messages, logged.Later
 	for i := range result.Errors {
 		result.Errors[i].Text = text.Clip(result.Errors[i].Text, 500)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/fetch"
 
 	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/fault"
@@ -41,7 +42,7 @@ func (b *Browser) bounded(encoded []byte) (v Value, err error) {
 		return Value{Value: encoded}, nil
 	}
 	v.Shown = text.Clip(string(encoded), valueBytes)
-	v.Path, err = b.saveInState("results", ".json", encoded)
+	v.Path, err = b.saveInState("results", ".json", encoded, keptFiles)
 	return v, err
 }
 
@@ -75,6 +76,9 @@ func (b *Browser) Send(ctx context.Context, command Command) (Value, error) {
 		return b.bounded(result)
 	}
 	if command.ToBrowser {
+		if command.Method == fetch.Enable.Method { // From here on, the caller answers what is intercepted.
+			b.locked(func() { b.intercepts = false })
+		}
 		ctx, cancel := context.WithTimeoutCause(ctx, command.Timeout,
 			fault.New(fault.Timeout, "the browser has not answered after %s", text.Duration(command.Timeout)).WithHint("Pass a larger timeoutSeconds."))
 		defer cancel()

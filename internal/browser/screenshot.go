@@ -90,7 +90,7 @@ func (b *Browser) Screenshot(ctx context.Context, shot Shot) (result Screenshot,
 				return result, err
 			}
 		}
-		result.Path, err = b.saveInState("screenshots", ".png", png)
+		result.Path, err = b.saveInState("screenshots", ".png", png, keptFiles)
 		return result, err
 	})
 }

@@ -19,6 +19,7 @@ import (
 // A session is a protocol connection to a page, to a frame in another process, or to a worker.
 type session struct {
 	wire.Session
+	target target.ID
 	parent *session
 	// tab is nil for a worker that belongs to no page.
 	tab *tab
@@ -35,7 +36,7 @@ func autoAttach(s wire.Session) *wire.Reply {
 
 // attach sets up a new target. It waits for no reply, since a frozen tab gives none.
 func (b *Browser) attach(parent *session, e target.EventAttachedToTarget) {
-	s := &session{Session: wire.Session{Conn: b.conn, ID: e.SessionID}, parent: parent}
+	s := &session{Session: wire.Session{Conn: b.conn, ID: e.SessionID}, target: e.TargetInfo.TargetID, parent: parent}
 	defer func() { s.released = wire.Send(s.Session, runtime.RunIfWaitingForDebugger, cdp.Empty{}) }()
 	switch info := e.TargetInfo; {
 	case info.Type == "page" && info.Subtype == "" && parent == nil && !internalURL(info.URL) && b.tabOf(info.TargetID) == nil:
@@ -62,7 +63,20 @@ func (b *Browser) attach(parent *session, e target.EventAttachedToTarget) {
 			s.emulate()
 		}
 	}
+	s.watchSockets()
 	s.enableDomains(b.patterns)
+}
+
+// watchSockets has the session's scripts report why their WebSockets close.
+func (s *session) watchSockets() {
+	source := "(" + pageScript("sockets") + ")(" + strconv.Quote(capture.SocketBinding) + ")"
+	wire.Send(s.Session, runtime.AddBinding, runtime.AddBindingParams{Name: capture.SocketBinding})
+	if s.hasFrames {
+		params := page.AddScriptToEvaluateOnNewDocumentParams{Source: source, RunImmediately: new(true)}
+		wire.Send(s.Session, page.AddScriptToEvaluateOnNewDocument, params)
+	} else {
+		wire.Send(s.Session, runtime.Evaluate, runtime.EvaluateParams{Expression: source, Silent: new(true)})
+	}
 }
 
 func (b *Browser) addTab(main *session, info *target.Info) *tab {
@@ -92,6 +106,7 @@ func (b *Browser) tabOf(id target.ID) *tab {
 // detach forgets a session and those below it, of which the browser does not always tell.
 func (b *Browser) detach(id target.SessionID) {
 	b.conn.Detached(id)
+	delete(b.scriptLists, id)
 	s := b.sessions[id]
 	if s == nil {
 		return

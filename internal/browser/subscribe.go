@@ -9,6 +9,7 @@ import (
 
 	"github.com/chromedp/cdproto/cdp"
 
+	"session-bridge/internal/browser/capture"
 	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/fault"
 )
@@ -89,7 +90,7 @@ func (b *Browser) forward(from *session, event wire.Event) {
 	if !matchesAny(b.patterns, event.Method) {
 		return
 	}
-	data := string(event.Params)
+	data := capture.MaskEvent(event.Params)
 	if from != nil && from.tab != nil {
 		data = from.tab.id + " " + data
 	}

@@ -4,11 +4,13 @@ import (
 	"context"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
+	"github.com/chromedp/cdproto/tracing"
 
 	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/fault"
@@ -27,12 +29,16 @@ type tab struct {
 	sessions []*session
 	url      string
 	// document is the navigation that brought the page, if we saw it.
-	document    navigation
-	navigations map[cdp.FrameID]*navigation
-	dialog      *Dialog
-	chooser     *page.EventFileChooserOpened
+	document      navigation
+	documentSince time.Time
+	navigations   map[cdp.FrameID]*navigation
+	dialog        *Dialog
+	chooser       *page.EventFileChooserOpened
 	// dragData is what an HTML drag carries, once the page has started one.
-	dragData        *input.DragData
+	dragData *input.DragData
+	// tracing is set while we record it, and traced once the trace is ready.
+	tracing         bool
+	traced          *tracing.EventTracingComplete
 	emulation       Emulation
 	snapshot        *snapshot
 	crashed, closed bool

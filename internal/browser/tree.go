@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/chromedp/cdproto/accessibility"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/domsnapshot"
 
 	"session-bridge/internal/browser/axtree"
 	"session-bridge/internal/browser/wire"
@@ -147,6 +149,7 @@ func (o *op) documents() (root *axtree.Document, nodes int, err error) {
 			owners[i] = wire.Send(f.parent.session, dom.GetFrameOwner, dom.GetFrameOwnerParams{FrameID: f.ID})
 		}
 	}
+	snapshots := o.snapshots(frames)
 	byFrame := map[cdp.FrameID]*axtree.Document{}
 	for i, f := range frames {
 		var result struct {
@@ -157,12 +160,32 @@ func (o *op) documents() (root *axtree.Document, nodes int, err error) {
 		}
 		nodes += len(result.Nodes)
 		byFrame[f.ID] = &axtree.Document{Frame: f.ID, Loader: f.LoaderID, URL: f.URL, Nodes: result.Nodes, Frames: map[cdp.BackendNodeID]*axtree.Document{}}
+		byFrame[f.ID].DOM = snapshots(f.session).Frame(f.ID)
 		var owner dom.GetFrameOwnerResult
 		if f.parent != nil && owners[i].Wait(o.ctx, &owner) == nil {
 			byFrame[f.parent.ID].Frames[owner.BackendNodeID] = byFrame[f.ID]
 		}
 	}
 	return byFrame[frames[0].ID], nodes, nil
+}
+
+// snapshots asks each of the frames' processes for its DOM, and returns a function that waits for one.
+func (o *op) snapshots(frames []*frame) func(wire.Session) axtree.Snapshot {
+	replies := map[wire.Session]func() axtree.Snapshot{}
+	for _, f := range frames {
+		if replies[f.session] != nil {
+			continue
+		}
+		params := domsnapshot.CaptureSnapshotParams{ComputedStyles: axtree.Styles}
+		reply := wire.Send(f.session, domsnapshot.CaptureSnapshot, params)
+		replies[f.session] = sync.OnceValue(func() (snapshot axtree.Snapshot) {
+			if reply.Wait(o.ctx, &snapshot) != nil {
+				return axtree.Snapshot{}
+			}
+			return snapshot
+		})
+	}
+	return func(s wire.Session) axtree.Snapshot { return replies[s]() }
 }
 
 // Text renders the tree for a model.

@@ -9,6 +9,7 @@ need() { command -v "$1" >/dev/null || packages+=("${@:2}"); }
 
 need chromium chromium fonts-dejavu-core
 need Xvfb xvfb # the display of a headed browser
+need xdotool xdotool # answers that browser's own dialogs
 need tmux tmux
 need pgrep procps
 need bwrap bubblewrap # Claude Code's Bash sandbox, with socat

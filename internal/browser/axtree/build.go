@@ -28,6 +28,9 @@ type Node struct {
 	} `json:"properties"`
 	Children []string          `json:"childIds"`
 	DOMNode  cdp.BackendNodeID `json:"backendDOMNodeId"`
+
+	// clickable describes an element that takes clicks though it is no control.
+	clickable string
 }
 
 type value struct {
@@ -47,6 +50,8 @@ type Document struct {
 	Loader cdp.LoaderID
 	URL    string
 	Nodes  []Node
+	// DOM is nil if the frame gave no snapshot.
+	DOM *DOM
 	// Frames are the documents inside it, by the element that holds each.
 	Frames map[cdp.BackendNodeID]*Document
 }
@@ -102,6 +107,7 @@ func (d *Document) items(s *scope) []*item {
 	for i := range d.Nodes {
 		b.byID[d.Nodes[i].ID] = &d.Nodes[i]
 	}
+	b.markClickables()
 	return b.visit(&d.Nodes[0])
 }
 
@@ -156,6 +162,10 @@ func (b builder) condense(node *Node, element Element) []*item {
 		return []*item{it} // Its children only repeat its value.
 	}
 	it.children = b.childrenOf(node)
+	if node.clickable != "" {
+		it.asClickable(role, node.clickable)
+		return []*item{it}
+	}
 	plain := !focusable && len(it.details) == 0
 	if plain && it.name == "" && isWrapper(role) {
 		if role == "paragraph" && allText(it.children) {

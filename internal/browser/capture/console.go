@@ -3,8 +3,8 @@ package capture
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -13,45 +13,16 @@ import (
 
 	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/events"
+	"session-bridge/internal/fault"
 	"session-bridge/internal/text"
 )
 
 const (
 	keptMessages = 1000
-	messageBytes = 2000
+	// A message is kept longer than it is shown, since its stack shrinks when it is mapped.
+	keptMessageBytes = 6000
+	messageBytes     = 2000
 )
-
-// The levels that queries select by. Others are the console's own, such as log and debug.
-const (
-	LevelError   = "error"
-	LevelWarning = "warning"
-	// LevelNavigation marks where a new document began, so that older messages can be told from its own.
-	LevelNavigation = "navigation"
-)
-
-// Message is a console call, an uncaught exception or a message from the browser itself.
-type Message struct {
-	Cursor int       `json:"cursor"`
-	Time   time.Time `json:"time"`
-	Tab    string    `json:"tab"`
-	Level  string    `json:"level"`
-	Text   string    `json:"text"`
-	// Place is where it came from, as URL:line.
-	Place string `json:"place,omitempty"`
-}
-
-func (m Message) cursor() int { return m.Cursor }
-
-// Line renders the message. Further lines are indented, so that they can't pass for messages.
-func (m Message) Line() string {
-	line := tabLabel(m.Tab) + m.Level + ": " + strings.ReplaceAll(m.Text, "\n", "\n  ")
-	if m.Place != "" && m.problem() && !strings.Contains(m.Text, m.Place) {
-		line += " (" + m.Place + ")"
-	}
-	return line
-}
-
-func (m Message) problem() bool { return m.Level == LevelError || m.Level == LevelWarning }
 
 // Console holds the recent messages of all tabs.
 type Console struct {
@@ -61,26 +32,44 @@ type Console struct {
 	latest int
 	// Errors have a ring of their own, so that other messages do not push them out.
 	errors, others *events.Ring[Message]
+	// pages marks the start of each tab's current document.
+	pages map[string]*Message
 }
 
 // NewConsole returns an empty Console, whose messages about requests name them as requests does.
 func NewConsole(requests *Network) *Console {
-	return &Console{requests: requests, errors: events.NewRing[Message](keptMessages), others: events.NewRing[Message](keptMessages)}
+	return &Console{
+		requests: requests, pages: map[string]*Message{},
+		errors: events.NewRing[Message](keptMessages), others: events.NewRing[Message](keptMessages),
+	}
 }
 
 // Observe records the event if it is a message, and returns that.
 func (c *Console) Observe(tab string, event wire.Event) (Message, bool) {
 	var m Message
-	wire.On(event, runtime.ConsoleAPICalled, func(e runtime.EventConsoleAPICalled) { m = fromCall(e) })
+	var stack *runtime.StackTrace
+	wire.On(event, runtime.ConsoleAPICalled, func(e runtime.EventConsoleAPICalled) { m, stack = fromCall(e), e.StackTrace })
 	wire.On(event, runtime.ExceptionThrown, func(e runtime.EventExceptionThrown) {
 		d := e.ExceptionDetails
 		m = Message{Level: LevelError, Text: Exception(d), Place: place(d.URL, d.LineNumber)}
+		if stack = d.StackTrace; stack == nil { // A syntax error has only a position.
+			stack = &runtime.StackTrace{CallFrames: []*runtime.CallFrame{
+				{URL: d.URL, ScriptID: d.ScriptID, LineNumber: d.LineNumber, ColumnNumber: d.ColumnNumber},
+			}}
+		}
+		if d.Exception != nil {
+			m.keepObjects([]*runtime.RemoteObject{d.Exception})
+		}
 	})
-	wire.On(event, log.EntryAdded, func(e log.EventEntryAdded) { m = c.fromLog(e.Entry) })
+	wire.On(event, log.EntryAdded, func(e log.EventEntryAdded) {
+		if m = c.fromLog(e.Entry); e.Entry.NetworkRequestID == "" {
+			stack = e.Entry.StackTrace
+		}
+	})
 	if m.Level == "" {
 		return m, false
 	}
-	m.Tab = tab
+	m.Tab, m.origin = tab, NewOrigin(event.Session, c.requests.Cursor(), stack)
 	return c.Add(m), true
 }
 
@@ -95,7 +84,22 @@ func fromCall(e runtime.EventConsoleAPICalled) Message {
 	if e.StackTrace != nil && len(e.StackTrace.CallFrames) > 0 {
 		m.Place = place(e.StackTrace.CallFrames[0].URL, e.StackTrace.CallFrames[0].LineNumber)
 	}
+	m.keepObjects(e.Args)
 	return m
+}
+
+// keepObjects keeps the handles of the logged values that the text shows only in part.
+func (m *Message) keepObjects(values []*runtime.RemoteObject) {
+	if m.Expandable = slices.ContainsFunc(values, abridged); !m.Expandable {
+		return
+	}
+	for _, value := range values[:min(len(values), expandedMembers)] {
+		if opens(value) {
+			handle := *value
+			handle.Preview = nil
+			m.objects = append(m.objects, &handle)
+		}
+	}
 }
 
 func (c *Console) fromLog(e *log.Entry) Message {
@@ -122,8 +126,11 @@ func (c *Console) Add(m Message) Message {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.latest++
-	m.Cursor, m.Time, m.Text = c.latest, time.Now(), text.Clip(m.Text, messageBytes)
-	if m.Level == LevelError {
+	m.Cursor, m.Time, m.Text = c.latest, time.Now(), text.Clip(m.Text, keptMessageBytes)
+	if m.Level == LevelNavigation {
+		c.pages[m.Tab] = new(m)
+	}
+	if m.page = c.pages[m.Tab]; m.Level == LevelError {
 		c.errors.Add(m)
 	} else {
 		c.others.Add(m)
@@ -138,6 +145,18 @@ func (c *Console) Cursor() int {
 	return c.latest
 }
 
+// Errors counts a tab's errors after the cursor.
+func (c *Console) Errors(tab string, after int) (count int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, m := range c.errors.Items() {
+		if m.Tab == tab && m.Cursor > after {
+			count++
+		}
+	}
+	return count
+}
+
 // ConsoleQuery selects messages. Its zero value selects the newest of all.
 type ConsoleQuery struct {
 	Tab string
@@ -145,36 +164,41 @@ type ConsoleQuery struct {
 	Level  string
 	Filter string
 	After  *int
+	// Limit, if set, is the most messages that the page holds.
+	Limit int
 }
 
-// Messages is a page of the console.
-type Messages struct {
-	Messages []Message `json:"messages"`
-	Window
-}
-
-// Read returns the page that the query selects.
-func (c *Console) Read(query ConsoleQuery) (Messages, error) {
+// Read returns the page that the query selects. Only the messages that it shows or searches are mapped.
+func (c *Console) Read(query ConsoleQuery, mapper Mapper) (Messages, error) {
 	c.mu.Lock()
 	all, dropped := slices.Clone(c.errors.Items()), c.errors.Dropped()
 	if query.Level != LevelError {
 		all, dropped = append(all, c.others.Items()...), dropped+c.others.Dropped()
 	}
-	latest := c.latest
+	latest, pages := c.latest, maps.Clone(c.pages)
 	c.mu.Unlock()
+	show := func(m Message) Message {
+		m.EarlierPage = m.page != pages[m.Tab]
+		return m.mapped(mapper)
+	}
 	all = slices.DeleteFunc(all, func(m Message) bool {
 		return (query.Level == LevelWarning && !m.problem()) || (query.Tab != "" && m.Tab != query.Tab) ||
-			!text.ContainsFold(m.Text+" "+m.Place, query.Filter)
+			(query.After != nil && m.Cursor <= *query.After) ||
+			(!m.contains(query.Filter) && !show(m).contains(query.Filter))
 	})
 	slices.SortFunc(all, func(a, b Message) int { return cmp.Compare(a.Cursor, b.Cursor) })
-	page, window, err := cut(all, query.After, latest, dropped)
-	return Messages{page, window}, err
+	page, window, err := cut(all, query.After, latest, dropped, cmp.Or(query.Limit, len(all)), show)
+	return Messages{page, window, pages}, err
 }
 
-// Text renders the page for a model.
-func (m Messages) Text() string {
-	if len(m.Messages) == 0 {
-		return "No console messages. " + m.footer()
+func (c *Console) find(cursor int) (Message, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, m := range slices.Concat(c.errors.Items(), c.others.Items()) {
+		if m.Cursor == cursor {
+			return m, nil
+		}
 	}
-	return text.Fence(Lines(m.Messages)) + "\n" + m.footer()
+	return Message{}, fault.New(fault.NotFound, "there is no message %d, or it has been dropped", cursor).
+		WithHint("browser_console marks the messages that can be expanded.")
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/chromedp/cdproto/network"
 
+	"session-bridge/internal/browser/sources"
 	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/text"
@@ -31,6 +32,8 @@ type Body struct {
 	Bytes int    `json:"bytes"`
 	// Next is the offset of the rest, or 0 at the end.
 	Next int `json:"next,omitempty"`
+	// Partial says that more is still arriving.
+	Partial bool `json:"partial,omitempty"`
 	// Missing says why there is no text.
 	Missing string `json:"missing,omitempty"`
 }
@@ -42,8 +45,12 @@ type Detail struct {
 	RequestBody     *Body             `json:"requestBody,omitempty"`
 	ResponseHeaders map[string]string `json:"responseHeaders"`
 	ResponseBody    *Body             `json:"responseBody,omitempty"`
-	// Frames are a WebSocket's latest messages.
+	// Frames are the latest messages of a WebSocket, or the latest server-sent events.
 	Frames []string `json:"frames,omitempty"`
+	// Initiator is the code or markup that started the request.
+	Initiator *sources.Position `json:"initiator,omitempty"`
+
+	cached bool
 }
 
 // Find returns a request with its headers, but not yet its bodies.
@@ -60,7 +67,7 @@ func (n *Network) Find(id string) (Detail, error) {
 	}
 	r := n.kept.Items()[index]
 	d := Detail{Request: *r, RequestHeaders: onWire(r.chain.sent, r.wireHop, r.sent), ResponseHeaders: onWire(r.chain.received, r.wireHop, r.received)}
-	if r.frames != nil {
+	if d.cached = r.chain.cached; r.frames != nil {
 		d.Frames = slices.Clone(r.frames.Items())
 	}
 	return d, nil
@@ -79,8 +86,19 @@ func (d *Detail) FetchBodies(ctx context.Context, conn *wire.Conn, offset int) {
 	defer cancel()
 	session := wire.Session{Conn: conn, ID: d.Session}
 	if d.Status != 0 && !d.redirected && d.frames == nil {
-		result, err := wire.Call(ctx, session, network.GetResponseBody, network.GetResponseBodyParams{RequestID: d.protocolID})
-		if d.ResponseBody = pageOf(result.Body, offset, maskReceived, err); err != nil && !d.Done {
+		body, err := d.Body(ctx, conn)
+		partial := !d.Done && (err != nil || len(body) == 0)
+		if partial {
+			var begun network.StreamResourceContentResult
+			params := network.StreamResourceContentParams{RequestID: d.protocolID}
+			begun, err = wire.Call(ctx, session, network.StreamResourceContent, params)
+			body = begun.BufferedData
+		}
+		d.ResponseBody = pageOf(body, offset, maskReceived, err)
+		if d.cached && len(body) == 0 {
+			d.ResponseBody.Missing = "it came from the browser's cache"
+		}
+		if d.ResponseBody.Partial = partial; partial && err != nil {
 			d.ResponseBody.Missing = "it is still arriving"
 		}
 	}
@@ -89,6 +107,13 @@ func (d *Detail) FetchBodies(ctx context.Context, conn *wire.Conn, offset int) {
 	} else if d.hasBody {
 		result, err := wire.Call(ctx, session, network.GetRequestPostData, network.GetRequestPostDataParams{RequestID: d.protocolID})
 		d.RequestBody = pageOf(result.PostData, offset, maskSent, err)
+	}
+}
+
+// FindInitiator adds the source position that started the request.
+func (d *Detail) FindInitiator(mapper Mapper) {
+	if d.Initiator = mapper.Caller(d.origin); d.Initiator != nil {
+		d.Initiator.File = ShortURL(d.Initiator.File)
 	}
 }
 
@@ -121,6 +146,12 @@ func (d Detail) Text() string {
 	if ShortURL(d.URL) != d.URL {
 		summary += "\nURL: " + text.Line(d.URL)
 	}
+	if d.Initiator != nil {
+		summary += "\nStarted by: " + text.Line(d.Initiator.InFunction())
+	}
+	if d.Timing != nil {
+		summary += "\nTiming: " + d.Timing.String()
+	}
 	parts := []string{text.Fence(summary), headerText("Request", d.RequestHeaders), d.RequestBody.text("Request"),
 		headerText("Response", d.ResponseHeaders), d.ResponseBody.text("Response")}
 	if len(d.Frames) > 0 {
@@ -150,6 +181,8 @@ func (b *Body) text(side string) string {
 		return side + " body: not available; " + b.Missing + "."
 	case b.Next > 0:
 		return fmt.Sprintf("%s body, %d bytes, cut; pass offset=%d for more:\n%s", side, b.Bytes, b.Next, text.Fence(b.Text))
+	case b.Partial:
+		return fmt.Sprintf("%s body, the %d bytes so far:\n%s", side, b.Bytes, text.Fence(b.Text))
 	case b.Text == "":
 		return fmt.Sprintf("%s body: %d bytes.", side, b.Bytes)
 	}

@@ -3,12 +3,14 @@ package capture
 import (
 	"cmp"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
 
 	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/events"
@@ -38,6 +40,8 @@ type chain struct {
 	// late: one for each hop that reached the network.
 	sent, received []map[string]string
 	wireHops       int
+	// cached says that the body came from the browser's cache, in which case the protocol may not give it.
+	cached bool
 }
 
 // NewNetwork returns an empty Network.
@@ -47,7 +51,7 @@ func NewNetwork() *Network {
 
 // Observe records what an event says about a request.
 func (n *Network) Observe(tab string, event wire.Event) {
-	if !strings.HasPrefix(event.Method, "Network.") {
+	if !strings.HasPrefix(event.Method, "Network.") && event.Method != runtime.BindingCalled.Method {
 		return
 	}
 	n.mu.Lock()
@@ -60,6 +64,7 @@ func (n *Network) Observe(tab string, event wire.Event) {
 	wire.On(event, network.ResponseReceivedExtraInfo, func(e network.EventResponseReceivedExtraInfo) {
 		c := n.chain(e.RequestID)
 		c.received = append(c.received, maskHeaders(e.Headers))
+		c.cached = c.cached || e.StatusCode == http.StatusNotModified
 		// A response that CORS withholds from the page has no other event with its status.
 		if c.last != nil && c.last.Status == 0 && len(c.received) > c.last.wireHop {
 			c.last.Status = int(e.StatusCode)
@@ -67,6 +72,9 @@ func (n *Network) Observe(tab string, event wire.Event) {
 	})
 	wire.On(event, network.ResponseReceived, func(e network.EventResponseReceived) {
 		n.update(e.RequestID, func(r *Request) { r.respond(e.Response) })
+	})
+	wire.On(event, network.RequestServedFromCache, func(e network.EventRequestServedFromCache) {
+		n.chain(e.RequestID).cached = true
 	})
 	wire.On(event, network.LoadingFinished, func(e network.EventLoadingFinished) {
 		n.update(e.RequestID, func(r *Request) {
@@ -77,7 +85,7 @@ func (n *Network) Observe(tab string, event wire.Event) {
 	wire.On(event, network.LoadingFailed, func(e network.EventLoadingFailed) {
 		n.update(e.RequestID, func(r *Request) { r.fail(e) })
 	})
-	n.observeSocket(tab, event)
+	n.observeStreams(tab, event)
 }
 
 func (n *Network) begin(tab string, event wire.Event, e network.EventRequestWillBeSent) {
@@ -100,6 +108,7 @@ func (n *Network) begin(tab string, event wire.Event, e network.EventRequestWill
 		Tab: tab, Method: e.Request.Method, URL: e.Request.URL, Type: strings.ToLower(string(e.Type)), Session: event.Session,
 		started: e.Timestamp, sent: maskHeaders(e.Request.Headers), hasBody: e.Request.HasPostData,
 	}
+	r.startedBy(event.Session, n.latest, e.Initiator)
 	for _, part := range e.Request.PostDataEntries {
 		if len(part.Bytes) == 0 || len(r.body)+len(part.Bytes) > InlineBodyBytes { // a file, a blob, or too much
 			r.body = nil
@@ -108,29 +117,6 @@ func (n *Network) begin(tab string, event wire.Event, e network.EventRequestWill
 		r.body = append(r.body, part.Bytes...)
 	}
 	n.add(e.RequestID, r)
-}
-
-func (n *Network) observeSocket(tab string, event wire.Event) {
-	wire.On(event, network.WebSocketCreated, func(e network.EventWebSocketCreated) {
-		n.add(e.RequestID, &Request{Tab: tab, Method: "GET", URL: e.URL, Type: "websocket", frames: events.NewRing[string](keptFrames)})
-	})
-	wire.On(event, network.WebSocketHandshakeResponseReceived, func(e network.EventWebSocketHandshakeResponseReceived) {
-		n.update(e.RequestID, func(r *Request) {
-			r.Status, r.sent, r.received = int(e.Response.Status), maskHeaders(e.Response.RequestHeaders), maskHeaders(e.Response.Headers)
-		})
-	})
-	wire.On(event, network.WebSocketFrameSent, func(e network.EventWebSocketFrameSent) {
-		n.update(e.RequestID, func(r *Request) { r.addFrame("sent", e.Response, maskSent) })
-	})
-	wire.On(event, network.WebSocketFrameReceived, func(e network.EventWebSocketFrameReceived) {
-		n.update(e.RequestID, func(r *Request) { r.addFrame("received", e.Response, maskReceived) })
-	})
-	wire.On(event, network.WebSocketFrameError, func(e network.EventWebSocketFrameError) {
-		n.update(e.RequestID, func(r *Request) { r.Error = e.ErrorMessage })
-	})
-	wire.On(event, network.WebSocketClosed, func(e network.EventWebSocketClosed) {
-		n.update(e.RequestID, func(r *Request) { r.Done = true })
-	})
 }
 
 func (n *Network) add(id network.RequestID, r *Request) {
@@ -179,16 +165,23 @@ func (n *Network) Cursor() int {
 }
 
 // Pending returns a tab's unfinished requests after the cursor, of the given types or of any.
-func (n *Network) Pending(tab string, after int, types ...string) (pending []Request) {
+func (n *Network) Pending(tab string, after int, types ...string) []Request {
+	return slices.DeleteFunc(n.Since(tab, after), func(r Request) bool {
+		return r.Done || r.frames != nil || (types != nil && !slices.Contains(types, r.Type))
+	})
+}
+
+// Since returns a tab's requests after the cursor, as far as they are kept.
+func (n *Network) Since(tab string, after int) (requests []Request) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	all := n.kept.Items()
 	for _, r := range all[max(0, len(all)-(n.latest-after)):] {
-		if !r.Done && r.Tab == tab && r.frames == nil && (types == nil || slices.Contains(types, r.Type)) {
-			pending = append(pending, *r)
+		if r.Tab == tab {
+			requests = append(requests, *r)
 		}
 	}
-	return pending
+	return requests
 }
 
 // Abandon ends a tab's requests from before its new document, of which the browser says no more.
@@ -226,6 +219,7 @@ func (n *Network) Read(query NetworkQuery) (Requests, error) {
 			selected = append(selected, *r)
 		}
 	}
-	page, window, err := cut(selected, query.After, n.latest, n.kept.Dropped())
+	asItIs := func(r Request) Request { return r }
+	page, window, err := cut(selected, query.After, n.latest, n.kept.Dropped(), len(selected), asItIs)
 	return Requests{page, window}, err
 }

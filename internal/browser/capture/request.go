@@ -1,6 +1,8 @@
 package capture
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
@@ -9,6 +11,8 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/target"
 
+	"session-bridge/internal/browser/sources"
+	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/events"
 	"session-bridge/internal/text"
 )
@@ -29,6 +33,13 @@ type Request struct {
 	Done         bool   `json:"done"`
 	Milliseconds int    `json:"milliseconds"`
 	Bytes        int    `json:"bytes"`
+	// Timing is nil unless the response came from the network.
+	Timing *Timing `json:"timing,omitempty"`
+	// Messages counts those of a WebSocket or of server-sent events.
+	Messages int `json:"messages,omitempty"`
+	// CloseCode and CloseReason say why a WebSocket ended.
+	CloseCode   int    `json:"closeCode,omitempty"`
+	CloseReason string `json:"closeReason,omitempty"`
 	// Session is the one that has the request's bodies.
 	Session target.SessionID `json:"-"`
 
@@ -41,7 +52,9 @@ type Request struct {
 	hasBody        bool
 	body           []byte
 	redirected     bool
-	frames         *events.Ring[string] // only a WebSocket has them
+	frames         *events.Ring[string] // of a WebSocket, or of server-sent events
+	socketKey      string
+	origin         Origin
 }
 
 func requestID(number int) string { return "r" + strconv.Itoa(number) }
@@ -50,7 +63,7 @@ func (r Request) cursor() int { return r.number }
 
 // failed leaves out the icon, which is the browser's request and not the page's.
 func (r Request) failed() bool {
-	return (r.Status >= 400 || (r.Error != "" && r.Error != cancelled)) && !isIcon(r.URL)
+	return (r.Status >= 400 || r.closedBadly() || (r.Error != "" && r.Error != cancelled)) && !isIcon(r.URL)
 }
 
 func isIcon(address string) bool { return strings.HasSuffix(address, "/favicon.ico") }
@@ -60,10 +73,14 @@ func (r Request) Unreachable() bool { return r.Status == 0 && strings.HasPrefix(
 
 func (r *Request) respond(response *network.Response) {
 	r.Status, r.received = int(response.Status), maskHeaders(response.Headers)
+	r.Timing, r.chain.cached = newTiming(r.started, response.Timing), r.chain.cached || response.FromDiskCache
 }
 
 func (r *Request) finish(at cdp.MonotonicTime) {
 	r.Done, r.Milliseconds = true, max(0, int((at-r.started)*1000))
+	if r.Timing != nil {
+		r.Timing = r.Timing.ended(r.Milliseconds)
+	}
 }
 
 func (r *Request) fail(e network.EventLoadingFailed) {
@@ -80,10 +97,18 @@ func (r *Request) fail(e network.EventLoadingFailed) {
 	}
 }
 
-func (r *Request) addFrame(direction string, frame *network.WebSocketFrame, mask func(string) string) {
-	if r.frames != nil {
-		r.frames.Add(direction + ": " + text.Excerpt(mask(text.Head(readable(frame.PayloadData), InlineBodyBytes)), 400))
+func (r *Request) startedBy(session target.SessionID, cursor int, by *network.Initiator) {
+	by = cmp.Or(by, &network.Initiator{})
+	if r.origin = NewOrigin(session, cursor, by.Stack); by.Stack == nil && by.URL != "" && len(by.URL) <= urlBytes {
+		r.origin.Stack = []sources.Frame{{URL: by.URL, Line: int(by.LineNumber) + 1, Column: int(by.ColumnNumber) + 1}}
 	}
+}
+
+// Body returns the response's body, if the browser still has it.
+func (r Request) Body(ctx context.Context, conn *wire.Conn) ([]byte, error) {
+	params := network.GetResponseBodyParams{RequestID: r.protocolID}
+	result, err := wire.Call(ctx, wire.Session{Conn: conn, ID: r.Session}, network.GetResponseBody, params)
+	return result.Body, err
 }
 
 // Line renders the request for a listing.
@@ -93,6 +118,8 @@ func (r Request) Line() string {
 		outcome = append(outcome, strconv.Itoa(r.Status))
 	}
 	switch {
+	case r.CloseCode != 0 && r.Error == "":
+		outcome = append(outcome, r.closing())
 	case r.Error != "":
 		outcome = append(outcome, r.Error)
 	case !r.Done && r.Status == 0:
@@ -102,6 +129,8 @@ func (r Request) Line() string {
 	}
 	if outcome = append(outcome, r.Type); r.Done && r.frames == nil {
 		outcome = append(outcome, fmt.Sprintf("%dms", r.Milliseconds))
+	} else if r.Messages > 0 {
+		outcome = append(outcome, text.Count(r.Messages, "message"))
 	}
 	return fmt.Sprintf("%s %s%s %s %s", r.ID, tabLabel(r.Tab), r.Method, ShortURL(r.URL), strings.Join(outcome, " "))
 }

@@ -30,7 +30,8 @@ type entry interface {
 }
 
 // cut returns as many entries as fit a page: the newest, or with a cursor the oldest after it.
-func cut[T entry](entries []T, after *int, latest, dropped int) ([]T, Window, error) {
+// It returns no more than limit, and each as show makes it.
+func cut[T entry](entries []T, after *int, latest, dropped, limit int, show func(T) T) ([]T, Window, error) {
 	window := Window{Cursor: latest, Dropped: dropped}
 	if after != nil && *after > latest {
 		return nil, window, fault.New(fault.InvalidRange, "there is no cursor %d; the latest is %d", *after, latest).
@@ -41,7 +42,8 @@ func cut[T entry](entries []T, after *int, latest, dropped int) ([]T, Window, er
 		slices.Reverse(entries)
 	}
 	fit := 0
-	for size := 0; fit < len(entries); fit++ {
+	for size := 0; fit < min(len(entries), limit); fit++ {
+		entries[fit] = show(entries[fit])
 		if size += len(entries[fit].Line()) + 1; size > pageBytes && fit > 0 {
 			break
 		}

@@ -92,8 +92,7 @@ func (p *Process) PID() int { return p.child.PID() }
 
 // Endpoint is the URL of the debugging port, or "" if there is none yet.
 func (p *Process) Endpoint() string {
-	data, _ := os.ReadFile(filepath.Join(p.profile.path, portFile))
-	if port, _, ok := strings.Cut(string(data), "\n"); ok {
+	if port, _ := activePort(p.profile.path); port != "" {
 		return "http://127.0.0.1:" + port
 	}
 	return ""

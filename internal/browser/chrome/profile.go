@@ -72,7 +72,7 @@ func inUse(name string) error {
 func (p *profile) awaitLastBrowser(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, 2*exitGrace)
 	defer cancel()
-	for p.browserRuns() {
+	for browserRuns(p.path) {
 		select {
 		case <-ctx.Done():
 			return false
@@ -83,8 +83,8 @@ func (p *profile) awaitLastBrowser(ctx context.Context) bool {
 }
 
 // browserRuns asks the socket by which Chrome finds its other instances. Unlike the pid in its lock, that is never stale.
-func (p *profile) browserRuns() bool {
-	socket, err := os.Readlink(filepath.Join(p.path, "SingletonSocket"))
+func browserRuns(profile string) bool {
+	socket, err := os.Readlink(filepath.Join(profile, "SingletonSocket"))
 	if err != nil {
 		return false
 	}
@@ -122,7 +122,7 @@ func removeOrphanedProfiles(home string) {
 		key := filepath.Join(throwawayFolder, name)
 		if lock, err := filelock.Try(filepath.Join(home, lockFile), key); err == nil {
 			orphan := &profile{path: filepath.Join(home, key), lock: lock}
-			orphan.throwaway = !orphan.browserRuns()
+			orphan.throwaway = !browserRuns(orphan.path)
 			orphan.release()
 		}
 	}

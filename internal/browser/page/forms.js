@@ -214,7 +214,9 @@ const forms = {
    */
   content() {
     if (!node.isConnected) return null;
-    if (is(subject, `${toggles}, ${radios}`)) return { value: stateOf(subject), on: isOn(subject) };
+    if (is(subject, radios))
+      return { value: `${JSON.stringify(nameOf(subject).slice(0, 100))} ${stateOf(subject)}`, on: isOn(subject) };
+    if (is(subject, toggles)) return { value: stateOf(subject), on: isOn(subject) };
     if (subject instanceof HTMLSelectElement)
       return { value: "", options: [...subject.selectedOptions].map((each) => each.label) };
     if (subject.isContentEditable) return { value: richText(subject) };

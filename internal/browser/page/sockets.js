@@ -14,7 +14,7 @@ function watchSockets(binding) {
       /** @type {WebSocket} */
       const socket = Reflect.construct(target, args, newTarget);
       const key = `${prefix}.${++count}`;
-      report(stringify({ key }));
+      report(stringify({ key, url: socket.url }));
       socket.addEventListener("close", ({ code, reason }) => report(stringify({ key, code, reason })));
       return socket;
     },

@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	onlyPage target.SessionID = "page"
+	// OnlyPage is the one session of a connection from DialPage.
+	OnlyPage target.SessionID = "page"
 	// ignoredID is the id of commands of our own, whose replies a Conn drops.
 	ignoredID = math.MaxInt32
 )
@@ -93,10 +94,10 @@ func (p *sharedPage) Read() ([]byte, error) {
 	switch {
 	case err != nil || Decode(data, &m) != nil:
 	case m.ID == 0:
-		m.Session = onlyPage
+		m.Session = OnlyPage
 		return Encode(m)
 	case m.ID == p.attaching.Load() && Decode(m.Result, &page) == nil:
-		p.next, page.Session = data, onlyPage
+		p.next, page.Session = data, OnlyPage
 		params, _ := Encode(page)
 		return Encode(message{Method: target.AttachedToTarget.Method, Params: params})
 	}

@@ -19,38 +19,66 @@ import (
 
 const startHint = "Start the browser with --remote-debugging-port=PORT and a --user-data-dir of its own, or use browser_launch."
 
-// Dial connects to a browser's debugging port on loopback. The address is a
-// port, host:port, or an http or ws URL. No proxy is used and no redirect followed.
+// ErrUnlisted says that a port answers, but does not name a browser's WebSocket.
+var ErrUnlisted = errors.New("what answers there is not a browser's debugging port")
+
+// ErrRefused says that a browser turned the connection down.
+var ErrRefused = errors.New("it refuses the connection")
+
+// directClient uses no proxy and follows no redirect.
+func directClient() *http.Client {
+	return &http.Client{
+		Transport:     &http.Transport{DisableKeepAlives: true},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+// FindSocket returns the WebSocket of a debugging port on loopback. The address is a port, host:port, or an http or ws URL.
+func FindSocket(ctx context.Context, address string) (string, error) {
+	endpoint, err := parseEndpoint(address)
+	if err != nil {
+		return "", err
+	}
+	path := endpoint.Path
+	if !strings.HasPrefix(path, "/devtools/browser") {
+		if path, err = socketPath(ctx, directClient(), endpoint.Host); err != nil {
+			return "", noBrowser(endpoint.Host, err)
+		}
+	}
+	return "ws://" + endpoint.Host + path, nil
+}
+
+// Dial connects to a browser's WebSocket on loopback.
 func Dial(ctx context.Context, address string) (Transport, error) {
 	endpoint, err := parseEndpoint(address)
 	if err != nil {
 		return nil, err
 	}
-	client := &http.Client{
-		Transport:     &http.Transport{DisableKeepAlives: true},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-	path := endpoint.Path
-	if !strings.HasPrefix(path, "/devtools/browser") {
-		path, err = socketPath(ctx, client, endpoint.Host)
-	}
-	var conn *websocket.Conn
-	if err == nil {
-		conn, _, err = websocket.Dial(ctx, "ws://"+endpoint.Host+path, &websocket.DialOptions{HTTPClient: client})
-	}
-	if network, ok := errors.AsType[*net.OpError](err); ok {
-		err = network.Err
-	} else if errors.Is(err, context.DeadlineExceeded) {
-		err = errors.New("it does not answer")
+	conn, response, err := websocket.Dial(ctx, endpoint.String(), &websocket.DialOptions{HTTPClient: directClient()})
+	if response != nil && response.StatusCode == http.StatusForbidden {
+		err = ErrRefused
 	}
 	if err != nil {
-		return nil, fault.New(fault.NoBrowser, "no browser to attach to at %s: %w", endpoint.Host, err).WithHint(startHint)
+		return nil, noBrowser(endpoint.Host, err)
 	}
 	conn.SetReadLimit(-1)
 	return socket{conn}, nil
 }
 
-// SamePort reports whether two addresses that Dial takes name one debugging port.
+func noBrowser(host string, err error) error {
+	hint := startHint
+	if network, ok := errors.AsType[*net.OpError](err); ok {
+		err = network.Err
+	} else if errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New("it does not answer")
+	} else if errors.Is(err, ErrUnlisted) {
+		hint += " If chrome://inspect opened the port, pass ws://" + host +
+			" followed by the path in the file DevToolsActivePort of the browser's profile."
+	}
+	return fault.New(fault.NoBrowser, "no browser to attach to at %s: %w", host, err).WithHint("%s", hint)
+}
+
+// SamePort reports whether two addresses that FindSocket takes name one debugging port.
 func SamePort(a, b string) bool {
 	first, firstErr := parseEndpoint(a)
 	second, secondErr := parseEndpoint(b)
@@ -92,7 +120,7 @@ func socketPath(ctx context.Context, client *http.Client, host string) (string, 
 	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<16)).Decode(&version)
 	socket, err := url.Parse(version.WebSocketDebuggerURL)
 	if err != nil || !strings.HasPrefix(socket.Path, "/") {
-		return "", errors.New("what answers there is not a browser's debugging port")
+		return "", ErrUnlisted
 	}
 	return socket.EscapedPath(), nil
 }

@@ -15,8 +15,12 @@ import (
 // Packages returns the node_modules folder that `make fetch` has filled.
 func Packages(t testing.TB) string {
 	t.Helper()
-	testbed.Program(t, "vite")
-	return filepath.Join(testbed.Checkout(), ".tools", "frontend", "node_modules")
+	testbed.Slow(t)
+	folder := filepath.Join(testbed.Checkout(), ".tools", "frontend")
+	if _, err := os.Stat(filepath.Join(folder, "installed")); err != nil {
+		testbed.Unavailable(t, "the sample front end's packages are missing; `make test` fetches them")
+	}
+	return filepath.Join(folder, "node_modules")
 }
 
 // App is a copy of the app, which a test may edit.
@@ -73,7 +77,8 @@ func (a App) Edit(file, old, replacement string) {
 }
 
 func (a App) vite(args ...string) *exec.Cmd {
-	cmd := a.bed.Command(a.Dir, testbed.Program(a.t, "node"), append([]string{testbed.Program(a.t, "vite")}, args...)...)
+	vite := filepath.Join(Packages(a.t), "vite", "bin", "vite.js")
+	cmd := a.bed.Command(a.Dir, testbed.Program(a.t, "node"), append([]string{vite}, args...)...)
 	cmd.Env = append(cmd.Env, "NO_COLOR=1")
 	return cmd
 }

@@ -52,6 +52,12 @@ type dragArguments struct {
 	Hold seconds `json:"holdSeconds,omitempty" min:"0" max:"5" jsonschema:"How long to press before moving"`
 }
 
+type profileArguments struct {
+	Reload  *bool    `json:"reload,omitempty" jsonschema:"Record a load, without the cache. Default: true, unless seconds or click is given"`
+	Seconds *seconds `json:"seconds,omitempty" min:"0" max:"60" jsonschema:"How long to record, after the load or click. Default: 1, or 3 with neither"`
+	Click   string   `json:"click,omitempty" jsonschema:"A target to click while recording"`
+}
+
 type uploadArguments struct {
 	targetArguments
 	Files []string `json:"files" min:"1" jsonschema:"Files in the workspace"`
@@ -93,6 +99,9 @@ func actionTools(m *browser.Manager) []*tool.Tool {
 			func(ctx context.Context, b *browser.Browser, in dragArguments) (browser.Outcome, error) {
 				return b.Drag(ctx, browser.Drag{Target: in.target(), To: in.To, Hold: in.Hold.duration()})
 			}),
+		onBrowser(m, spec("browser_profile", tool.Write,
+			"Find why a page is slow: load timings, layout shifts, long tasks, the costliest functions "+
+				"at their source lines, and the slowest and largest requests. Saves a trace for DevTools."), profile),
 		onBrowser(m, spec("browser_hover", tool.Write, "Scroll an element into view and move the mouse onto it."),
 			func(ctx context.Context, b *browser.Browser, in targetArguments) (browser.Outcome, error) {
 				return b.Hover(ctx, in.target())
@@ -136,6 +145,16 @@ func typeInto(ctx context.Context, b *browser.Browser, in typeArguments) (browse
 		return browser.Outcome{}, invalid("there is nothing to type", "Pass text, keys or both.")
 	}
 	return b.Type(ctx, browser.Typing{Target: targetArguments{in.Target, in.Timeout}.target(), Text: in.Text, Append: in.Append, Keys: in.Keys})
+}
+
+func profile(ctx context.Context, b *browser.Browser, in profileArguments) (browser.Profile, error) {
+	recording := browser.Recording{Reload: *cmp.Or(in.Reload, new(in.Seconds == nil && in.Click == "")), Click: in.Click}
+	usual := seconds(3)
+	if recording.Reload || in.Click != "" {
+		usual = 1
+	}
+	recording.Duration = cmp.Or(in.Seconds, &usual).duration()
+	return b.Profile(ctx, recording)
 }
 
 func emulate(ctx context.Context, b *browser.Browser, in emulateArguments) (browser.Outcome, error) {

@@ -17,7 +17,7 @@ type launchArguments struct {
 }
 
 type connectArguments struct {
-	URL   string `json:"url,omitempty" jsonschema:"Its debugging port, such as http://127.0.0.1:9222. Default: the browser that VS Code debugs"`
+	URL   string `json:"url,omitempty" jsonschema:"Its debugging port, such as http://127.0.0.1:9222. Default: the browser that VS Code debugs, else the user's own"`
 	Share *bool  `json:"share,omitempty" jsonschema:"Let peers read it. Default: false"`
 }
 
@@ -36,7 +36,9 @@ func openingTools(m *browser.Manager) []*tool.Tool {
 					URL: in.URL, Headless: in.Headless, Profile: in.Profile, Share: in.Share, DebugPort: in.DebugPort, Timeout: in.Timeout.duration(),
 				})
 			}),
-		tool.New(spec("browser_connect", tool.Write, "Attach to a browser that is running with --remote-debugging-port on loopback, or that VS Code started from launch.json."),
+		tool.New(spec("browser_connect", tool.Write,
+			"Attach to a running browser: one with --remote-debugging-port on loopback, one that VS Code started, "+
+				"or the user's own with chrome://inspect/#remote-debugging on, who has a minute to allow it."),
 			func(ctx context.Context, _ *tool.Call, in connectArguments) (browser.Opened, error) {
 				return m.Connect(ctx, in.URL, in.Share)
 			}),

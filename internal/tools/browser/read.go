@@ -28,6 +28,7 @@ type consoleArguments struct {
 	Filter string `json:"filter,omitempty" jsonschema:"Text that a message must contain"`
 	After  *int   `json:"after,omitempty" min:"0" jsonschema:"A cursor from an earlier call, or 0 for the oldest. Default: the newest"`
 	Tab    string `json:"tab,omitempty" jsonschema:"Default: all tabs"`
+	Expand int    `json:"expand,omitempty" min:"1" jsonschema:"Write out the objects of the message marked with this number"`
 }
 
 type networkArguments struct {
@@ -59,9 +60,9 @@ func readTools(m *browser.Manager) []*tool.Tool {
 				shot, err := in.take(ctx, b, "")
 				return picture{shot}, err
 			}),
-		onBrowser(m, spec("browser_console", tool.Read, "Read console messages and uncaught exceptions."), readConsole),
+		onBrowser(m, spec("browser_console", tool.Read, "Read console messages and uncaught exceptions, with their positions in the source files."), readConsole),
 		onBrowser(m, spec("browser_network", tool.Read,
-			"List the page's requests, or read one with its headers and bodies. Cookies, authorization headers and passwords are masked."), readNetwork),
+			"List the page's requests, or read one with its headers, bodies, timing and initiator. Cookies, authorization headers and passwords are masked."), readNetwork),
 		onBrowser(m, spec("browser_tabs", tool.Read, "List the tabs and pop-ups."),
 			func(ctx context.Context, b *browser.Browser, _ struct{}) (browser.Tabs, error) { return b.Tabs(ctx) }),
 		onBrowser(m, spec("browser_wait", tool.Read, "Wait until a text or an element is visible, or gone. Actions already wait for their own element and navigation."), wait),
@@ -94,7 +95,11 @@ func readConsole(ctx context.Context, b *browser.Browser, in consoleArguments) (
 		return messages{}, err
 	}
 	notices := b.Notices(ctx)
-	page, err := b.Console.Read(capture.ConsoleQuery{Tab: tab, Level: in.Level, Filter: in.Filter, After: in.After})
+	if in.Expand > 0 {
+		page, err := b.Expand(ctx, in.Expand)
+		return messages{page, append(notices, "The objects are shown as they are now, not as they were logged.")}, err
+	}
+	page, err := b.Messages(ctx, capture.ConsoleQuery{Tab: tab, Level: in.Level, Filter: in.Filter, After: in.After})
 	return messages{page, notices}, err
 }
 

@@ -23,7 +23,7 @@ export function Signup() {
   });
   async function send(event: FormEvent) {
     event.preventDefault();
-    await fetch("/api/signup", { method: "POST", body: JSON.stringify(form) });
+    await fetch("/api/signup", { method: "POST", body: JSON.stringify(form) }).then((response) => response.json());
     setSent(JSON.stringify({ ...form, password: form.password.length }));
   }
   return (
