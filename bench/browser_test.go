@@ -185,7 +185,7 @@ func TestBrowserAgainstOtherServers(t *testing.T) {
 		measure string
 		ratio   float64
 	}{
-		{"navigate, ms", 0.8}, {"click, ms", 0.33}, {"tree, ms", 1.2}, {"screenshot, ms", 1.2},
+		{"navigate, ms", 0.5}, {"click, ms", 0.25}, {"tree, ms", 1}, {"screenshot, ms", 1},
 		{"tool list, ms", 0.05}, {"server memory, MB", 0.3}, {"tree, bytes", 1},
 	} {
 		of := func(who string) float64 { return figures.median(goal.measure, who) }
