@@ -57,7 +57,7 @@ func CheckVersion(version string) Check {
 	case !semver.IsValid("v" + version):
 		return Check{"client", Warning, "Claude Code's version can't be read; bridge needs " + claudecode.MinVersion + " or later", update}
 	case semver.Compare("v"+version, "v"+claudecode.MinVersion) < 0:
-		return Check{"client", Failed, "Claude Code " + version + " " + claudecode.TooOld, update}
+		return Check{"client", Warning, "Claude Code " + version + " " + claudecode.TooOld, update}
 	case semver.Compare("v"+version, "v"+testedClient) < 0:
 		return Check{"client", Warning, "Claude Code " + version + " is older than " + testedClient + ", with which bridge is tested", update}
 	}

@@ -6,13 +6,12 @@ import (
 )
 
 func TestAnOldClientIsToldTheMinimum(t *testing.T) {
-	for version, want := range map[string]Status{
-		"1.0.128": Failed, "2.1.99": Failed, "2.1.268": Failed, "2.1.269": Warning, "nightly": Warning,
-		testedClient: Passed, "2.1.1000": Passed, "3.0.0": Passed,
+	for version, want := range map[string]string{
+		"1.0.128": "needs 2.1.269", "2.1.99": "needs 2.1.269", "2.1.268": "needs 2.1.269", "nightly": "needs 2.1.269",
+		"2.1.269": "is tested", testedClient: "", "2.1.1000": "", "3.0.0": "",
 	} {
-		check := CheckVersion(version)
-		if check.Status != want || (want == Failed && !strings.Contains(check.Detail, "2.1.269")) {
-			t.Errorf("%s: %+v, want %s", version, check, want)
+		if check := CheckVersion(version); (check.Status == Passed) != (want == "") || !strings.Contains(check.Detail, want) {
+			t.Errorf("%s: %+v, want %q", version, check, want)
 		}
 	}
 }

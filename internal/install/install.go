@@ -52,7 +52,7 @@ func installPlugin(ctx context.Context, a *app.App, report func(string)) error {
 		return err
 	}
 	if version, err := client.Version(ctx); err == nil {
-		if check := doctor.CheckVersion(version); check.Status == doctor.Failed {
+		if check := doctor.CheckVersion(version); check.Status != doctor.Passed {
 			report("Warning: " + check.Detail + ". " + check.Fix)
 		}
 	}
