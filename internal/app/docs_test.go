@@ -34,6 +34,14 @@ func TestGeneratedDocs(t *testing.T) {
 	}
 }
 
+func TestEveryFamilyCanBeDenied(t *testing.T) {
+	for _, declared := range allTools(t) {
+		if _, err := config.Default().Get("permissions." + declared.Family); err != nil {
+			t.Errorf("config.Permissions has no field for the family of %s", declared.Name)
+		}
+	}
+}
+
 func row(cells ...string) string {
 	for i := range cells {
 		cells[i] = strings.NewReplacer("|", `\|`, "\n", " ", "<", "&lt;").Replace(cells[i])
