@@ -13,6 +13,17 @@ const PROTOCOL = 1;
 /** The longest socket path that both Linux and macOS take. */
 const MAX_SOCKET_PATH = 100;
 
+/** Tells bridge whether this process is one of its own machine, even after that has been renamed. */
+function thisProcess() {
+  const known = { pid: process.pid, platform: process.platform };
+  try {
+    const boot = fs.readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
+    return { ...known, boot, namespace: fs.readlinkSync('/proc/self/ns/pid') };
+  } catch {
+    return known; // Only Linux has the other two.
+  }
+}
+
 /** The record in bridge's state folder by which sessions find this window. */
 class Presence {
   #folder = path.resolve(process.env.BRIDGE_DIR || path.join(os.homedir(), '.claude', 'session-bridge'), 'editors');
@@ -60,6 +71,7 @@ class Presence {
       name: vscode.env.appName,
       version: this.#version,
       host: os.hostname(),
+      ...thisProcess(),
       socket: this.#socket,
       folders: folders().map((folder) => folder.real),
       used: Date.now(),

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +19,7 @@ import (
 
 // Find connects to this user's sockets in the places where Neovim listens by default, and to $NVIM.
 func Find(ctx context.Context, getenv func(string) string) (live []backend.Window) {
+	getenv = withTempDir(getenv, runtime.GOOS, userTempDir)
 	var windows []*Window
 	sockets := []string{getenv("NVIM")}
 	add := func(folder string) {

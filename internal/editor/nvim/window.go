@@ -6,11 +6,10 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"hash/fnv"
+	"runtime"
 	"strings"
-	"syscall"
 	"time"
 
 	"session-bridge/internal/editor/backend"
@@ -18,6 +17,7 @@ import (
 	"session-bridge/internal/editor/lsp"
 	"session-bridge/internal/editor/tree"
 	"session-bridge/internal/fault"
+	"session-bridge/internal/proc"
 	"session-bridge/internal/workspace"
 )
 
@@ -42,7 +42,7 @@ var _ backend.Window = (*Window)(nil)
 func (w *Window) connect(ctx context.Context) bool {
 	var err error
 	if w.conn, err = dial(w.socket); err != nil {
-		return errors.Is(err, syscall.EAGAIN) // It has not accepted for so long that its queue is full.
+		return stalled(err, w.socket, runtime.GOOS, proc.Args)
 	}
 	if w.folder = folderOfPeer(w.conn.conn); w.folder == "" && w.call(ctx, "folder", nil, &w.folder) == nil {
 		w.folder = workspace.Real(w.folder)

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -13,6 +14,7 @@ import (
 
 	"session-bridge/internal/editor/backend"
 	"session-bridge/internal/editor/parallel"
+	"session-bridge/internal/proc"
 	"session-bridge/internal/statedir"
 )
 
@@ -28,6 +30,17 @@ type record struct {
 	Socket   string
 	Folders  []string
 	Used     int64
+	// These describe the extension's process, from release 1.1 on. Boot and Namespace are empty on macOS.
+	PID                       int
+	Platform, Boot, Namespace string
+}
+
+// abandoned reports whether a window whose socket refuses a connection has surely gone. A container's window
+// looks just as dead from outside, and on macOS so does a stalled one whose queue of connections is full.
+func (r record) abandoned(system string, here proc.Place) bool {
+	sameKernel := r.Platform == system && (system == "darwin" || (r.Boot == here.Boot && r.Namespace == here.Namespace))
+	_, running := proc.Find(r.PID)
+	return (r.Host == here.Host || sameKernel) && (!running || system != "darwin")
 }
 
 // Find connects to every window whose extension runs, and removes the records of those that have gone.
@@ -45,8 +58,7 @@ func Find(ctx context.Context, dir statedir.Dir) []backend.Window {
 			found.Folders = slices.DeleteFunc(found.Folders, func(folder string) bool { return !filepath.IsAbs(folder) })
 			windows = append(windows, newWindow(found, conn))
 		case errors.Is(err, syscall.ECONNREFUSED), errors.Is(err, syscall.ENOENT):
-			// A container's window looks just as dead from outside.
-			if host, _ := os.Hostname(); host == found.Host {
+			if found.abandoned(runtime.GOOS, proc.Here()) {
 				_ = os.Remove(path)
 				_ = os.Remove(strings.TrimSuffix(path, ".json") + ".sock")
 			}

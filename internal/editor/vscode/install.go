@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -15,14 +16,31 @@ import (
 	"session-bridge/internal/text"
 )
 
-// Command is the program on PATH with which one of the editors manages its extensions.
+// Command is the program with which one of the editors manages its extensions: a name on PATH, or a path.
 type Command string
 
 // Commands finds those of VS Code and its forks.
-func Commands() (found []Command) {
-	for _, name := range []string{"code", "code-insiders", "codium", "code-oss", "cursor", "windsurf", "code-server"} {
-		if _, err := exec.LookPath(name); err == nil {
-			found = append(found, Command(name))
+func Commands() []Command {
+	home, _ := os.UserHomeDir()
+	return commandsIn("/Applications", filepath.Join(home, "Applications"))
+}
+
+// commandsIn looks on PATH, and then in the folders of macOS applications, whose commands are off PATH until the user links them.
+func commandsIn(applications ...string) (found []Command) {
+	for _, editor := range []struct{ command, bundle string }{
+		{"code", "Visual Studio Code"}, {"code-insiders", "Visual Studio Code - Insiders"}, {"codium", "VSCodium"},
+		{"code-oss", ""}, {"cursor", "Cursor"}, {"windsurf", "Windsurf"}, {"code-server", ""},
+	} {
+		candidates := []string{editor.command}
+		for _, folder := range applications {
+			bin := filepath.Join(folder, editor.bundle+".app", "Contents/Resources/app/bin")
+			candidates = append(candidates, filepath.Join(bin, editor.command), filepath.Join(bin, "code"))
+		}
+		for _, candidate := range candidates {
+			if _, err := exec.LookPath(candidate); err == nil {
+				found = append(found, Command(candidate))
+				break
+			}
 		}
 	}
 	return found
