@@ -15,6 +15,7 @@ const toolPrefix = "mcp__plugin_bridge_bridge__"
 var (
 	commandWords = regexp.MustCompile(`(?s)<words>\n(.*?)\n</words>`)
 	question     = regexp.MustCompile(`MESSAGE_ID=(\S+)\n(?:[A-Z].*\n)*\S+ asks \(.*\):\n` + "`+\n(.*)")
+	plainAsk     = regexp.MustCompile(`(?m)^ask (\S+) (.+)$`)
 	knownFact    = regexp.MustCompile(`Remember: ([^\n]+)`)
 )
 
@@ -40,6 +41,9 @@ func (m *model) respond(r modelapi.Request) modelapi.Reply {
 	}
 	if words := commandWords.FindAllStringSubmatch(r.NewText, -1); words != nil && r.LastTool == "" && !r.Brings("\nMESSAGE_ID=") {
 		return m.command(r, words[len(words)-1][1])
+	}
+	if asking := plainAsk.FindStringSubmatch(r.NewText); asking != nil && r.LastTool == "" {
+		return call("mesh_ask", args{"peer": asking[1], "text": asking[2]})
 	}
 	var replies modelapi.Reply
 	for _, asked := range question.FindAllStringSubmatch(r.NewText+"\n"+r.ResultText(), -1) {

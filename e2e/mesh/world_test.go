@@ -3,6 +3,7 @@ package mesh
 import (
 	"encoding/json"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -30,7 +31,19 @@ type world struct {
 // newWorld makes the test a parallel one.
 func newWorld(t *testing.T) *world {
 	t.Parallel()
-	return &world{testbed.New(t), t}
+	w := &world{testbed.New(t), t}
+	w.Setenv("BRIDGE_LOG", w.Root+"/trace")
+	t.Cleanup(func() {
+		if lines := w.trace(); t.Failed() {
+			t.Logf("the end of the trace:\n%s", lines[max(0, len(lines)-3000):])
+		}
+	})
+	return w
+}
+
+func (w *world) trace() string {
+	lines, _ := os.ReadFile(w.Root + "/trace")
+	return string(lines)
 }
 
 // message and session hold the JSON keys that scripts rely on, spelled out so that renaming one fails a test.
@@ -53,6 +66,10 @@ type session struct {
 	State   string `json:"state"`
 	Pending int    `json:"pending"`
 	You     bool   `json:"you"`
+	Agent   string `json:"agent"`
+	Started bool   `json:"started"`
+	Reason  string `json:"reason"`
+	Branch  string `json:"branch"`
 }
 
 type failure struct {
@@ -178,14 +195,27 @@ func toJSON(value any) string {
 	return string(data)
 }
 
-// stateFiles lists the files in the state folder, by their paths in it.
+// stateFiles lists the files in the state folder, by their paths in it. The audit log only tells of the test's own looking.
 func (w *world) stateFiles() []string {
 	files := []string{}
 	_ = filepath.WalkDir(w.State, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		if err == nil && !entry.IsDir() && !strings.Contains(path, "/audit/") {
 			files = append(files, strings.TrimPrefix(path, w.State+"/"))
 		}
 		return nil
 	})
 	return files
+}
+
+// awaitNoTrace waits until the state folder holds nothing of any session or client.
+func (w *world) awaitNoTrace() {
+	w.t.Helper()
+	defer func() {
+		if w.t.Failed() {
+			w.t.Log("the files are", w.stateFiles())
+		}
+	}()
+	eventually(w.t, "nothing to be left", func() bool {
+		return toJSON(w.stateFiles()) == `["format","lock"]` && entries(w.State+"/sessions")+entries(w.State+"/clients") == 0
+	})
 }

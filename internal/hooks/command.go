@@ -56,6 +56,7 @@ func slashCommand(ctx context.Context, a *app.App, event *agent.Event, reply *ag
 	case !slices.Contains(actions(), action):
 		reply.Context = append(reply.Context, "Call no tool. Show the user this:\n"+text.Fence(helpFor(action)))
 	case name != "" && event.Command.Answerable:
+		a.Mesh().IgnorePrompt()
 		reply.Answer = look(ctx, a, name, input)
 	default:
 		if _, guide, found := strings.Cut(guides, "## "+action+"\n\n"); found {

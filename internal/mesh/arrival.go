@@ -25,7 +25,7 @@ func (m *Mesh) arrive(ctx context.Context, event *agent.Event) (*Member, error) 
 	session, err := m.Registry.Find(ctx, who)
 	switch {
 	case fault.Is(err, fault.NotStarted):
-		if session, err = nil, nil; m.mayAnnounce(who, event) {
+		if session, err = nil, nil; m.mayAnnounce(ctx, who, event) {
 			session, err = m.announce(ctx, who)
 		}
 	case err == nil:
@@ -44,12 +44,11 @@ func (m *Mesh) arrive(ctx context.Context, event *agent.Event) (*Member, error) 
 }
 
 // mayAnnounce reports whether an event is the occasion for giving its client a session.
-func (m *Mesh) mayAnnounce(who peers.Identity, event *agent.Event) bool {
+func (m *Mesh) mayAnnounce(ctx context.Context, who peers.Identity, event *agent.Event) bool {
 	if !who.Attended || (!event.Opens() && event.Kind != agent.Prompt) {
 		return false
 	}
-	last := m.Registry.LastOfClient(who.Client)
-	if last == nil || !last.Stopped() {
+	if !m.Registry.StoppedByUser(ctx, who.Client) {
 		return true
 	}
 	// A client that its user has stopped stays so, though autoStart applies anew to each conversation that it opens.

@@ -48,6 +48,13 @@ func (m *Mesh) OnEvent(ctx context.Context, event *agent.Event, reply *agent.Rep
 	return errors.Join(err, turnErr)
 }
 
+// IgnorePrompt is for a prompt that a hook answers itself. The client calls itself busy meanwhile, though no turn begins.
+func (m *Mesh) IgnorePrompt() {
+	if session := m.Registry.OfClient(m.Client()); session != nil && !m.member(session).wakeState().InTurn() {
+		_ = m.Registry.SetActivity(session, agent.Idle)
+	}
+}
+
 // welcome applies autoStart to a client that has an unstarted session, or else tells its user of mail that waits in the folder.
 func (m *Mesh) welcome(ctx context.Context, me *Member, reply *agent.Reply) (*Member, error) {
 	if me != nil && !me.Unstarted {
@@ -98,7 +105,7 @@ func (r *record) onEvent(event *agent.Event, reply *agent.Reply) error {
 func (r *record) onPrompt(event *agent.Event, reply *agent.Reply, end agent.Position, readable bool) error {
 	midTurn := r.InTurn()
 	_, watched := r.ClientStatus()
-	r.step(wake.Prompted{ByUser: !event.Woken, Watched: watched, Blind: !readable})
+	r.step(wake.Prompted{ByUser: !event.Woken, Watched: watched, Blind: !readable, Open: r.openQuestions()})
 	if !event.Woken {
 		r.resetOldLimit()
 		r.recover()

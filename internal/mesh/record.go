@@ -95,12 +95,16 @@ func (r *record) trace(event wake.Event, before wake.State, actions wake.Actions
 	if actions.Held = nil; reflect.DeepEqual(r.State, before) && reflect.DeepEqual(actions, wake.Actions{}) {
 		return
 	}
-	offers := map[string]string{}
+	attributes := []any{"session", r.ID, "event", reflect.TypeOf(event).Name(), "turn", r.Turn}
 	for _, offer := range r.Offers {
-		offers[offer.ID] = fmt.Sprintf("%s, by %s", offer.Stage, offer.Route)
+		attributes = append(attributes, offer.ID, fmt.Sprintf("%s (%s)", offer.Stage, offer.Route))
 	}
-	trace.Log("step", "session", r.ID, "event", reflect.TypeOf(event).Name(), "turn", r.Turn, "paused", r.Paused, "offers", offers,
-		"delivered", actions.Deliver, "reminded", actions.Remind, "askersTold", actions.Tell)
+	for name, value := range map[string]any{"paused": r.Paused, "delivered": actions.Deliver, "reminded": actions.Remind, "askersTold": actions.Tell} {
+		if !reflect.ValueOf(value).IsZero() {
+			attributes = append(attributes, name, value)
+		}
+	}
+	trace.Log("step", attributes...)
 }
 
 // review brings the offers up to date with the inbox and the transcript.

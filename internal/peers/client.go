@@ -68,6 +68,21 @@ func (r Registry) LastOfClient(client *agent.Client) *Session {
 	return r.Recall(statedir.ReadLine(r.clientLink(client)))
 }
 
+// StoppedByUser reports whether a client's last session has been stopped.
+func (r Registry) StoppedByUser(ctx context.Context, client *agent.Client) bool {
+	stopped := func() bool {
+		last := r.LastOfClient(client)
+		return last != nil && last.Stopped()
+	}
+	if !stopped() {
+		return false
+	}
+	// A session that is being made has its copy before its manifest, and looks stopped for that moment.
+	lock, _ := r.lock(ctx)
+	defer lock.Release()
+	return stopped()
+}
+
 // withClients returns the sessions that have a client. That is quicker than List where most have none.
 func (r Registry) withClients() (sessions []*Session) {
 	for _, key := range statedir.Names(r.Dir.Clients()) {

@@ -65,6 +65,9 @@ func Binary(t testing.TB) string {
 // PluginDir returns a copy of the checkout's plugin around Binary, for `claude --plugin-dir`.
 func PluginDir(t testing.TB) string {
 	t.Helper()
+	if dir := os.Getenv(builtPlugin); dir != "" {
+		return dir
+	}
 	built := plainBuild
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		built = raceBuild

@@ -90,13 +90,13 @@ func (e Offered) apply(s *step) {
 	}
 	if e.Route == ByWake && len(e.IDs) > 0 {
 		s.Waiter = ""
+		s.QuietWakes++
 		s.countWake(e.WakesPerHour)
 	}
 }
 
 // countWake keeps agents from keeping each other busy for ever.
 func (s *step) countWake(perHour int) {
-	s.QuietWakes++
 	s.Wakes = append(slices.DeleteFunc(s.Wakes, func(at time.Time) bool { return s.now.Sub(at) > time.Hour }), s.now)
 	s.Paused = s.Paused || len(s.Wakes) >= perHour
 }

@@ -52,9 +52,15 @@ type Prompted struct {
 	Watched bool
 	// Blind says that there is no transcript to read.
 	Blind bool
+	// Open are the questions that the model has, and has not answered.
+	Open []string
 }
 
 func (e Prompted) apply(s *step) {
+	if s.Turn == agent.Blocked && e.Watched {
+		// A tool that the user had allowed would have finished first.
+		s.giveUp(Interrupted, e.Open...)
+	}
 	s.enter(agent.Busy)
 	s.ResultUnderway = false
 	if e.ByUser {

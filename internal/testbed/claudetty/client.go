@@ -13,6 +13,7 @@ import (
 	"session-bridge/internal/proc"
 	"session-bridge/internal/testbed"
 	"session-bridge/internal/testbed/modelapi"
+	"session-bridge/internal/text"
 )
 
 // promptMark starts the client's input line.
@@ -32,23 +33,56 @@ type Client struct {
 // Start runs the client in dir and waits for its input line. The permission
 // mode is manual unless the flags give one. It is killed when the test ends.
 func Start(bed *testbed.Bed, api *modelapi.Server, dir string, flags ...string) *Client {
+	bed.T.Helper()
+	c, pane := open(bed, api, dir, commandLine(bed, flags)...)
+	return c.attach(pane)
+}
+
+// StartFromShell is Start under an interactive shell, so that Ctrl+Z and fg work.
+func StartFromShell(bed *testbed.Bed, api *modelapi.Server, dir string, flags ...string) *Client {
+	bed.T.Helper()
+	c, shell := open(bed, api, dir, "bash", "--norc", "--noprofile", "-i")
+	var words []string
+	for _, word := range commandLine(bed, flags) {
+		words = append(words, text.ShellWord(word))
+	}
+	c.run("send-keys", "-l", "--", strings.Join(words, " ")+"\n")
+	var pid int
+	testbed.Eventually(bed.T, "the shell to start the client", func() bool {
+		pid, _ = strconv.Atoi(strings.TrimSpace(bed.Run(bed.Command(dir, "pgrep", "-P", strconv.Itoa(shell))).Stdout))
+		return pid != 0
+	})
+	return c.attach(pid)
+}
+
+func commandLine(bed *testbed.Bed, flags []string) []string {
+	bed.T.Helper()
+	if !slices.Contains(flags, "--permission-mode") {
+		flags = append([]string{"--permission-mode", "manual"}, flags...)
+	}
+	return append([]string{testbed.Program(bed.T, "claude")}, flags...)
+}
+
+// open runs a program on a new terminal, and returns its pid.
+func open(bed *testbed.Bed, api *modelapi.Server, dir string, program ...string) (*Client, int) {
 	t := bed.T
 	t.Helper()
 	Use(bed, api)
 	skipDialogs(bed, dir)
-	if !slices.Contains(flags, "--permission-mode") {
-		flags = append([]string{"--permission-mode", "manual"}, flags...)
-	}
 	c := &Client{bed: bed, tmux: testbed.Program(t, "tmux"), socket: filepath.Join(bed.Root, "tmux-"+rand.Text()[:6])}
 	// The pane stays after an exit, so that a failed test can show its last screen.
 	settings := bed.Write(c.socket+".conf", "set -g remain-on-exit on\nset -g status off\nset -s escape-time 0\n")
-	start := []string{"-u", "-f", settings, "new-session", "-d", "-P", "-F", "#{pane_pid}", "-x", "150", "-y", "45", "-c", dir,
-		testbed.Program(t, "claude")}
-	pid, err := strconv.Atoi(strings.TrimSpace(c.run(append(start, flags...)...)))
+	start := []string{"-u", "-f", settings, "new-session", "-d", "-P", "-F", "#{pane_pid}", "-x", "150", "-y", "45", "-c", dir}
+	pid, err := strconv.Atoi(strings.TrimSpace(c.run(append(start, program...)...)))
 	testbed.Must(t, err)
+	t.Cleanup(c.cleanUp)
+	return c, pid
+}
+
+func (c *Client) attach(pid int) *Client {
+	c.bed.T.Helper()
 	c.PID = pid
 	c.process, _ = proc.Find(pid)
-	t.Cleanup(c.cleanUp)
 	c.WaitFor(promptMark)
 	return c
 }
@@ -57,7 +91,7 @@ func Start(bed *testbed.Bed, api *modelapi.Server, dir string, flags ...string) 
 func (c *Client) Type(line string) {
 	c.bed.T.Helper()
 	c.Draft(line)
-	c.enterUntil("the line to be submitted", func(screen string) bool { return !drafted(screen, line) })
+	c.PressUntil("Enter", "the line to be submitted", func(screen string) bool { return !drafted(screen, line) })
 }
 
 // Approve waits for a permission dialog, takes its first choice, and waits for it to close.
@@ -65,12 +99,12 @@ func (c *Client) Approve() {
 	c.bed.T.Helper()
 	const firstChoice = promptMark + " 1. Yes"
 	c.WaitFor(firstChoice)
-	c.enterUntil("the dialog to close", func(screen string) bool { return !strings.Contains(screen, firstChoice) })
+	c.PressUntil("Enter", "the dialog to close", func(screen string) bool { return !strings.Contains(screen, firstChoice) })
 }
 
-// enterUntil presses Enter, again if need be: the client drops a key that comes
-// right after a paste or just as a dialog opens.
-func (c *Client) enterUntil(what string, done func(screen string) bool) {
+// PressUntil presses a key, again if need be: the client drops one that comes
+// right after a paste, or just as a dialog or a view opens.
+func (c *Client) PressUntil(key, what string, done func(screen string) bool) {
 	c.bed.T.Helper()
 	var nextTry time.Time
 	c.WaitUntil(what, func(screen string) bool {
@@ -78,7 +112,7 @@ func (c *Client) enterUntil(what string, done func(screen string) bool) {
 			return true
 		}
 		if time.Now().After(nextTry) {
-			c.Press("Enter")
+			c.Press(key)
 			nextTry = time.Now().Add(time.Second)
 		}
 		return false

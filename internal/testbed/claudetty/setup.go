@@ -55,6 +55,15 @@ func Transcript(bed *testbed.Bed, sessionID string) string {
 	return found[0]
 }
 
+// Background runs `claude --bg` in dir. Its daemon stays, so the test must be testbed.Isolated.
+func Background(bed *testbed.Bed, api *modelapi.Server, dir, prompt string, flags ...string) {
+	bed.T.Helper()
+	Use(bed, api)
+	skipDialogs(bed, dir)
+	line := append(commandLine(bed, flags), "--bg", "--", prompt)
+	bed.Run(bed.Command(dir, line[0], line[1:]...)).Exits(0)
+}
+
 // skipDialogs records the answers that a first interactive start would ask for.
 // It trusts the Bed's root too, and writes nothing if all is there, since a
 // running client may be rewriting the same file.
