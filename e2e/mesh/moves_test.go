@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -140,4 +141,28 @@ func TestPeersFollowASessionIntoItsWorktree(t *testing.T) {
 	client.Type("Go back")
 	eventually(t, "the main checkout", func() bool { return w.peer("library").Path == library })
 	lacks(t, w.Bridge(library, "call", "git_diff", "peer=library").Exits(0).Stdout, "also changed")
+}
+
+// If the client had to give up on a waiter, after 30 s, it would log that it has killed it.
+func TestAHostsClientIsWokenAndIsNotHeldAtItsEnd(t *testing.T) {
+	w := newWorld(t)
+	w.Setenv("CLAUDE_CODE_ENTRYPOINT", "claude-desktop")
+	api := modelapi.Start(t, (&model{}).respond)
+	cmd := claudetty.Print(w.Bed, api, w.Dir("library"), "", "--plugin-dir", testbed.PluginDir(t), "--debug-file", w.Root+"/debug",
+		"--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
+	cmd.Stdin = nil
+	stdin, err := cmd.StdinPipe()
+	must(t, err)
+	client := w.Start(cmd)
+	_, err = io.WriteString(stdin, `{"type":"user","message":{"role":"user","content":"Remember: the port is 8443."}}`+"\n")
+	must(t, err)
+	api.WaitForText("8443")
+	w.shell("app").answers("library", "port?", "the port is 8443.")
+	w.awaitState("library", "listening")
+	must(t, stdin.Close())
+	client.Wait().Exits(0)
+	logged, err := os.ReadFile(w.Root + "/debug")
+	must(t, err)
+	lacks(t, string(logged), "status code 137")
+	contains(t, w.trace(), `"event":"ServerMissing"`)
 }

@@ -30,7 +30,7 @@ func TestAWakeThatAnotherHookRefusesIsNotDelivered(t *testing.T) {
 	eventually(t, "another wake to be refused", func() bool {
 		return strings.Count(library.Screen(), "operation blocked") == 3 && strings.Contains(w.peer("library").Reason, "refused")
 	})
-	library.Press("C-e", "C-u")
+	library.ClearInput()
 	eventually(t, "the refusal to be noticed", func() bool { return strings.Count(w.trace(), `"SeenIdle"`) == 3 })
 	library.Type("Anything new?")
 	contains(t, app.run("wait", told.MessageID).Exits(0).Stdout, "About 'forbidden?'")

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"session-bridge/internal/testbed"
@@ -26,12 +27,14 @@ var (
 type world struct {
 	*testbed.Bed
 	t *testing.T
+
+	conversations atomic.Int32
 }
 
 // newWorld makes the test a parallel one.
 func newWorld(t *testing.T) *world {
 	t.Parallel()
-	w := &world{testbed.New(t), t}
+	w := &world{Bed: testbed.New(t), t: t}
 	w.Setenv("BRIDGE_LOG", w.Root+"/trace")
 	t.Cleanup(func() {
 		if lines := w.trace(); t.Failed() {

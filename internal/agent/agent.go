@@ -81,6 +81,8 @@ type Identity struct {
 	StatusDir string
 	// Attended says that the client stays between turns, for a person. Only hooks can tell.
 	Attended bool
+	// WaitsForWaiter says that the client, when it ends, first stops its MCP server and then waits for its waiter to exit.
+	WaitsForWaiter bool
 }
 
 // Waker is an Agent whose idle clients can be given a turn.

@@ -51,7 +51,7 @@ func (Agent) Identify(p agent.Process) (agent.Identity, bool) {
 	switch {
 	case p.Role == agent.Hook:
 		pid, who.Conversation = cmp.Or(pid, os.Getppid()), cmp.Or(p.Event.Conversation, who.Conversation)
-		who.Attended = attended(p.Getenv, func() []string { return proc.Args(pid) })
+		who.Attended, who.WaitsForWaiter = attendance(p.Getenv, proc.Args(pid))
 	case p.Role == agent.Server && startedByClient(p):
 		// A nested client's server inherits the outer one's CLAUDE_PID.
 		pid = clientAbove(os.Getppid(), who)
@@ -81,18 +81,17 @@ func clientAbove(parent int, who agent.Identity) int {
 	return parent
 }
 
-// attended reports whether a client stays between turns. Plain `claude -p` does not, and would wait for a waiter to end.
-func attended(getenv func(string) string, args func() []string) bool {
+// attendance reports whether a client stays between turns, and whether a host such as an IDE drives it through its
+// stdin. Plain `claude -p` does neither, and would wait for a waiter before every step.
+func attendance(getenv func(string) string, flags []string) (attended, hosted bool) {
 	// A background session and a teammate call themselves unattended, but are woken like any other.
 	if getenv("CLAUDE_CODE_SESSION_ATTENDED") != "1" && getenv("CLAUDE_CODE_ENTRYPOINT") != "cli" {
-		return false
+		return false, false
 	}
-	// Under a desktop or IDE host every client calls itself attended, so only its flags tell.
-	flags := args()
+	// Under a host every client calls itself attended, so only its flags tell.
 	if end := slices.Index(flags, "--"); end >= 0 {
 		flags = flags[:end]
 	}
-	prints := slices.Contains(flags, "-p") || slices.Contains(flags, "--print")
-	line := strings.Join(flags, "=")
-	return !prints || strings.Contains(line, "--input-format=stream-json")
+	hosted = strings.Contains(strings.Join(flags, "="), "--input-format=stream-json")
+	return hosted || (!slices.Contains(flags, "-p") && !slices.Contains(flags, "--print")), hosted
 }

@@ -9,6 +9,7 @@ import (
 	"session-bridge/internal/agent"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
+	"session-bridge/internal/wake"
 )
 
 // residence is a process's stay as its session's resident. The Mesh's mutex guards it.
@@ -68,6 +69,9 @@ func (m *Mesh) Reside(ctx context.Context, serve Server) (leave func()) {
 		cancel()
 		running.Wait()
 		m.leave(r)
+		if session := m.Registry.OfClient(m.Client()); session != nil && m.ForAgent() {
+			m.member(session).tell(wake.ServerStopped{})
+		}
 	}
 }
 

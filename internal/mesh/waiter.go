@@ -82,6 +82,8 @@ func (w *waiter) serve(ctx context.Context) (again bool, err error) {
 			return done, nil
 		case !statedir.Exists(folder):
 			return done, nil // The client has said that it ends.
+		case w.identity().WaitsForWaiter:
+			return done, nil // Nothing would show its end. The end of a turn that starts a session brings a new waiter.
 		}
 		// The link to a new session is written just before its manifest, which no event here announces.
 		return nextRound, nil
@@ -130,7 +132,14 @@ func (w *waiter) look(ctx context.Context) (result progress, woke bool, err erro
 	var mail batch
 	var state wake.State
 	var offerErr error
+	serverMayBeGone := false
 	err = w.me.update(func(r *record) {
+		if w.identity().WaitsForWaiter && !w.Registry.Taken(r.ID, peers.Resident) {
+			if mail.dismissed = r.step(wake.ServerMissing{}).Dismiss; mail.dismissed {
+				return
+			}
+			serverMayBeGone = !r.ServerStopped.IsZero()
+		}
 		r.review()
 		if status, _ := r.ClientStatus(); status.Activity == agent.Idle && (r.InTurn() || len(r.Offers) > 0) {
 			r.step(wake.SeenIdle{At: status.At, Open: r.openQuestions()})
@@ -152,7 +161,7 @@ func (w *waiter) look(ctx context.Context) (result progress, woke bool, err erro
 		return done, true, w.wake(ctx, mail, state.InTurn())
 	case mail.contested:
 		return soon, false, nil
-	case len(state.Offers) > 0:
+	case len(state.Offers) > 0, serverMayBeGone:
 		return nextRound, false, nil
 	}
 	return nothing, false, nil

@@ -12,8 +12,8 @@ import (
 const builtPlugin = "BRIDGE_TEST_PLUGIN"
 
 // Isolated runs the calling test again, in a pid namespace and with a /tmp of its own. Every process that it starts
-// then ends with it, even a daemon. It returns true in that second run, which must do the work.
-func Isolated(t *testing.T) bool {
+// then ends with it, even a daemon. It returns true in that second run, which gets the flags and must do the work.
+func Isolated(t *testing.T, flags ...string) bool {
 	t.Helper()
 	if os.Getenv(builtPlugin) != "" {
 		return true
@@ -25,6 +25,7 @@ func Isolated(t *testing.T) bool {
 		"--dev-bind", "/", "/", "--tmpfs", "/tmp", "--bind", Checkout(), Checkout(), "--ro-bind", self, self,
 		"--unshare-pid", "--proc", "/proc", "--die-with-parent",
 		self, "-test.v", "-test.run", "^"+regexp.QuoteMeta(t.Name())+"$")
+	cmd.Args = append(cmd.Args, flags...)
 	cmd.Env = append(os.Environ(), builtPlugin+"="+PluginDir(t))
 	output, err := cmd.CombinedOutput()
 	t.Logf("%s", output)

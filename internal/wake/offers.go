@@ -14,6 +14,8 @@ const (
 	nudgeMargin = 2
 	// longestLoopGap bounds the wait for a model's next listen, in case its turn has ended unseen.
 	longestLoopGap = time.Minute
+	// restartTime is how long a client is given to start its MCP server again.
+	restartTime = 500 * time.Millisecond
 	// mostUnshown bounds the lines that pile up for the user.
 	mostUnshown = 20
 )
@@ -22,6 +24,18 @@ const (
 type WaiterStarted struct{ Waiter string }
 
 func (e WaiterStarted) apply(s *step) { s.Waiter = e.Waiter }
+
+// ServerStopped is an MCP server that its client has ended in good order.
+type ServerStopped struct{}
+
+func (ServerStopped) apply(s *step) { s.ServerStopped = s.now }
+
+// ServerMissing comes from a waiter that its client waits for when it ends. A stopped server is the only sign of that end.
+type ServerMissing struct{}
+
+func (ServerMissing) apply(s *step) {
+	s.Dismiss = !s.ServerStopped.IsZero() && s.now.Sub(s.ServerStopped) >= restartTime
+}
 
 // Mail is a message in the inbox.
 type Mail struct {

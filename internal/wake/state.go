@@ -19,6 +19,8 @@ type State struct {
 	Since time.Time      `json:"since,omitzero"`
 	// Waiter names the one process that may wake the client.
 	Waiter string `json:"waiter,omitempty"`
+	// ServerStopped is when the client last stopped its MCP server.
+	ServerStopped time.Time `json:"serverStopped,omitzero"`
 	// Offers are the messages that have been given to the client, and that the model is not yet known to have.
 	Offers []Offer `json:"offers,omitempty"`
 	// Refused says that the client turned its last wake down.

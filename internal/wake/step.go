@@ -25,7 +25,7 @@ type Actions struct {
 	Show []string
 	// ShowPause asks that the user be told that waking has paused.
 	ShowPause bool
-	// Dismiss ends a waiter that is not the client's one.
+	// Dismiss ends the waiter.
 	Dismiss bool
 	// Verdict answers CallFound.
 	Verdict Verdict

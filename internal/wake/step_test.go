@@ -97,6 +97,9 @@ var scripts = map[string]script{
 		WaiterStarted{"w"}, Offered{ByWake, ids("a"), 3}, found(ByWake, "b"), Actions{Dismiss: true},
 		WaiterStarted{"w"}, WaiterStarted{"next"}, found(ByWake, "b"), Actions{Dismiss: true},
 	},
+	"a waiter goes once its client has stopped the server for good": {
+		time.Minute, ServerMissing{}, Actions{}, ServerStopped{}, ServerMissing{}, Actions{}, restartTime, ServerMissing{}, Actions{Dismiss: true},
+	},
 	"mail that wakes nobody joins a turn": {
 		WaiterStarted{"w"},
 		MailFound{Route: ByWake, Waiter: "w", WakesPerHour: 3, Mail: []Mail{{"n", SilentType}}}, held("n", SilentType),

@@ -131,6 +131,15 @@ func (c *Client) Draft(text string) {
 	c.WaitUntil("the typed text", func(screen string) bool { return drafted(screen, text) })
 }
 
+// ClearInput empties the input box, in which the client puts back a prompt that was interrupted or refused.
+func (c *Client) ClearInput() {
+	c.bed.T.Helper()
+	c.PressUntil("C-u", "an empty input box", func(screen string) bool {
+		input, isInput := inputOf(screen)
+		return isInput && (input == "" || strings.HasPrefix(input, `Try"`))
+	})
+}
+
 // Press sends keys by their tmux names, such as Enter, Escape, Down or C-c.
 func (c *Client) Press(keys ...string) {
 	c.bed.T.Helper()
@@ -222,9 +231,16 @@ func (c *Client) run(args ...string) string {
 	return string(out)
 }
 
-// drafted reports whether the input box, which lies between the screen's last
-// two rules, holds text. The box wraps long lines, so spaces are ignored.
+// drafted reports whether the input box holds text.
 func drafted(screen, text string) bool {
+	input, isInput := inputOf(screen)
+	return isInput && (strings.Contains(input, squeeze(text)) || strings.Contains(input, "[Pastedtext"))
+}
+
+func squeeze(s string) string { return strings.Join(strings.Fields(s), "") }
+
+// inputOf reads the input box, which lies between the screen's last two rules. It wraps long lines, so spaces are dropped.
+func inputOf(screen string) (input string, isInput bool) {
 	var box, below []string
 	for line := range strings.Lines(screen) {
 		if strings.HasPrefix(line, "──") {
@@ -233,7 +249,5 @@ func drafted(screen, text string) bool {
 			below = append(below, line)
 		}
 	}
-	squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
-	input, isInput := strings.CutPrefix(squeeze(strings.Join(box, "")), promptMark)
-	return isInput && (strings.Contains(input, squeeze(text)) || strings.Contains(input, "[Pastedtext"))
+	return strings.CutPrefix(squeeze(strings.Join(box, "")), promptMark)
 }

@@ -1,0 +1,55 @@
+package mesh
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"session-bridge/internal/testbed"
+	"session-bridge/internal/testbed/claudetty"
+	"session-bridge/internal/testbed/modelapi"
+)
+
+func TestTheLastReleaseSharesTheStateFolder(t *testing.T) {
+	w := newWorld(t)
+	old := testbed.Program(t, "bridge-1.0.0")
+	w.Run(w.Command(w.Dir("old"), old, "start")).Exits(0)
+	w.Start(w.Command(w.Dir("old"), old, "listen", "--exec", "echo old"))
+	w.shell("new").start("listen", "--exec", "echo new")
+	unstarted := w.opened("lib", "")
+	equal(t, "the old one's answer", w.Bridge(w.Root, "ask", "--to", "old", "who?").Exits(0).Stdout, "old\n")
+	equal(t, "the new one's answer", w.Run(w.Command(w.Root, old, "ask", "--to", "new", "who?")).Exits(0).Stdout, "new\n")
+
+	lacks(t, w.Run(w.Command(w.Root, old, "peers")).Exits(0).Stdout, "lib")
+	w.Run(w.Command(w.Root, old, "send", "--to", "lib", "from the old one")).Exits(0)
+	contains(t, unstarted.waiter().Wait().Exits(2).Stderr, "from the old one")
+}
+
+// An upgrade replaces the program under a running client, which keeps its server, its waiter and its list of hooks.
+func TestAClientOfTheLastReleaseOutlivesAnUpgrade(t *testing.T) {
+	w := newWorld(t)
+	old, err := filepath.EvalSymlinks(testbed.Program(t, "bridge-1.0.0"))
+	must(t, err)
+	plugin := w.Dir("plugin")
+	for _, part := range []string{".claude-plugin", "bin", "commands", "hooks"} {
+		must(t, os.CopyFS(filepath.Join(plugin, part), os.DirFS(filepath.Join(old, "..", "..", part))))
+	}
+	binary := w.Dir("plugin/build") + "/bridge"
+	must(t, os.Symlink(old, binary))
+	api := modelapi.Start(t, (&model{}).respond)
+	library, app := claudetty.Start(w.Bed, api, w.Dir("library"), "--plugin-dir", plugin), w.shell("app")
+	library.Type("/bridge start")
+	library.WaitFor("Bridge active")
+	self := w.awaitState("library", "listening")
+
+	must(t, os.Remove(binary))
+	must(t, os.Symlink(testbed.Binary(t), binary))
+	library.Type("Remember: the port is 8443.")
+	library.WaitFor("Noted.")
+	w.awaitState("library", "listening")
+	note := app.send("library", "a note").ID
+	contains(t, api.WaitForText("MESSAGE_ID="+note).NewText, "TYPE=note")
+	app.awaitDelivery(note, "delivered")
+	equal(t, "who answers", app.answers("library", "port?", "the port is 8443."), self.ID)
+	equal(t, "times that the note was shown", count(api, "MESSAGE_ID="+note), 1)
+}
