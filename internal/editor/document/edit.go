@@ -15,9 +15,6 @@ type Edit = udiff.Edit
 // Apply makes edits that don't overlap. Insertions at one offset keep their order.
 func Apply(text string, edits []Edit) (string, error) { return udiff.Apply(text, edits) }
 
-// LineEdits returns edits of whole lines that turn before into after.
-func LineEdits(before, after string) []Edit { return udiff.Lines(before, after) }
-
 // SmallEdits is LineEdits without what each edit would leave as it is, so that
 // cursors stay put. No edit splits a character or a CRLF.
 func SmallEdits(before, after string) []Edit {
@@ -45,11 +42,6 @@ func SmallEdits(before, after string) []Edit {
 
 func boundary(text string, offset int) bool {
 	return offset == 0 || offset == len(text) || (utf8.RuneStart(text[offset]) && text[offset-1:offset+1] != "\r\n")
-}
-
-// Diff is the unified diff of one file.
-func Diff(name, before, after string) string {
-	return udiff.Unified("a/"+name, "b/"+name, before, after)
 }
 
 // WithLF turns every CRLF into LF.
