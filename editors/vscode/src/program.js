@@ -34,6 +34,16 @@ function environment() {
 }
 
 /**
+ * @param {string} name of the program
+ * @param {NodeJS.ErrnoException} error
+ * @returns {string} what to do about it
+ */
+function whyNotStarted(name, error) {
+  const cause = error.code === 'ENOENT' ? `This needs the bridge program, and ${name} was not found.` : `Could not run ${name} (${error.message}).`;
+  return `${cause} The extension does not include it. Install bridge from a release archive with \`bridge install\`, or from its source with \`make install\`. If you have it, set bridge.program to its path.`;
+}
+
+/**
  * @typedef {object} Running
  * @property {import('node:child_process').ChildProcessWithoutNullStreams} child
  * @property {Promise<string>} ended never rejects, and gives what went wrong, or '' after exit 0
@@ -52,7 +62,7 @@ function start(args, folder = currentFolder()) {
   child.stdout.setEncoding('utf8');
   child.stderr.setEncoding('utf8').on('data', (piece) => (said = (said + piece).slice(-2000)));
   const ended = new Promise((resolve) => {
-    child.on('error', ({ message }) => resolve(`Could not run ${name} (${message}). Run \`bridge install\`, or set bridge.program to its path.`));
+    child.on('error', (error) => resolve(whyNotStarted(name, error)));
     child.on('close', (code, signal) => resolve(code === 0 ? '' : said.replace(/^bridge: /gm, '').trim() || `bridge ended with ${signal ?? code}.`));
   });
   return { child, ended };
