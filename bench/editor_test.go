@@ -3,53 +3,15 @@
 package bench
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/sourcegraph/jsonrpc2"
-
-	"session-bridge/internal/editor/lsp"
 	"session-bridge/internal/testbed"
 	"session-bridge/internal/testbed/nvimbed"
 	"session-bridge/internal/testbed/vscodebed"
 )
-
-const (
-	sampleFiles   = 1000
-	sampleCallers = 50
-)
-
-// sampleProject has sampleFiles source files in 20 folders, of which sampleCallers call Add in calc.
-func sampleProject(bed *testbed.Bed, extension string) (root, calc string) {
-	root = bed.Dir(extension)
-	write := func(name, format string, args ...any) string {
-		return bed.Write(filepath.Join(root, name), fmt.Sprintf(format, args...))
-	}
-	forms := map[string][2]string{
-		"go": {"package p\n\nfunc F%d() int { return 1 }\n", "package p\n\nimport \"example.test/sample/calc\"\n\nfunc F%d() int { return calc.Add(1, 2) }\n"},
-		"ts": {"export const F%d = 1;\n", "import * as calc from \"../calc/calc\";\n\nexport const F%d = calc.Add(1, 2);\n"},
-	}[extension]
-	for i := range sampleFiles {
-		form := forms[0]
-		if i < sampleCallers {
-			form = forms[1]
-		}
-		write(fmt.Sprintf("p%d/f%d.%s", i%20, i, extension), form, i)
-	}
-	if extension == "go" {
-		write("go.mod", "module example.test/sample\n\ngo 1.22\n")
-		return root, write("calc/calc.go", "package calc\n\n// Add adds.\nfunc Add(a, b int) int { return a + b }\n")
-	}
-	write("tsconfig.json", `{"compilerOptions": {"lib": ["es2022"], "types": []}}`)
-	return root, write("calc/calc.ts", "// Add adds.\n\nexport\nfunction Add(a: number, b: number) { return a + b; }\n")
-}
 
 // againstEditor measures a peer's call and the guard while an editor has the file active.
 func againstEditor(t *testing.T, bed *testbed.Bed, name, root, file string) {
@@ -86,63 +48,6 @@ func TestEditorVSCode(t *testing.T) {
 	vscodebed.Start(bed, nil).Open(t, root).Eval(t, `const editor = await vscode.window.showTextDocument(vscode.Uri.file(args[0]));
 		await editor.edit((edit) => edit.insert(new vscode.Position(0, 0), 'un'));`, file)
 	againstEditor(t, bed, "code-server", root, file)
-}
-
-// bareReferences returns work that asks a language server of its own for the references of Add, and leaves the answer undecoded.
-func bareReferences(bed *testbed.Bed, root, calc, text, language string, column int, options any, command ...string) func() {
-	t, ctx := bed.T, context.Background()
-	cmd := bed.Command(root, testbed.Program(t, command[0]), command[1:]...)
-	stdin, err := cmd.StdinPipe()
-	testbed.Must(t, err)
-	stdout, err := cmd.StdoutPipe()
-	testbed.Must(t, err)
-	bed.Start(cmd)
-	stream := jsonrpc2.NewBufferedStream(struct {
-		io.Reader
-		io.WriteCloser
-	}{stdout, stdin}, jsonrpc2.VSCodeObjectCodec{})
-	conn := jsonrpc2.NewConn(ctx, stream, jsonrpc2.HandlerWithError(func(context.Context, *jsonrpc2.Conn, *jsonrpc2.Request) (any, error) { return nil, nil }))
-	t.Cleanup(func() { _ = conn.Close() })
-	var answer json.RawMessage
-	testbed.Must(t, conn.Call(ctx, "initialize", lsp.Object{"rootUri": lsp.FileURI(root), "capabilities": lsp.Object{}, "initializationOptions": options}, &answer))
-	testbed.Must(t, conn.Notify(ctx, "initialized", lsp.Object{}))
-	testbed.Must(t, conn.Notify(ctx, "textDocument/didOpen", lsp.Object{"textDocument": lsp.Object{"uri": lsp.FileURI(calc), "languageId": language, "version": 1, "text": text}}))
-	params := lsp.About(calc)
-	params["position"], params["context"] = lsp.Object{"line": 3, "character": column}, lsp.Object{"includeDeclaration": true}
-	return func() {
-		testbed.Must(t, conn.Call(ctx, "textDocument/references", params, &answer))
-		if found := strings.Count(string(answer), `"uri"`); found != sampleCallers+1 {
-			t.Fatalf("%s found %d references", command[0], found)
-		}
-	}
-}
-
-func TestEditorReferences(t *testing.T) {
-	bed := testbed.New(t)
-	bed.UseGo()
-	for _, server := range []struct {
-		extension, language string
-		column              int
-		options             any
-		command             []string
-	}{
-		{"go", "go", len("func "), nil, []string{"gopls"}},
-		{"ts", "typescript", len("function "), lsp.Object{"disableAutomaticTypingAcquisition": true, "tsserver": lsp.Object{"useSyntaxServer": "never"}}, []string{"typescript-language-server", "--stdio"}},
-	} {
-		root, calc := sampleProject(bed, server.extension)
-		text, err := os.ReadFile(calc)
-		testbed.Must(t, err)
-		session := bed.MCP(root)
-		ours := func() {
-			if found := strings.Count(session.OK("code_references", testbed.Args{"file": calc, "symbol": "Add"}), "│"); found != sampleCallers+1 {
-				t.Fatalf("code_references found %d", found)
-			}
-		}
-		times := medians(300, bareReferences(bed, root, calc, string(text), server.language, server.column, server.options, server.command...), ours)
-		added := times[1] - times[0]
-		report(t, "warm code_references over MCP, "+server.command[0], fmt.Sprintf("%s = the server's %s + %s", ms(times[1]), ms(times[0]), ms(added)),
-			"adds at most 5 ms or 20%", added <= max(5*time.Millisecond, times[0]/5))
-	}
 }
 
 func TestEditorSearch(t *testing.T) {

@@ -56,6 +56,7 @@ func conform(t *testing.T, kind string, p *project, u user) {
 		{"diagnostics", freshDiagnostics, 0},
 		{"stale edits", staleEdits, 0},
 		{"preview and new errors", previewAndNewErrors, 0},
+		{"broken callers", brokenCallers, 0},
 		{"rename and revert", renameAndRevert, 0},
 		{"wide characters", wideCharacters, 0},
 		{"namesakes", namesakes, 0},
@@ -95,6 +96,16 @@ func TestHeadlessGo(t *testing.T) {
 func TestHeadlessTypeScript(t *testing.T) {
 	t.Parallel()
 	conform(t, "headless", newProject(newBed(t), typescript, "my shöp"), nil)
+}
+
+func TestHeadlessRust(t *testing.T) {
+	inTurn(t)
+	conform(t, "headless", newProject(newBed(t), rust, "my shöp"), nil)
+}
+
+func TestHeadlessCPlusPlus(t *testing.T) {
+	inTurn(t)
+	conform(t, "headless", newProject(newBed(t), cpp, "my shöp"), nil)
 }
 
 func TestNeovimGo(t *testing.T) {

@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -28,8 +29,8 @@ func staleEdits(t *testing.T, b backEnd) {
 
 func previewAndNewErrors(t *testing.T, b backEnd) {
 	before, calc := b.snapshot(), b.source("calc")
-	edit := args{"file": calc, "oldText": "return a + b", "newText": "return a + missing", "preview": true}
-	testbed.Contains(t, b.mcp.OK("edit_apply", edit), "Nothing was written", "return a + missing")
+	edit := args{"file": calc, "oldText": "return a + b", "newText": "return a + undefinedName", "preview": true}
+	testbed.Contains(t, b.mcp.OK("edit_apply", edit), "Nothing was written", "return a + undefinedName")
 	b.unchanged(before)
 
 	edit["preview"] = false
@@ -37,11 +38,23 @@ func previewAndNewErrors(t *testing.T, b backEnd) {
 	equal(t, "files", fmt.Sprint(done.Files), fmt.Sprint([]string{b.path(calc)}))
 	testbed.Contains(t, done.Diff, "+++ b/"+calc)
 	equal(t, "new errors", len(done.ErrorsAfterEdit), 1)
-	testbed.Contains(t, done.ErrorsAfterEdit[0].Message, "missing")
+	testbed.Contains(t, done.ErrorsAfterEdit[0].Message, cmp.Or(b.undefined, "undefinedName"))
 	// An error from before is no new one, wherever it has moved.
-	testbed.Contains(t, b.mcp.OK("edit_apply", args{"file": calc, "oldText": "Limit = 10", "newText": "Limit =\n10"}), "No new errors")
+	testbed.Contains(t, b.mcp.OK("edit_apply", args{"file": calc, "oldText": "= 10", "newText": "=\n10"}), "No new errors")
 	b.mcp.OK("edit_revert", nil)
-	b.mcp.OK("edit_apply", args{"file": calc, "oldText": "missing", "newText": "b"})
+	b.mcp.OK("edit_apply", args{"file": calc, "oldText": "undefinedName", "newText": "b"})
+	b.unchanged(before)
+}
+
+func brokenCallers(t *testing.T, b backEnd) {
+	before := b.snapshot()
+	done := b.call("edit_apply", args{"file": b.source("calc"), "oldText": "AddNumbers(", "newText": "Vanished("})
+	files := map[string]bool{}
+	for _, found := range done.ErrorsAfterEdit {
+		files[found.File] = true
+	}
+	equal(t, "files with new errors", fmt.Sprint(files), fmt.Sprint(map[string]bool{b.path(b.source("app")): true, b.path(b.source("report")): true}))
+	testbed.Contains(t, b.mcp.OK("edit_revert", nil), "No new errors", "that may depend on them")
 	b.unchanged(before)
 }
 
@@ -67,7 +80,8 @@ func renameAndRevert(t *testing.T, b backEnd) {
 
 	equal(t, "files that another process reverts", len(b.call("edit_revert", nil).Files), 3)
 	b.unchanged(before)
-	b.mcp.Fails("edit_revert", nil, "not_found")
+	testbed.Lacks(t, b.mcp.Call("edit_revert", args{"preview": true}).Text(), "rename of")
+	b.unchanged(before)
 }
 
 func wideCharacters(t *testing.T, b backEnd) {
@@ -120,7 +134,7 @@ func quickFix(t *testing.T, b backEnd) {
 	testbed.Lacks(t, offers, "Explain", "Browse")
 	b.mcp.Fails("code_action_apply", args{"file": file, "line": 3, "title": "Make it work"}, "not_found")
 	b.mcp.OK("code_action_apply", args{"file": file, "line": 3, "title": b.fixTitle})
-	testbed.Contains(t, b.read(file), "import ")
+	equal(t, "the file is as it was", b.read(file) == b.unimported, false)
 	testbed.Contains(t, b.mcp.OK("diagnostics_get", args{"file": file}), "No problems.")
 }
 
@@ -129,11 +143,11 @@ func refactoring(t *testing.T, b backEnd) {
 	before, file := b.snapshot(), b.source("calc")
 	line := b.lineOf(file, "return a + b")
 	action := args{"file": file, "line": line, "endLine": line, "title": b.extractTitle, "preview": true}
-	testbed.Contains(t, b.mcp.OK("code_action_apply", action), "Nothing was written", "newFunction(")
+	testbed.Contains(t, b.mcp.OK("code_action_apply", action), "Nothing was written", cmp.Or(b.extracted, "newFunction("))
 	b.unchanged(before)
 	delete(action, "preview")
 	testbed.Contains(t, b.mcp.OK("code_action_apply", action), "No new errors")
-	testbed.Contains(t, b.read(file), "return newFunction(a, b)")
+	testbed.Contains(t, b.read(file), cmp.Or(b.extracted, "return newFunction(a, b)"))
 	b.mcp.OK("edit_revert", nil)
 	b.unchanged(before)
 }

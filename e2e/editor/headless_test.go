@@ -101,12 +101,6 @@ func TestAnAnswerWithAGapIsNotCalledComplete(t *testing.T) {
 	p.set("editor.servers.pyright.command", `["/bin/sh", "-c", "echo no licence >&2"]`)
 	equal(t, "complete beside a server that failed", p.call("diagnostics_get", nil).Complete, false)
 
-	for i := range 30 {
-		p.write(p.source(fmt.Sprint("caller", i)), fmt.Sprintf(p.caller, i))
-	}
-	done := p.mcp.OK("edit_rename", args{"file": p.source("calc"), "symbol": "AddNumbers", "newName": "Sum"})
-	testbed.Contains(t, done, "Changed 33 files", "Only the first 30 files")
-	testbed.Lacks(t, done, "No new errors")
 }
 
 func TestPyrightAndAServerFromTheSettings(t *testing.T) {

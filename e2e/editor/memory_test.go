@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"os"
@@ -50,8 +51,10 @@ func (p *project) useWindows(windows ...backend.Window) {
 	testbed.Must(p.bed.T, err)
 	finder := &editor.Finder{
 		Dir: dir, Getenv: p.bed.Getenv,
-		Settings: func() editor.Settings { return editor.Settings{Wait: testbed.Patience, Idle: time.Hour} },
-		Windows:  func(context.Context) []backend.Window { return windows },
+		Settings: func() editor.Settings {
+			return editor.Settings{Wait: cmp.Or(p.wait, testbed.Patience), Idle: time.Hour}
+		},
+		Windows: func(context.Context) []backend.Window { return windows },
 	}
 	p.bed.T.Cleanup(finder.Close)
 	open := func(ctx context.Context) (*editor.View, error) { return finder.Open(ctx, p.root) }

@@ -160,3 +160,72 @@ func TestNeovimsKindsOfSelection(t *testing.T) {
 		})
 	}
 }
+
+func TestAnEditorInAnotherFolderOnlyAdds(t *testing.T) {
+	inTurn(t)
+	p := newProject(newBed(t), golang, "shop")
+	u := neovimUser{nvimbed.Start(p.bed, p.path("src"), "vim.o.autochdir = true")}
+	b := p.on("nvim", u)
+	file := b.changeLimit(t)
+	check := func(who string) {
+		found := b.call("editor_read", args{"file": "go.mod"})
+		equal(t, "who answers", found.Editor+" in "+found.Workspace, who+" in "+p.root)
+		testbed.Contains(t, b.mcp.OK("editor_search", args{"query": "example.test"}), "go.mod:1:")
+		testbed.Contains(t, b.mcp.OK("editor_read", args{"file": file}), "4711")
+	}
+	check("nvim")
+	u.Lua(t, `vim.o.autochdir = false vim.cmd.cd(args[1])`, p.bed.Root)
+	check("headless")
+	p.remove(".git")
+	check("nvim")
+}
+
+func TestUnsavedTextInASecondEditorCounts(t *testing.T) {
+	b, older := withNeovim(t, "")
+	file := b.source("calc")
+	older.selects(t, b.path(file), "10")
+	older.types(t, "nonsense")
+	nvimbed.Start(b.bed, b.root, withGopls)
+	testbed.Contains(t, b.mcp.OK("diagnostics_get", args{"file": file}), "nonsense", "another editor's unsaved changes")
+	testbed.Contains(t, b.mcp.OK("diagnostics_get", nil), "nonsense")
+}
+
+func TestTheSystemsOlderNeovim(t *testing.T) {
+	inTurn(t)
+	p := newProject(newBed(t), golang, "shop")
+	u := neovimUser{nvimbed.StartProgram(p.bed, "/usr/bin/nvim", p.root, "")}
+	b := p.on("nvim", u)
+	file := b.changeLimit(t)
+	equal(t, "the hook", b.guard("Write", file).Specific.Decision, "deny")
+	testbed.Contains(t, b.mcp.OK("code_hover", args{"file": b.source("app"), "symbol": "Limit"}), "4711")
+	b.mcp.OK("edit_rename", args{"file": file, "symbol": "Limit", "newName": "Most"})
+	testbed.Contains(t, u.sees(t), "Most = 4711")
+	testbed.Contains(t, b.read(b.source("app")), "(Most, 1)")
+	u.selects(t, b.path(file), "Most")
+	testbed.Contains(t, b.mcp.OK("editor_context", nil), "Active: "+file, "\nMost\n")
+}
+
+func TestASelectionInAnUnnamedBuffer(t *testing.T) {
+	b, u := withNeovim(t, "")
+	u.Keys(t, "ia rough draft<Esc>0wve")
+	u.waitForMode(t, "v")
+	testbed.Contains(t, b.mcp.OK("editor_context", nil), "Active: (unnamed buffer)", "\nrough\n")
+}
+
+func TestTheUserApprovesAnEditByItsDiff(t *testing.T) {
+	b, u := withNeovim(t, "")
+	u.AttachScreen(t)
+	file, asking := b.write("note.txt", "old\n"), b.bed.MCP(b.root, "--approvals", "editor")
+	edit := args{"file": file, "oldText": "old", "newText": "new", "preview": true}
+	testbed.Contains(t, asking.OK("edit_apply", edit), "+new")
+	equal(t, "the hook on a preview", b.verdict("edit_apply", edit), "allow")
+
+	delete(edit, "preview")
+	equal(t, "the hook on an edit", b.verdict("edit_apply", edit), "")
+	call := asking.Begin("edit_apply", edit)
+	testbed.Eventually(t, "the question", func() bool { return u.Lua(t, `return vim.fn.exists(':BridgeAllow')`) == "2" })
+	testbed.Contains(t, u.Lua(t, `return vim.fn.getbufline(vim.fn.bufnr('$'), 1, '$')`), "note.txt +1 -1", "-old", "+new")
+	b.holds(file, "old\n")
+	u.Lua(t, `vim.cmd.BridgeAllow()`)
+	testbed.Contains(t, call.Result().Text(), "Changed note.txt")
+}

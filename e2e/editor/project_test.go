@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"session-bridge/internal/testbed"
 	"session-bridge/internal/tool"
@@ -17,59 +18,6 @@ type args = testbed.Args
 
 const secret = "hunter2-not-for-models"
 
-// language is what differs between the two sample projects, which declare the same names in the same files.
-type language struct {
-	extension, server string
-	// caller is a file that calls AddNumbers from a function Caller%d.
-	caller string
-	// farCaller calls it from a folder of its own.
-	farCaller string
-	// constant is a file that gives a constant %s of type number the value %s.
-	constant string
-	// unopenedUser uses such a constant, Unopened, from the file of that name.
-	unopenedUser string
-	// dependency is a name in app that lies outside the project.
-	dependency string
-	// wide is a file in which %s stands after accents, CJK and emoji, with a BOM, CRLF and no final line break. wideUser uses it.
-	wide, wideUser string
-	// installer is module %d of five that export Install. installUser imports the third.
-	installer, installUser string
-	// unimported lacks an import, which a quick fix with fixTitle adds.
-	unimported, fixTitle string
-	extractTitle         string
-	untidy, tidy         string
-}
-
-var golang = language{
-	extension: "go", server: "gopls", dependency: "RuneCountInString",
-	caller:       "package shop\n\nfunc Caller%d() int { return AddNumbers(1, 1) }\n",
-	farCaller:    "package far\n\nimport shop \"example.test/shop/src\"\n\nvar Far = shop.AddNumbers(1, 1)\n",
-	constant:     "package shop\n\nconst %s int = %s\n",
-	unopenedUser: "package shop\n\nvar Used = Unopened\n",
-	wide:         "\ufeffpackage shop; var Größe, 名前, %[1]s = \"é😀\", \"漢字\", 1\r\n\r\nvar Wide = len(\"é😀漢\") + %[1]s\r\nvar Last = %[1]s",
-	wideUser:     "\ufeffpackage shop; var Other = len(\"😀😀\") + %s\r\n",
-	installer:    "package m%d\n\nfunc Install() int { return 1 }\n",
-	installUser:  "package shop\n\nimport \"example.test/shop/src/m3\"\n\nvar Installed = m3.Install()\n",
-	unimported:   "package shop\n\nvar Fixed = utf16.IsSurrogate(1)\n", fixTitle: `Add import:  "unicode/utf16"`,
-	extractTitle: "Extract function",
-	untidy:       "package shop\n\nfunc   Tidy( )  int {\nreturn 1\n}\n", tidy: "package shop\n\nfunc Tidy() int {\n\treturn 1\n}\n",
-}
-
-var typescript = language{
-	extension: "ts", server: "typescript-language-server", dependency: "toUpperCase",
-	caller:       "import * as calc from \"./calc\";\n\nexport function Caller%d() { return calc.AddNumbers(1, 1); }\n",
-	farCaller:    "import * as calc from \"../calc\";\n\nexport const Far = calc.AddNumbers(1, 1);\n",
-	constant:     "// A constant.\n\nexport const %s: number = %s;\n",
-	unopenedUser: "import { Unopened } from \"./unopened\";\n\nexport const Used = Unopened;\n",
-	wide:         "\ufeffexport const Größe = \"é😀\", 名前 = \"漢字\", %[1]s = 1;\r\n\r\nexport const Wide = \"é😀漢\".length + %[1]s;\r\nexport const Last = %[1]s",
-	wideUser:     "\ufeff/* 😀😀 */ import { %[1]s } from \"./wide\";\r\nexport const Other = %[1]s + 1;\r\n",
-	installer:    "// Module %d.\n\nexport function Install() { return 1; }\n",
-	installUser:  "// Uses one module.\n\nimport { Install } from \"./m3/m\";\n\nexport const Installed = Install();\n",
-	unimported:   "export {};\n\nexport const Fixed = Report();\n", fixTitle: `Add import from "./report"`,
-	extractTitle: "Extract to function in module scope",
-	untidy:       "export function   Tidy( ) {\n  const one=1;\n  return one;\n}\n", tidy: "export function Tidy() {\n  const one = 1;\n  return one;\n}\n",
-}
-
 // project is a copy of a sample project, with a session in it.
 type project struct {
 	language
@@ -78,11 +26,15 @@ type project struct {
 	mcp  *testbed.MCP
 	// runner stands in for mcp where the tools run in this process.
 	runner *tool.Runner
+	// wait, if set, is how long those wait for a server.
+	wait time.Duration
 }
 
 func newBed(t *testing.T) *testbed.Bed {
 	bed := testbed.New(t)
 	bed.UseGo()
+	// A busy machine must not run into the limit for an edit's dependents.
+	bed.Write(filepath.Join(bed.State, "config.toml"), "[editor]\nwaitSeconds = 180\n")
 	return bed
 }
 
@@ -114,6 +66,7 @@ func (p *project) path(file string) string { return filepath.Join(p.root, file) 
 
 func (p *project) write(file, content string) string {
 	p.bed.Write(p.path(file), content)
+	p.declareModules()
 	return file
 }
 
@@ -163,14 +116,14 @@ type location struct {
 
 // result has the contract's keys of every tool.
 type result struct {
-	Editor, Workspace, ActiveFile, Text, Diff string
-	Cursor                                    location
-	Selection                                 struct{ Text string }
-	Unsaved                                   any
-	Version                                   int
-	Complete                                  bool
-	Locations, Diagnostics, ErrorsAfterEdit   []location
-	Files                                     []string
+	Editor, Workspace, ActiveFile, Text, Diff          string
+	Cursor                                             location
+	Selection                                          struct{ Text string }
+	Unsaved                                            any
+	Version                                            int
+	Complete                                           bool
+	Locations, Diagnostics, ErrorsAfterEdit, Unchecked []location
+	Files                                              []string
 }
 
 // call runs a tool in a process of its own, if it can, and decodes its JSON.
@@ -212,6 +165,19 @@ func (p *project) hook(event, tool, file string) (output hookOutput) {
 		ended.JSON(&output)
 	}
 	return output
+}
+
+// verdict is the hook's decision on a call of one of bridge's own tools.
+func (p *project) verdict(tool string, arguments args) string {
+	var output hookOutput
+	encoded, err := json.Marshal(args{"hook_event_name": "PreToolUse", "session_id": "c1", "cwd": p.root, "tool_name": pluginTool + tool, "tool_input": arguments})
+	testbed.Must(p.bed.T, err)
+	cmd := p.bed.Command(p.root, testbed.Binary(p.bed.T), "hook")
+	cmd.Stdin = strings.NewReader(string(encoded))
+	if ended := p.bed.Run(cmd).Exits(0); ended.Stdout != "" {
+		ended.JSON(&output)
+	}
+	return output.Specific.Decision
 }
 
 // guard is the hook before a write, once every editor has answered within its bounded wait.

@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -32,10 +33,11 @@ func (p *project) remove(files ...string) {
 	for _, file := range files {
 		testbed.Must(p.bed.T, os.RemoveAll(p.path(file)))
 	}
+	p.declareModules()
 }
 
 func coldIndex(t *testing.T, b backEnd) {
-	testbed.Contains(t, b.mcp.OK("code_symbols", args{"query": "Circle"}), b.at(b.source("shapes"), "Circle"))
+	testbed.Contains(t, b.mcp.OK("code_symbols", args{"query": "Circle"}), b.at(b.source("shapes"), map[bool]string{false: "Circle", true: "struct Circle"}[b.extension == "rs"]))
 	found := b.mcp.OK("code_references", args{"file": b.source("calc"), "symbol": "AddNumbers"})
 	testbed.Contains(t, found, b.at(b.source("app"), "AddNumbers(Limit"), b.at(b.source("report"), "AddNumbers(2"))
 	equal(t, "says headless", strings.Contains(found, "headless"), b.kind == "headless")
@@ -112,10 +114,16 @@ func navigation(t *testing.T, b backEnd) {
 	}
 	testbed.Contains(t, b.mcp.OK("code_implementations", args{"file": shapes, "symbol": "Shape"}), b.at(shapes, "Square"), b.at(shapes, "Circle"))
 	testbed.Contains(t, b.mcp.OK("code_definition", args{"file": shapes, "symbol": "Circle.Area"}), fmt.Sprintf("%s:%d:", shapes, b.lineOf(shapes, "return 3")-1))
-	testbed.Contains(t, b.mcp.OK("code_hover", args{"file": app, "symbol": "AddNumbers"}), "AddNumbers(a", "gives the sum of two numbers")
-	testbed.Contains(t, b.mcp.OK("code_symbols", args{"file": shapes}), "interface Shape", "Square", "Area")
+	testbed.Contains(t, b.mcp.OK("code_hover", args{"file": app, "symbol": "AddNumbers"}), cmp.Or(b.signature, "AddNumbers(a"), "gives the sum of two numbers")
+	testbed.Contains(t, b.mcp.OK("code_symbols", args{"file": shapes}), cmp.Or(b.shapeKind, "interface")+" Shape", "Square", "Area")
 	testbed.Contains(t, b.mcp.OK("code_call_hierarchy", args{"file": calc, "symbol": "AddNumbers"}), "function Total", "function Report", "call at "+b.at(app, "AddNumbers(Limit"))
-	testbed.Contains(t, b.mcp.OK("code_call_hierarchy", args{"file": app, "symbol": "Total", "direction": "outgoing"}), "function AddNumbers", "call at "+b.at(app, "AddNumbers(Limit"))
+	outgoing := args{"file": app, "symbol": "Total", "direction": "outgoing"}
+	if b.server == "clangd" && b.mcp.Call("code_call_hierarchy", outgoing).IsError {
+		// It has these from version 20 on.
+		b.mcp.Fails("code_call_hierarchy", outgoing, "unsupported")
+		return
+	}
+	testbed.Contains(t, b.mcp.OK("code_call_hierarchy", outgoing), "function AddNumbers", "call at "+b.at(app, "AddNumbers(Limit"))
 }
 
 func dependencies(t *testing.T, b backEnd) {
@@ -198,7 +206,7 @@ func freshDiagnostics(t *testing.T, b backEnd) {
 		unknown := fmt.Sprint("unknown", round)
 		b.write(file, fmt.Sprintf(b.constant, "Flipping", unknown))
 		broken := b.mcp.OK("diagnostics_get", args{"file": file})
-		testbed.Contains(t, broken, unknown)
+		testbed.Contains(t, broken, cmp.Or(b.undefined, unknown))
 		equal(t, "errors in "+broken, strings.Count(broken, "error: "), 1)
 		b.write(file, fmt.Sprintf(b.constant, "Flipping", fmt.Sprint(round)))
 		testbed.Contains(t, b.mcp.OK("diagnostics_get", args{"file": file}), "No problems.")
@@ -208,7 +216,8 @@ func freshDiagnostics(t *testing.T, b backEnd) {
 func callersFromTheShell(t *testing.T, b backEnd) {
 	place := args{"file": b.source("calc"), "symbol": "AddNumbers"}
 	var files []string
-	for round := range rounds {
+	// A new file has these two servers analyse everything again.
+	for round := range cmp.Or(map[string]int{"rust-analyzer": 3, "clangd": 3}[b.server], rounds) {
 		files = append(files, b.write(b.source(fmt.Sprint("caller", round)), fmt.Sprintf(b.caller, round)))
 		testbed.Contains(t, b.mcp.OK("code_references", place), files...)
 	}
@@ -224,8 +233,8 @@ func callersFromTheShell(t *testing.T, b backEnd) {
 func callersOutsideTheBuild(t *testing.T, b backEnd) {
 	const elsewhere = "import { AddNumbers } from \"../src/calc\";\n\nexport function Check() { return AddNumbers(1, 1); }\n"
 	var files []string
-	if b.extension == "go" {
-		files = append(files, b.write("src/calc_test.go", fmt.Sprintf(b.caller, 0)))
+	if b.extension != "ts" {
+		files = append(files, b.write(b.source("calc_test"), fmt.Sprintf(b.caller, 0)))
 	} else {
 		b.write("web/tsconfig.json", b.read("tsconfig.json"))
 		files = append(files, b.write("test/check.ts", elsewhere), b.write("web/src/page.ts", strings.Replace(elsewhere, "..", "../..", 1)))

@@ -24,6 +24,7 @@ func onlyVSCode(t *testing.T, p *project, server *vscodebed.Server, u vscodeUser
 		{"another extension's language", anotherLanguage},
 		{"a language without an extension", languageWithoutExtension},
 		{"notebook", unsavedNotebook},
+		{"the program is missing", missingProgram},
 		{"hung extension host", hungHost},
 		{"real client", func(t *testing.T, b backEnd, _ vscodeUser) { realClient(t, b) }},
 	} {
@@ -56,6 +57,11 @@ func excludesAndTerminals(t *testing.T, b backEnd, u vscodeUser) {
 	found := b.mcp.OK("editor_search", args{"query": "needle"})
 	testbed.Contains(t, found, "written/")
 	testbed.Lacks(t, found, "generated/")
+
+	u.Eval(t, `const editor = await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({content: 'a rough draft'}));
+		editor.selection = new vscode.Selection(0, 2, 0, 7);`)
+	testbed.Eventually(t, "the unnamed buffer", func() bool { return b.call("editor_context", nil).Selection.Text == "rough" })
+	u.Eval(t, `await vscode.commands.executeCommand('workbench.action.revertAndCloseActiveEditor')`)
 
 	u.Eval(t, `vscode.window.createTerminal('build log')`)
 	defer u.Eval(t, `vscode.window.terminals.forEach((terminal) => terminal.dispose())`)
@@ -131,11 +137,19 @@ func unsavedNotebook(t *testing.T, b backEnd, u vscodeUser) {
 	b.mcp.Fails("edit_apply", args{"file": file, "oldText": "5", "newText": "4"}, "denied")
 }
 
+func missingProgram(t *testing.T, _ backEnd, u vscodeUser) {
+	u.Eval(t, `await vscode.workspace.getConfiguration('bridge').update('program', 'no-such-bridge', true);
+		void vscode.commands.executeCommand('bridge.peers');`)
+	defer u.Eval(t, `await vscode.workspace.getConfiguration('bridge').update('program', undefined, true)`)
+	u.WaitForText(t, ".notifications-toasts", "This needs the bridge program")
+}
+
 func hungHost(t *testing.T, b backEnd, u vscodeUser) {
 	testbed.Must(t, syscall.Kill(u.HostPID(), syscall.SIGSTOP))
 	defer func() { testbed.Must(t, syscall.Kill(u.HostPID(), syscall.SIGCONT)) }()
 	guardCouldNotCheck(t, b.project)
 	equal(t, "a prompt", b.hook("UserPromptSubmit", "", ""), hookOutput{})
+	testbed.Contains(t, b.mcp.OK("editor_read", args{"file": b.source("calc")}), "Limit = 10", "has stopped answering", "headless")
 }
 
 func guardCouldNotCheck(t *testing.T, p *project) {

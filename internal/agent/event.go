@@ -68,8 +68,8 @@ type SlashCommand struct {
 type Tool struct {
 	// ID is the same as in Call.
 	ID string
-	// Own is the tool's name if it is one of bridge's.
-	Own string
+	// Own is the tool's name if it is one of bridge's, and Arguments is then its input as JSON.
+	Own, Arguments string
 	// File is what one of the agent's file tools reads or writes, as the call gave it.
 	File   string
 	Writes bool

@@ -37,6 +37,8 @@ type Question struct {
 	Client, Session string
 	Tool            string
 	Arguments       json.RawMessage
+	// Effect is what the call would change, if that is known.
+	Effect string
 }
 
 // Title is the question in one line.
@@ -55,6 +57,9 @@ func (q Question) Detail() string {
 		}
 		// Indented, a value's further lines can't pass for another argument.
 		lines = append(lines, text.Line(name)+": "+strings.ReplaceAll(text.Printable(value), "\n", "\n    "))
+	}
+	if q.Effect != "" {
+		lines = append(lines, "", text.Printable(q.Effect))
 	}
 	return strings.Join(lines, "\n")
 }

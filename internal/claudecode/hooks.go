@@ -63,7 +63,10 @@ func (Agent) ParseEvent(data []byte, getenv func(string) string) (*agent.Event, 
 		Tool: agent.Tool{ID: in.ToolUseID},
 	}
 	if own, ours := strings.CutPrefix(in.ToolName, toolPrefix); ours {
-		event.Tool.Own = own
+		call := decodeLoosely[struct {
+			Input json.RawMessage `json:"tool_input"`
+		}](text.FromFile(data))
+		event.Tool.Own, event.Tool.Arguments = own, string(call.Input)
 	} else if writes, known := fileTools[in.ToolName]; known && in.Name != "PostToolUseFailure" {
 		event.Tool.File, event.Tool.Writes = cmp.Or(in.ToolInput.File, in.ToolInput.Notebook, in.File, in.Notebook), writes
 	}

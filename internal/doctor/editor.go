@@ -59,6 +59,9 @@ func windowCheck(ctx context.Context, a *app.App, v *editor.View) Check {
 	if v.Live() {
 		return check
 	}
+	if notes := v.Origin().Notes; len(notes) > 0 {
+		check.Status, check.Fix = Warning, notes[0]+" Reload it."
+	}
 	check.Detail = "none is open on " + v.Workspace.Root + ", so tools run headless"
 	for _, other := range a.Editors().Identities(ctx) {
 		check.Detail += fmt.Sprintf("; %s is open on [%s]", other.Name, strings.Join(other.Folders, ", "))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"session-bridge/internal/editor/backend"
+	"session-bridge/internal/fault"
 	"session-bridge/internal/gitdir"
 	"session-bridge/internal/workspace"
 )
@@ -14,19 +15,23 @@ import (
 type candidate struct {
 	window backend.Window
 	root   string
-	// holds says that root holds the session's folder. Otherwise it lies inside it.
+	// holds says that root holds the session's folder. Otherwise it lies elsewhere in the workspace.
 	holds bool
 }
 
 // candidates returns the windows for a session's folder, best first: within its
-// own git worktree, the nearest that holds the folder, else the nearest inside it.
+// own git worktree, the nearest that holds the folder, else the nearest other.
 func (f *Finder) candidates(windows []backend.Window, folder string) (found []candidate) {
+	if len(windows) == 0 {
+		return nil
+	}
+	space := workspace.Around(folder)
 	for _, w := range windows {
 		for _, root := range w.Identity().Folders {
 			holds := workspace.Within(root, folder)
 			// An editor that was started from a menu sits in one of these, and is about no project.
 			everything := root != folder && (root == "/" || root == workspace.Real(f.Getenv("HOME")))
-			if (holds || workspace.Within(folder, root)) && !everything && sameWorktree(folder, root) {
+			if (holds || space.Holds(root)) && !everything && sameWorktree(folder, root) {
 				found = append(found, candidate{window: w, root: root, holds: holds})
 			}
 		}
@@ -34,7 +39,7 @@ func (f *Finder) candidates(windows []backend.Window, folder string) (found []ca
 	rank := func(c candidate) []int64 {
 		id := c.window.Identity()
 		distance := max(len(c.root)-len(folder), len(folder)-len(c.root))
-		return []int64{first(c.holds), int64(distance), -int64(id.Priority), -id.Used}
+		return []int64{first(c.holds), first(workspace.Within(folder, c.root)), int64(distance), -int64(id.Priority), -id.Used}
 	}
 	slices.SortFunc(found, func(a, b candidate) int { return cmp.Or(slices.Compare(rank(a), rank(b)), cmp.Compare(a.root, b.root)) })
 	return found
@@ -54,25 +59,44 @@ func sameWorktree(session, editor string) bool {
 	return root == "" || root == gitdir.Root(editor)
 }
 
-// chooseWindow sets the View's window and workspace.
+// chooseWindow sets the View's window and workspace. The workspace is the session's,
+// wherever the window stands. One with several folders adds those that lie beside it.
 func chooseWindow(ctx context.Context, v *View) error {
+	v.Workspace = workspace.Around(v.folder)
 	for _, c := range v.finder.candidates(v.windows, v.folder) {
-		if pinger, ok := c.window.(backend.Pinger); ok {
-			if responds, err := pinger.Responds(ctx); err != nil {
-				return err
-			} else if !responds {
-				v.note("The window of %s on this folder has stopped answering.", c.window.Identity().Name)
-				continue
-			}
+		if responds, err := v.finder.responds(ctx, c.window); err != nil {
+			return err
+		} else if !responds {
+			v.note("The window of %s on this folder has stopped answering.", c.window.Identity().Name)
+			continue
 		}
-		v.window, v.Workspace = c.window, workspace.Workspace{Root: c.root}
+		v.window, v.WindowFolder = c.window, c.root
 		for _, other := range c.window.Identity().Folders {
-			if !workspace.Within(c.root, other) && sameWorktree(v.folder, other) {
+			if !v.Workspace.Holds(other) && !workspace.Within(other, v.folder) && sameWorktree(v.folder, other) {
 				v.Workspace.Others = append(v.Workspace.Others, other)
 			}
 		}
-		return nil
+		break
 	}
-	v.Workspace = workspace.Around(v.folder)
 	return nil
+}
+
+// responds reports whether a window is worth asking. One that hung the last time is given only a moment.
+func (f *Finder) responds(ctx context.Context, window backend.Window) (bool, error) {
+	pinger, ok := window.(backend.Pinger)
+	if !ok {
+		return true, nil
+	}
+	bounded, socket := ctx, window.Identity().Socket
+	if _, hung := f.hung.LoadAndDelete(socket); hung {
+		var cancel context.CancelFunc
+		bounded, cancel = context.WithTimeout(ctx, otherEditorTimeout)
+		defer cancel()
+	}
+	responds, err := pinger.Responds(bounded)
+	if err != nil && ctx.Err() == nil && (bounded.Err() != nil || fault.Is(err, fault.EditorBusy)) {
+		f.hung.Store(socket, true)
+		return false, nil
+	}
+	return responds, err
 }

@@ -28,7 +28,9 @@ func TestTheNearestWindowOfTheWorktreeIsChosen(t *testing.T) {
 	}{
 		{"repo/web/src", []string{"repo", "repo/web", "repo/web/src/deep"}, "repo/web"},
 		{"repo", []string{"repo/web/src", "repo/api"}, "repo/api"},
-		{"repo/web", []string{"repo/api", "repo/webapp", "."}, ""},
+		{"repo/web", []string{"repo/api", "repo/web/src/deep", "."}, "repo/web/src/deep"},
+		{"repo/web", []string{"repo/api", "."}, "repo/api"},
+		{"loose/notes", []string{"loose/other"}, ""},
 		{"repo/trees/fix", []string{"repo"}, ""},
 		{"repo", []string{"repo/trees/fix"}, ""},
 		{"loose/notes", []string{".", "loose"}, "loose"},

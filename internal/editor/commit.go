@@ -28,6 +28,11 @@ type EditOptions struct {
 	Preview Preview
 	// Save leaves out files that had unsaved changes.
 	Save bool
+	// Offset is where a preview's diff goes on.
+	Offset int
+
+	// renamed are the old and the new name, if the edit is a rename.
+	renamed [2]string
 }
 
 // draft is one file's part in an edit that has not been made.
@@ -48,14 +53,14 @@ func commit(ctx context.Context, v *View, label string, drafts []draft, options 
 	slices.SortFunc(drafts, func(a, b draft) int { return strings.Compare(a.before.Path, b.before.Path) })
 	switch {
 	case len(drafts) == 0 || options.Preview == PreviewDiff:
-		return describeEdit(v, drafts), nil
+		return describeEdit(v, drafts, options.Offset), nil
 	case options.Preview == PreviewInEditor:
-		return describeEdit(v, drafts), offerInEditor(ctx, v, label, drafts)
+		return describeEdit(v, drafts, 0), offerInEditor(ctx, v, label, drafts)
 	}
 	if err := mayChange(ctx, v, drafts); err != nil {
 		return Edited{}, err
 	}
-	return applyAndCheck(ctx, v, drafts, func() ([]backend.Buffer, error) { return applyAndRecord(ctx, v, label, drafts, options.Save) })
+	return applyAndCheck(ctx, v, drafts, options, func() ([]backend.Buffer, error) { return applyAndRecord(ctx, v, label, drafts, options) })
 }
 
 func offerInEditor(ctx context.Context, v *View, label string, drafts []draft) error {

@@ -20,6 +20,9 @@ const (
 	maxFileProblems = 20
 )
 
+// unnamed stands for the path of a buffer that has never been saved.
+const unnamed = "(unnamed buffer)"
+
 // Point is a place in a file. Both count from 1, the column in code points.
 type Point struct {
 	Line   int `json:"line"`
@@ -92,10 +95,12 @@ func (v *View) Context(ctx context.Context) (found Context, err error) {
 }
 
 func describeActive(ctx context.Context, v *View, view backend.Active, found *Context) error {
-	path := workspace.Real(view.Path)
-	if !v.Workspace.Holds(path) {
-		v.note("The active file lies outside the workspace.")
-		return nil
+	path := unnamed
+	if view.Path != "" {
+		if path = workspace.Real(view.Path); !v.Workspace.Holds(path) {
+			v.note("The active file lies outside the workspace.")
+			return nil
+		}
 	}
 	found.ActiveFile, found.Language, found.Cursor = &path, view.Language, new(pointOf(view.Cursor))
 	found.VisibleLines = &Lines{First: view.FirstVisible + 1, Last: view.LastVisible + 1}
@@ -105,7 +110,10 @@ func describeActive(ctx context.Context, v *View, view backend.Active, found *Co
 		return nil
 	}
 	if found.Selection.Text = text.Head(view.SelectedText, maxSelection); len(view.SelectedText) > maxSelection {
-		v.note("The selection is cut. editor_read gives all of its lines.")
+		v.note("The selection is cut. editor_read gives all the lines of a file.")
+	}
+	if path == unnamed {
+		return nil
 	}
 	problems, err := v.window.Problems(ctx, path)
 	if err != nil {

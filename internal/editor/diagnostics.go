@@ -108,7 +108,7 @@ func revealAndCheck(ctx context.Context, v *View, path string) ([]backend.Proble
 
 // checkFile returns the problems of a file's current text, unless it is offScreen.
 func checkFile(ctx context.Context, v *View, path string) ([]backend.Problem, error) {
-	servers, _, unanswered := v.servers(ctx, path)
+	servers, ours, unanswered := v.servers(ctx, path)
 	if unanswered != nil && (v.window == nil || !fault.Is(unanswered, fault.Unsupported)) {
 		return nil, unanswered
 	}
@@ -116,6 +116,9 @@ func checkFile(ctx context.Context, v *View, path string) ([]backend.Problem, er
 	problems, err := problemsFrom(ctx, v, servers, path)
 	if err == nil && len(problems) == 0 {
 		err = unanswered
+	}
+	if err == nil {
+		strategyFor(path).qualify(ctx, v, path, ours, problems)
 	}
 	return problems, err
 }
@@ -165,6 +168,8 @@ func shownProblems(ctx context.Context, v *View, path string, wanted func(backen
 		if problems, err = v.window.Problems(ctx, path); err != nil {
 			return nil, err
 		}
+		// These are about an older text.
+		problems = slices.DeleteFunc(problems, func(p backend.Problem) bool { return v.unseenByWindow(p.Path) != "" && v.installed(p.Path) })
 	}
 	if v.fallback != nil {
 		pushed, _ := v.fallback.Problems(ctx, path)

@@ -36,6 +36,8 @@ type Finder struct {
 	// Windows connects to every running editor. It runs in hooks, so it is quick and starts nothing.
 	Windows func(context.Context) []backend.Window
 
+	// hung has the sockets of the windows that did not answer when last asked.
+	hung     sync.Map
 	mu       sync.Mutex
 	projects map[string]*project
 }

@@ -3,8 +3,11 @@ package editor
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"session-bridge/internal/editor/backend"
@@ -16,12 +19,19 @@ import (
 	"session-bridge/internal/workspace"
 )
 
-const maxJournal = 1 << 30
+const (
+	maxJournal = 1 << 30
+	// maxSteps is how many edits can be reverted, one after the other.
+	maxSteps = 20
+)
 
-// journal is a worktree's last edit. It lies in the state folder, so that any process can revert it.
+// journal is one edit of a worktree. It lies in the state folder, so that any process can revert it.
+// The last edit's has the worktree's name, and an earlier one's adds the time at which it was followed.
 type journal struct {
 	Label string         `json:"label"`
 	Files []journalEntry `json:"files"`
+	// Renamed are the old and the new name of a rename.
+	Renamed [2]string `json:"renamed,omitzero"`
 }
 
 type journalEntry struct {
@@ -44,30 +54,49 @@ func lockJournal(ctx context.Context, v *View) (path string, err error) {
 	return path, dir.Explain(err)
 }
 
+// journals lists the journal at path and the earlier ones, newest first.
+func journals(path string) (found []string) {
+	for _, name := range statedir.Names(filepath.Dir(path)) {
+		if strings.HasPrefix(name, filepath.Base(path)+".0") {
+			found = append(found, filepath.Join(filepath.Dir(path), name))
+		}
+	}
+	if slices.Sort(found); statedir.Exists(path) {
+		found = append(found, path)
+	}
+	slices.Reverse(found)
+	return found
+}
+
 // applyAndRecord makes an edit, with its journal written first: after a crash midway, what was done can be reverted.
-func applyAndRecord(ctx context.Context, v *View, label string, drafts []draft, save bool) ([]backend.Buffer, error) {
+func applyAndRecord(ctx context.Context, v *View, label string, drafts []draft, options EditOptions) ([]backend.Buffer, error) {
 	path, err := lockJournal(ctx, v)
 	if err != nil {
 		return nil, err
 	}
 	dir := v.finder.Dir
 	statedir.RemoveOlder(filepath.Dir(path), time.Now().Add(-keepFor))
-	previous, _ := statedir.ReadFile(path, maxJournal)
-	entry := journal{Label: label}
+	entry := journal{Label: label, Renamed: options.renamed}
 	for i, d := range drafts {
 		drafts[i].newFolder = newFolder(d.before.Path)
 		entry.Files = append(entry.Files, journalEntry{Path: d.before.Path, Before: d.before.Text, After: document.Version(d.after), Created: d.create, NewFolder: drafts[i].newFolder})
 	}
+	if err := os.Rename(path, fmt.Sprintf("%s.%020d", path, time.Now().UnixNano())); err != nil && !statedir.Missing(err) {
+		return nil, dir.Explain(err)
+	}
 	if err := dir.WriteJSON(path, entry); err != nil {
 		return nil, err
 	}
-	buffers, err := writeDrafts(ctx, v, drafts, func(d draft) bool { return save && !d.before.Unsaved })
+	buffers, err := writeDrafts(ctx, v, drafts, func(d draft) bool { return options.Save && !d.before.Unsaved })
 	if err != nil {
 		// After these two the edit may have been made all the same.
 		if !fault.Is(err, fault.Timeout) && !fault.Is(err, fault.NoEditor) {
-			_ = dir.Write(path, previous)
+			_ = os.Remove(path)
 		}
 		return nil, refused(err, fault.Failed)
+	}
+	for _, old := range journals(path)[min(maxSteps, len(journals(path))):] {
+		_ = os.Remove(old)
 	}
 	// Saving may have formatted the text.
 	for i, buffer := range buffers {
@@ -80,24 +109,37 @@ func applyAndRecord(ctx context.Context, v *View, label string, drafts []draft, 
 }
 
 // Revert takes back the last edit in every file, or in none if one has changed since.
-func Revert(ctx context.Context, v *View) (Edited, error) {
+// The edit before it is then the last.
+func Revert(ctx context.Context, v *View, options EditOptions) (Edited, error) {
 	path, err := lockJournal(ctx, v)
 	if err != nil {
 		return Edited{}, err
 	}
 	var entry journal
+	steps := journals(path)
+	path = append(steps, path)[0]
 	if data, err := statedir.ReadFile(path, maxJournal); err != nil || json.Unmarshal(data, &entry) != nil {
-		return Edited{}, fault.New(fault.NotFound, "there is no edit to revert").WithHint("Only the last edit of the edit tools can be reverted, and only once.")
+		return Edited{}, fault.New(fault.NotFound, "there is no edit to revert").WithHint("Only the last %d edits of the edit tools can be reverted.", maxSteps)
 	}
 	drafts, err := draftUndo(ctx, v, entry)
-	if err == nil {
-		err = mayChange(ctx, v, drafts)
+	switch {
+	case err != nil:
+		return Edited{}, err
+	case options.Preview != NoPreview:
+		v.note("This would revert: %s.", entry.Label)
+		return describeEdit(v, drafts, options.Offset), nil
+	case len(drafts) == 0:
+		_ = os.Remove(path)
+		return Edited{}, fault.New(fault.Stale, "the last edit (%s) has been undone already", entry.Label).
+			WithHint("Nothing was changed. Another edit_revert would take back the edit before it.")
 	}
-	if err != nil {
+	if err := mayChange(ctx, v, drafts); err != nil {
 		return Edited{}, err
 	}
-	v.note("Reverted: %s.", entry.Label)
-	return applyAndCheck(ctx, v, drafts, func() ([]backend.Buffer, error) {
+	if v.note("Reverted: %s.", entry.Label); len(steps) > 1 {
+		v.note("%s can be reverted too.", text.Count(len(steps)-1, "earlier edit"))
+	}
+	return applyAndCheck(ctx, v, drafts, EditOptions{renamed: entry.Renamed}, func() ([]backend.Buffer, error) {
 		buffers, err := writeDrafts(ctx, v, drafts, func(d draft) bool {
 			// Saving what the disk has already only clears the editor's mark.
 			onDisk, _ := document.ReadFile(d.before.Path)
@@ -139,8 +181,5 @@ func draftUndo(ctx context.Context, v *View, entry journal) (drafts []draft, err
 			return nil, movedOn(path)
 		}
 	}
-	if len(drafts) == 0 {
-		err = fault.New(fault.Stale, "the last edit (%s) has been undone already", entry.Label).WithHint("Nothing was changed.")
-	}
-	return drafts, err
+	return drafts, nil
 }

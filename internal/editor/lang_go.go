@@ -2,16 +2,22 @@ package editor
 
 import (
 	"context"
+	"go/build"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/modfile"
+
+	"session-bridge/internal/editor/backend"
 	"session-bridge/internal/editor/document"
 	"session-bridge/internal/editor/headless"
 	"session-bridge/internal/editor/language"
 	"session-bridge/internal/editor/lsp"
 	"session-bridge/internal/editor/tree"
 	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
 )
 
 // golang is Go, with gopls.
@@ -21,8 +27,8 @@ func (golang) server() headless.Spec {
 	return headless.Spec{
 		Name: "gopls", Command: []string{"gopls"}, Extensions: []string{"go"}, Formats: true, Pulls: true,
 		Get: "go install golang.org/x/tools/gopls@latest",
-		Settings: func(string, string) (lsp.Object, error) {
-			return lsp.Object{"symbolScope": "workspace", "linksInHover": false}, nil
+		Setup: func(string, string, []string) (headless.Setup, error) {
+			return headless.Setup{Options: lsp.Object{"symbolScope": "workspace", "linksInHover": false}}, nil
 		},
 	}
 }
@@ -54,14 +60,61 @@ func (golang) modulePusher(info lsp.Info) func(context.Context, lsp.Server, stri
 	}
 }
 
-func (golang) editCommands() []string {
-	return []string{"gopls.apply_fix", "gopls.change_signature", "gopls.modify_tags", "gopls.add_test"}
+func (golang) traits() traits {
+	return traits{mostSymbols: 100, editCommands: []string{"gopls.apply_fix", "gopls.change_signature", "gopls.modify_tags", "gopls.add_test"}}
+}
+
+// inBuild holds a file's name and its constraints against this machine, as the go command does.
+func (golang) inBuild(v *View, path string) bool {
+	machine := build.Default
+	machine.OpenFile = func(path string) (io.ReadCloser, error) {
+		content, err := latest(v.all, path)
+		return io.NopCloser(strings.NewReader(content)), err
+	}
+	matches, _ := machine.MatchFile(filepath.Split(path))
+	return matches && !v.hidden(path) && !strings.Contains("/"+v.Workspace.Rel(path), "/_")
+}
+
+// gopls searches one build of the symbol's module.
+func (g golang) analysed(_ context.Context, v *View, symbol spot, files []string) []string {
+	if len(files) == 0 || v.troubled || !g.inBuild(v, symbol.path) || v.folderWith(filepath.Dir(symbol.path), "go.mod") == "" {
+		return nil
+	}
+	return slices.DeleteFunc(g.modules(v, append([]string{symbol.path}, files...))[0], func(path string) bool { return !g.inBuild(v, path) })
+}
+
+// A package may declare a name once for each system.
+func (golang) standsFor(_ context.Context, _ *View, other, definition Location) bool {
+	start := func(l Location) string { return text.Head(l.Text, l.Column) }
+	return other.File != definition.File && filepath.Dir(other.File) == filepath.Dir(definition.File) && start(other) == start(definition)
+}
+
+func (golang) importers(ctx context.Context, search *importSearch, path string) []string {
+	folder := filepath.Dir(path)
+	name := filepath.Base(folder)
+	if search.repeats(folder) {
+		return nil
+	} else if file, err := document.ReadFile(filepath.Join(folder, "go.mod")); err == nil {
+		name = modfile.ModulePath([]byte(file.Text))
+	}
+	return append(search.under(ctx, path, folder, false), search.importing(ctx, path, name)...)
+}
+
+// gopls finds a build for another system by itself, but none for other tags, and then reports no problem.
+func (g golang) qualify(ctx context.Context, v *View, path string, _ bool, _ []backend.Problem) {
+	if mapper, err := v.text(ctx, path); err == nil && !g.inBuild(v, path) {
+		if _, _, err := askRelation(ctx, v, Definition, spot{path: path, text: mapper}); err != nil && strings.Contains(err.Error(), "no package") {
+			v.noteUnbuilt(path)
+		}
+	}
 }
 
 func (golang) changesCode(kind string) bool {
 	pages := []string{"doc", "assembly", "freesymbols", "splitPackage", "test", "toggleCompilerOptDetails"}
 	return !slices.Contains(pages, strings.TrimPrefix(kind, "source.")) && !strings.HasPrefix(kind, "gopls.")
 }
+
+const maxNewPackages = 100
 
 // prepare has gopls load the packages that have appeared on disk
 // since it started. It overlooks one that nothing imports until a file of it is opened.
@@ -86,10 +139,10 @@ func (golang) prepare(ctx context.Context, v *View) error {
 		}
 		files = slices.DeleteFunc(files, func(path string) bool { return !slices.Contains(sources, path) })
 	}
-	if len(files) > maxMentions {
-		v.noteGap("More than %d Go packages are new, and gopls may know the rest only after a restart.", maxMentions)
+	if len(files) > maxNewPackages {
+		v.noteGap("More than %d Go packages are new, and gopls may know the rest only after a restart.", maxNewPackages)
 	}
-	for _, path := range files[:min(len(files), maxMentions)] {
+	for _, path := range files[:min(len(files), maxNewPackages)] {
 		servers, _, err := v.attach(ctx, path)
 		if err != nil {
 			return err

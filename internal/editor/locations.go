@@ -30,19 +30,25 @@ type Page struct {
 	Complete bool `json:"complete"`
 	// NextOffset is the offset that gives more of a list that was cut.
 	NextOffset int `json:"nextOffset,omitempty"`
+	// Total counts the whole list, and Offset the items before this page. A search that stopped early has no Total.
+	Total  int `json:"total,omitempty"`
+	Offset int `json:"-"`
 }
 
 // paginate returns the items from offset on, as many as fit in a result.
 func paginate[T any](items []T, offset int, complete bool, size func(T) int) ([]T, Page) {
 	const overhead = 20
+	page := Page{Total: len(items), Offset: offset}
 	items = append([]T{}, items[min(offset, len(items)):]...)
 	used := 0
 	for i, item := range items {
 		if used += size(item) + overhead; used > maxText && i > 0 {
-			return items[:i], Page{NextOffset: offset + i}
+			page.NextOffset = offset + i
+			return items[:i], page
 		}
 	}
-	return items, Page{Complete: complete}
+	page.Complete = complete
+	return items, page
 }
 
 // Locations is a list of places.

@@ -3,6 +3,7 @@ package editor
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"session-bridge/internal/editor/document"
 	"session-bridge/internal/editor/lsp"
@@ -33,7 +34,7 @@ func declarations(ctx context.Context, v *View, in spot, container, name string)
 	}
 	var top, inner []int
 	for _, symbol := range symbols {
-		if symbol.bareName == name && (container == "" || symbol.Container == container) {
+		if symbol.bareName == name && symbol.within(container) {
 			offset := in.text.Offset(symbol.position(), document.CodePoints)
 			if inner = append(inner, offset); symbol.Container == "" {
 				top = append(top, offset)
@@ -120,4 +121,23 @@ func mainWordOf(ctx context.Context, v *View, line spot) (spot, error) {
 		return spot{}, fault.New(fault.NotFound, "line %d has no symbol", line.line()).WithHint("code_symbols gives the file's outline.")
 	}
 	return line.at(named[0]), nil
+}
+
+// declarationOf moves from a use to the declaration of the same name in another file, if there is one.
+func declarationOf(ctx context.Context, v *View, use spot) (spot, error) {
+	// A shorthand property leads to the import, and only that to the other file.
+	const hops = 2
+	for at, hop := use, 0; hop < hops; hop++ {
+		definitions, err := related(ctx, v, Definition, at)
+		// A default export has the same name in its importer only by the importer's choice.
+		if err != nil || len(definitions) == 0 || definitions[0].External || strings.HasPrefix(definitions[0].Text, "export default") {
+			break
+		}
+		if at, err = openPlace(ctx, v, Place{File: definitions[0].File, Line: definitions[0].Line, Column: definitions[0].Column}); err != nil || at.name() != use.name() {
+			break
+		} else if at.path != use.path {
+			return at, nil
+		}
+	}
+	return use, ctx.Err()
 }

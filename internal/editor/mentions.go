@@ -2,18 +2,115 @@ package editor
 
 import (
 	"context"
+	"runtime"
 	"slices"
 
 	"session-bridge/internal/editor/document"
 	"session-bridge/internal/editor/language"
+	"session-bridge/internal/editor/parallel"
+	"session-bridge/internal/editor/tree"
 )
 
 const (
-	// maxMentions bounds the files that are opened because they mention a name.
-	maxMentions = 100
+	// maxOpened bounds the files that one question opens in a server.
+	maxOpened = 500
 	// maxAside bounds a list that only accompanies a result.
 	maxAside = 40
 )
+
+// wordIndex has the words of one family's files on disk, as of a mark.
+type wordIndex struct {
+	document.Index
+	mark tree.Mark
+	// unwatched are the files whose changes nothing reports, and which are therefore read each time.
+	unwatched []string
+}
+
+// kin reports whether a file can use the names of a family. Components can, though no server of the family reads them.
+func kin(family, path string) bool {
+	own := language.Family(path)
+	return own == family || (family == "script" && slices.Contains([]string{"vue", "svelte", "astro"}, own))
+}
+
+// mayHold lists, sorted, the files of a family whose newest text may hold a phrase as whole words.
+func mayHold(ctx context.Context, v *View, family, phrase string) ([]string, error) {
+	files, err := v.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p := v.project()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.words[family] == nil {
+		p.words[family] = &wordIndex{}
+	}
+	index := p.words[family]
+	if err := index.update(ctx, p.files, files, family); err != nil {
+		return nil, err
+	}
+	found := slices.DeleteFunc(append(index.Holding(phrase), index.unwatched...), func(path string) bool {
+		_, listed := slices.BinarySearch(files.all, path)
+		return !listed
+	})
+	for path := range v.all {
+		if kin(family, path) {
+			found = append(found, path)
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found), nil
+}
+
+// update reads the files that are new or have changed.
+func (x *wordIndex) update(ctx context.Context, tracker *tree.Tracker, files listing, family string) error {
+	if x.mark == files.mark {
+		return nil
+	}
+	changes, _ := tracker.Since(x.mark)
+	var stale []string
+	for _, change := range changes {
+		if x.Has(change.Path) {
+			stale = append(stale, change.Path)
+		}
+	}
+	x.unwatched = nil
+	for _, path := range files.all {
+		if x.Has(path) || !kin(family, path) {
+			continue
+		} else if tracker.Tracks(path) {
+			stale = append(stale, path)
+		} else {
+			x.unwatched = append(x.unwatched, path)
+		}
+	}
+	for batch := range slices.Chunk(stale, 8*runtime.GOMAXPROCS(0)) {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		for i, words := range parallel.Map(batch, func(path string) []document.Word {
+			file, _ := document.ReadFile(path)
+			return document.Words(file.Text)
+		}) {
+			x.Add(batch[i], words)
+		}
+	}
+	x.mark = files.mark
+	return nil
+}
+
+// mentionsIn returns the places in a file's code where a name stands, other than the known ones.
+func mentionsIn(ctx context.Context, v *View, path, name string, known map[position]bool) (found []spot) {
+	mapper, err := v.text(ctx, path)
+	if err != nil {
+		return nil
+	}
+	in := spot{path: path, text: mapper}
+	offsets := slices.DeleteFunc(document.Occurrences(mapper.Text, name), func(offset int) bool { return known[in.at(offset).position()] })
+	for _, offset := range language.InCode(path, mapper.Text, offsets) {
+		found = append(found, in.at(offset))
+	}
+	return found
+}
 
 // filesHolding returns up to most of the files whose text passes the test.
 func filesHolding(ctx context.Context, v *View, files []string, test func(content string) bool, most int) (found []string, err error) {
@@ -33,25 +130,12 @@ func filesHolding(ctx context.Context, v *View, files []string, test func(conten
 	return found, err
 }
 
-func mentions(name string) func(content string) bool {
-	return func(content string) bool { return len(document.Occurrences(content, name)) > 0 }
-}
-
-// openMentions opens the files of its language that mention the name at a spot.
-// If the server depends on that, having too many of them is a gap.
-func openMentions(ctx context.Context, v *View, at spot, needed bool) ([]string, error) {
-	sources, err := v.sources(ctx)
-	if err != nil {
-		return nil, err
+// openAll opens the files in their servers, which can then work on them side by side.
+func openAll(ctx context.Context, v *View, files []string) error {
+	for _, path := range files {
+		if _, _, err := v.attach(ctx, path); err != nil {
+			return err
+		}
 	}
-	family := language.Family(at.path)
-	kin := slices.DeleteFunc(slices.Clone(sources), func(path string) bool { return language.Family(path) != family })
-	files, err := filesHolding(ctx, v, kin, mentions(at.name()), maxMentions+1)
-	if len(files) > maxMentions && needed {
-		v.noteGap("More than %d files mention %s, and the language server may not have seen the rest.", maxMentions, at.name())
-	}
-	for i := 0; err == nil && i < len(files); i++ {
-		_, _, err = v.attach(ctx, files[i])
-	}
-	return files, err
+	return nil
 }

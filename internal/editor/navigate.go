@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -27,6 +28,8 @@ type Related struct {
 	// DynamicImports are further matches of the name, in files that load its
 	// module at run time. No language server can tell whether they are uses.
 	DynamicImports []Location `json:"dynamicImports,omitempty"`
+	// Unchecked are places in code where the name stands, and which the server did not analyse or could not resolve.
+	Unchecked []Location `json:"unchecked,omitempty"`
 }
 
 // FindRelated fails with fault.NotFound rather than give an empty list.
@@ -34,27 +37,36 @@ func FindRelated(ctx context.Context, v *View, relation Relation, place Place, o
 	var all []Location
 	complete, err := withTimeout(ctx, v, func(ctx context.Context) error {
 		at, err := findPlace(ctx, v, place)
-		if err == nil && relation != Definition {
-			err = strategyFor(at.path).openUsers(ctx, v, at, false)
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			all, err = related(ctx, v, relation, at)
-		}
-		if err == nil && (relation == Implementations || (relation == References && !staysInItsFile(ctx, v, at, all))) {
-			all, err = withOutsiders(ctx, v, relation, at, all)
+		if relation == Definition {
+			all, err = findDefinitions(ctx, v, at)
+		} else {
+			var uses *usage
+			uses, err = findUsage(ctx, v, at)
+			if found.Unchecked = uses.unchecked; relation == References {
+				all, found.DynamicImports = uses.references, uses.dynamic
+			} else if lsp.UnlessRefused(err) == nil {
+				all, err = uses.implementations(ctx)
+			}
 		}
 		if err == nil && len(all) == 0 && v.withheld {
 			err = outOfReach(at, string(relation))
-		} else if err == nil && len(all) == 0 {
+		} else if err == nil && len(all)+len(found.Unchecked) == 0 {
 			err = nothingAt(at, string(relation))
-		}
-		if err == nil && relation == References {
-			found.DynamicImports, err = dynamicUses(ctx, v, at, all)
 		}
 		return err
 	})
 	found.Locations = pageOf(v, all, offset, complete)
 	return found, err
+}
+
+func findDefinitions(ctx context.Context, v *View, at spot) ([]Location, error) {
+	if err := openForIndex(ctx, v, at); err != nil {
+		return nil, err
+	}
+	return related(ctx, v, Definition, at)
 }
 
 func askRelation(ctx context.Context, v *View, relation Relation, at spot) (lsp.Server, []lsp.Location, error) {
@@ -89,6 +101,16 @@ func nothingAt(at spot, what string) error {
 
 func outOfReach(at spot, what string) error {
 	return fault.New(fault.Denied, "the %s of %s lies in a secret file, or behind a link out of the workspace", what, at.name()).WithHint("Ask the user for what you need.")
+}
+
+// implementations asks from every project that uses the symbol.
+func (u *usage) implementations(ctx context.Context) (found []Location, err error) {
+	for _, from := range append([]spot{u.symbol}, u.origins...) {
+		more, failure := related(ctx, u.View, Implementations, from)
+		found, err = append(found, more...), cmp.Or(err, failure)
+	}
+	slices.SortFunc(found, compareLocations)
+	return slices.Compact(found), err
 }
 
 // Hover is a symbol's signature and documentation, as Markdown.
@@ -141,82 +163,4 @@ func mayDescribe(v *View, at spot, definition lsp.Location) error {
 		return fault.New(fault.Denied, "%s is defined in a dependency, whose text peers don't get", at.name()).WithHint("code_definition names its file.")
 	}
 	return nil
-}
-
-// Call is a function that calls, or is called by, the one asked about.
-type Call struct {
-	Symbol
-	// Sites are where the calls are written.
-	Sites []Location `json:"sites"`
-}
-
-// Calls is one level of a call hierarchy.
-type Calls struct {
-	Calls []Call `json:"calls"`
-	Page
-}
-
-// FindCalls returns a function's callers, or with outgoing what it calls.
-func FindCalls(ctx context.Context, v *View, place Place, outgoing bool, offset int) (found Calls, err error) {
-	var all []Call
-	complete, err := withTimeout(ctx, v, func(ctx context.Context) error {
-		at, err := findPlace(ctx, v, place)
-		if err == nil {
-			err = strategyFor(at.path).openUsers(ctx, v, at, false)
-		}
-		if err == nil {
-			all, err = calls(ctx, v, at, outgoing)
-		}
-		if err == nil && !outgoing {
-			all, err = withOutsideCallers(ctx, v, at, all)
-		}
-		return err
-	})
-	slices.SortFunc(all, func(a, b Call) int { return compareLocations(a.Location, b.Location) })
-	found.Calls, found.Page = paginate(all, offset, complete, func(call Call) int {
-		size := len(call.Name) + v.sizeOf(call.Location)
-		for _, site := range call.Sites {
-			size += v.sizeOf(site)
-		}
-		return size
-	})
-	return found, err
-}
-
-func calls(ctx context.Context, v *View, at spot, outgoing bool) (found []Call, err error) {
-	server, err := v.server(ctx, at.path, "callHierarchyProvider")
-	if err != nil {
-		return nil, err
-	}
-	var items lsp.List[lsp.Kept[lsp.Symbol]]
-	if err := lsp.Ask(ctx, server, "textDocument/prepareCallHierarchy", at.params(server), &items); err != nil {
-		return nil, err
-	} else if len(items) == 0 {
-		return nil, nothingAt(at, "function")
-	}
-	method := "callHierarchy/incomingCalls"
-	if outgoing {
-		method = "callHierarchy/outgoingCalls"
-	}
-	var calls []lsp.Call
-	if err := lsp.Ask(ctx, server, method, lsp.Object{"item": items[0]}, &calls); err != nil {
-		return nil, err
-	}
-	places := newLocator(v, server)
-	for _, call := range calls {
-		other, caller := call.From, call.From
-		if outgoing {
-			other, caller = call.To, &items[0].Value
-		}
-		symbol, ok := places.symbol(ctx, other, "")
-		if !ok {
-			continue
-		}
-		var sites []lsp.Location
-		for _, site := range call.Sites {
-			sites = append(sites, lsp.Location{URI: caller.URI, Range: site})
-		}
-		found = append(found, Call{Symbol: symbol, Sites: append([]Location{}, places.locateAll(ctx, sites)...)})
-	}
-	return found, nil
 }

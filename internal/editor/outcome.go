@@ -2,35 +2,45 @@ package editor
 
 import (
 	"context"
-	"slices"
+	"fmt"
 	"strings"
 
 	"session-bridge/internal/editor/backend"
 	"session-bridge/internal/editor/document"
-	"session-bridge/internal/editor/lsp"
-	"session-bridge/internal/fault"
 	"session-bridge/internal/text"
 )
 
-const (
-	maxDiff = 20_000
-	// maxChecked bounds the files of one edit that are checked for new errors.
-	maxChecked = 30
-)
+const maxDiff = 20_000
 
 // Edited is the outcome of an edit.
 type Edited struct {
 	Files []string `json:"files"`
 	Diff  string   `json:"diff"`
+	// Offset is where in the whole diff this part starts, and NextOffset where it goes on if it was cut.
+	Offset     int          `json:"-"`
+	NextOffset int          `json:"nextOffset,omitempty"`
+	Changes    []LineCounts `json:"changes"`
 	// Applied is false for a preview, and if there was nothing to change.
 	Applied bool `json:"applied"`
 	// Unsaved are the files that the edit left unsaved.
 	Unsaved []string `json:"unsaved"`
 	// Versions has each file's version, for a further edit.
 	Versions map[string]int `json:"versions,omitempty"`
-	// ErrorsAfterEdit are those that the files did not have before. There may be more unless Checked.
+	// ErrorsAfterEdit are the first of the NewErrors that the files, and the Dependents
+	// that were checked with them, did not have before. There may be more unless Checked.
 	ErrorsAfterEdit []Diagnostic `json:"errorsAfterEdit"`
+	NewErrors       int          `json:"newErrors"`
+	Dependents      int          `json:"dependents"`
 	Checked         bool         `json:"checked"`
+	// Compared says that at least the changed files were checked.
+	Compared bool `json:"-"`
+}
+
+// LineCounts is the size of one file's diff.
+type LineCounts struct {
+	File    string `json:"file"`
+	Added   int    `json:"added"`
+	Removed int    `json:"removed"`
 }
 
 // ChangedFiles are the files whose text has changed, which for a preview is none.
@@ -41,10 +51,25 @@ func (e Edited) ChangedFiles() []string {
 	return nil
 }
 
+// ForApproval is a preview as a person is shown it: the files, and the start of the diff.
+func (e Edited) ForApproval() string {
+	const fewFiles, diffRoom = 20, 3000
+	lines := []string{"It would change " + text.Count(len(e.Changes), "file") + ":"}
+	for _, c := range e.Changes[:min(len(e.Changes), fewFiles)] {
+		lines = append(lines, fmt.Sprintf("  %s +%d -%d", text.Line(c.File), c.Added, c.Removed))
+	}
+	if len(e.Changes) > fewFiles {
+		lines = append(lines, fmt.Sprintf("  and %d more", len(e.Changes)-fewFiles))
+	}
+	if lines = append(lines, "", text.Head(document.WithLF(e.Diff), diffRoom)); len(e.Diff) > diffRoom {
+		lines = append(lines, "The rest of the diff is not shown.")
+	}
+	return strings.Join(lines, "\n")
+}
+
 // applyAndCheck runs change, which makes the drafts, and describes what came of it.
-func applyAndCheck(ctx context.Context, v *View, drafts []draft, change func() ([]backend.Buffer, error)) (Edited, error) {
-	// What the editor has changed already has no errors from before to compare with.
-	known, answered := errorsIn(ctx, v, slices.DeleteFunc(slices.Clone(drafts), func(d draft) bool { return d.create || d.made != nil }))
+func applyAndCheck(ctx context.Context, v *View, drafts []draft, options EditOptions, change func() ([]backend.Buffer, error)) (Edited, error) {
+	watch := watchErrors(ctx, v, drafts)
 	buffers, err := change()
 	if v.invalidate(); err != nil {
 		return Edited{}, err
@@ -66,70 +91,27 @@ func applyAndCheck(ctx context.Context, v *View, drafts []draft, change func() (
 	if len(users) > 0 {
 		v.note("The disk does not have this edit in files that had unsaved changes already: %s.", strings.Join(users, ", "))
 	}
-	edited := describeEdit(v, drafts)
+	edited := describeEdit(v, drafts, 0)
 	edited.Applied, edited.Unsaved, edited.Versions = true, unsaved, versions
-	if answered {
-		var now []Diagnostic
-		now, edited.Checked = errorsIn(ctx, v, slices.DeleteFunc(slices.Clone(drafts), func(d draft) bool { return d.remove }))
-		edited.ErrorsAfterEdit = newErrors(known, now)
-		if len(drafts) > maxChecked {
-			edited.Checked = false
-			v.note("Only the first %d files were checked for errors. diagnostics_get checks the workspace.", maxChecked)
-		}
-		if edited.Checked && slices.ContainsFunc(drafts, func(d draft) bool { return !d.remove && offScreen(ctx, v, d.before.Path) }) {
-			edited.Checked = false
-			v.note("VS Code may not check a file that is off screen. diagnostics_get with file makes sure.")
-		}
-	}
+	watch.finish(ctx, options.renamed, &edited)
 	return edited, nil
 }
 
-func describeEdit(v *View, drafts []draft) Edited {
-	edited := Edited{Files: []string{}, Unsaved: []string{}, ErrorsAfterEdit: []Diagnostic{}}
-	var diff strings.Builder
+// describeEdit gives the diff from the offset on, as much of it as fits.
+func describeEdit(v *View, drafts []draft, offset int) Edited {
+	edited := Edited{Files: []string{}, Unsaved: []string{}, ErrorsAfterEdit: []Diagnostic{}, Changes: []LineCounts{}, Offset: offset}
+	var all strings.Builder
 	for _, d := range drafts {
+		diff := document.Diff(v.Workspace.Rel(d.before.Path), d.before.Text, d.after)
+		_, hunks, _ := strings.Cut(diff, "\n@@")
 		edited.Files = append(edited.Files, d.before.Path)
-		diff.WriteString(document.Diff(v.Workspace.Rel(d.before.Path), d.before.Text, d.after))
+		counts := LineCounts{File: d.before.Path, Added: strings.Count(hunks, "\n+"), Removed: strings.Count(hunks, "\n-")}
+		edited.Changes = append(edited.Changes, counts)
+		all.WriteString(diff)
 	}
-	if edited.Diff = text.Head(diff.String(), maxDiff); diff.Len() > maxDiff {
-		v.note("The diff is cut by %d bytes. git_diff shows saved changes, file by file.", diff.Len()-len(edited.Diff))
+	rest := all.String()[min(offset, all.Len()):]
+	if edited.Diff = text.Head(rest, maxDiff); len(rest) > maxDiff {
+		edited.NextOffset = offset + len(edited.Diff)
 	}
 	return edited
-}
-
-// errorsIn returns the errors of the first drafts' files, and whether every server for them answered. It never fails an edit.
-func errorsIn(ctx context.Context, v *View, drafts []draft) (found []Diagnostic, answered bool) {
-	bounded, cancel := context.WithTimeout(ctx, v.settings.Wait)
-	defer cancel()
-	var problems []backend.Problem
-	for _, d := range drafts[:min(len(drafts), maxChecked)] {
-		next, err := checkFile(bounded, v, d.before.Path)
-		if err != nil && v.languageOf(d.before.Path) != "" {
-			failure := fault.From(err)
-			if bounded.Err() != nil {
-				failure = fault.New(fault.Timeout, "the language server did not answer in time").WithHint("diagnostics_get tries again.")
-			}
-			v.note("Not checked for errors: %s. %s", failure.Message, failure.Hint)
-		}
-		if err != nil && (len(drafts) == 1 || v.languageOf(d.before.Path) != "") {
-			return nil, false
-		}
-		problems = append(problems, next...)
-	}
-	return toDiagnostics(ctx, v, problems, lsp.SeverityError), true
-}
-
-// newErrors compares by file and message, since an edit moves the lines.
-func newErrors(before, after []Diagnostic) []Diagnostic {
-	known := map[[2]string]int{}
-	for _, d := range before {
-		known[[2]string{d.File, d.Message}]++
-	}
-	added := []Diagnostic{}
-	for _, d := range after {
-		if known[[2]string{d.File, d.Message}]--; known[[2]string{d.File, d.Message}] < 0 && len(added) < maxAside {
-			added = append(added, d)
-		}
-	}
-	return added
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"session-bridge/internal/editor/document"
+	"session-bridge/internal/editor/language"
 	"session-bridge/internal/editor/lsp"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/text"
@@ -101,6 +102,9 @@ func findPlace(ctx context.Context, v *View, place Place) (spot, error) {
 		if container != "" && endsWithWord(start.text.Text[:offset+len(name)], place.Symbol) && (place.Line == 0 || start.at(offset).line() == place.Line) {
 			written = append(written, offset)
 		}
+	}
+	if place.Line == 0 {
+		written = language.InCode(start.path, start.text.Text, written)
 	}
 	if len(written) > 0 {
 		offsets = written

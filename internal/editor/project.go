@@ -26,15 +26,15 @@ type project struct {
 	mu sync.Mutex
 	// told is how far each window, by its socket, knows the changes to files.
 	told map[string]tree.Mark
+	// opened has, for each window, a file of a server that must see new files appear.
+	opened map[string]string
 	// introduced is how far the gopls of each window, or with "" our own, has been shown new packages.
 	introduced map[string]tree.Mark
 	// declared is the last name that was looked up in an outline, since several questions about one tend to follow.
 	declared declaration
-	// listing is the files that are not ignored, as of the mark listed.
-	listing []string
-	listed  tree.Mark
-	// outsiders are those of the last script that was asked about.
-	outsiders outsiders
+	listing  listing
+	// words has an index for each family of languages that has been asked about.
+	words map[string]*wordIndex
 	// imports has, for each file that loads modules at run time, what it loads, as of the mark indexed.
 	imports map[string][]string
 	indexed tree.Mark
@@ -55,6 +55,7 @@ func (v *View) project() *project {
 		f.projects[key] = &project{
 			files: tree.NewTracker(v.Workspace.Folders(), v.settings.Poll), started: time.Now(),
 			told: map[string]tree.Mark{}, introduced: map[string]tree.Mark{}, imports: map[string][]string{},
+			words: map[string]*wordIndex{}, opened: map[string]string{},
 		}
 		root := v.Workspace.Root
 		time.AfterFunc(reapEvery, func() { f.reap(key, root) })

@@ -37,7 +37,7 @@ func Read(ctx context.Context, v *View, file string, span Span) (Excerpt, error)
 	if err != nil {
 		return Excerpt{}, err
 	}
-	unsaved, err := v.unsavedAnywhere(ctx)
+	unsaved, err := v.unsaved(ctx)
 	if err != nil {
 		return Excerpt{}, err
 	}

@@ -39,7 +39,7 @@ func Search(ctx context.Context, v *View, query Query) (Locations, error) {
 	if err != nil {
 		return Locations{}, err
 	}
-	unsaved, err := v.unsavedAnywhere(ctx)
+	unsaved, err := v.unsaved(ctx)
 	if err != nil {
 		return Locations{}, err
 	}
@@ -47,13 +47,19 @@ func Search(ctx context.Context, v *View, query Query) (Locations, error) {
 	if err != nil {
 		return Locations{}, err
 	}
-	if files = slices.DeleteFunc(files, func(path string) bool { return !included(path) }); len(files) == 0 && query.Include != "" {
+	if files = slices.DeleteFunc(files, func(path string) bool { return ctx.Err() != nil || !included(path) }); ctx.Err() != nil {
+		return Locations{}, ctx.Err()
+	} else if len(files) == 0 && query.Include != "" {
 		v.note("include matches no file. Ignored, excluded and secret files don't count.")
 	} else if len(files) == 0 {
 		v.note("The workspace has no file to search. Ignored, excluded and secret files don't count.")
 	}
 	hits, err := scan(ctx, files, unsaved, match, query.enough())
-	return pageOf(v, hits, query.Offset, true), err
+	found := pageOf(v, hits, query.Offset, true)
+	if len(hits) == query.enough() {
+		found.Total = 0
+	}
+	return found, err
 }
 
 // enough is a number of hits that reaches beyond the page that is asked for.
@@ -100,6 +106,8 @@ func includer(v *View, include string) (func(path string) bool, error) {
 		return func(string) bool { return true }, nil
 	} else if !doublestar.ValidatePattern(glob) {
 		return nil, fault.New(fault.InvalidArgument, "include is no glob: %s", text.Excerpt(include, 100)).WithHint("Write it as src/**/*.ts or *.{go,mod}.")
+	} else if tree.TooComplex(glob) {
+		return nil, fault.New(fault.InvalidArgument, "include has too many alternatives or wildcards").WithHint("Write it as src/**/*.{ts,tsx}, or search more than once.")
 	} else if !v.Workspace.Holds(v.Workspace.Abs(glob)) {
 		_, err := v.Workspace.Resolve(include)
 		return nil, cmp.Or(err, error(fault.New(fault.InvalidArgument, "include is relative to the workspace").WithHint("Write it as src/**/*.ts.")))
@@ -121,6 +129,10 @@ func searchable(ctx context.Context, v *View, unsaved map[string]string) ([]stri
 		if excludes, err = v.window.Excludes(ctx); err != nil {
 			return nil, err
 		}
+		// The others start at the window's folder, and would name different files from another.
+		excludes = slices.DeleteFunc(excludes, func(glob string) bool {
+			return tree.TooComplex(glob) || (v.WindowFolder != v.Workspace.Root && !strings.HasPrefix(glob, "**/"))
+		})
 	}
 	files, err := v.walk(ctx, excludes)
 	for path := range unsaved {

@@ -82,7 +82,7 @@ func (d *drafter) edit(target *draft, edits []lsp.TextEdit) (err error) {
 
 // run has a server run a command about a file, and drafts what comes of it.
 func (d *drafter) run(ctx context.Context, server lsp.Server, command lsp.Command, path string, options EditOptions) error {
-	if options.Preview != NoPreview && !slices.Contains(strategyFor(path).editCommands(), command.Command) {
+	if options.Preview != NoPreview && !slices.Contains(strategyFor(path).traits().editCommands, command.Command) {
 		return fault.New(fault.Unsupported, "this change is made by a command, so it can't be previewed").WithHint("Apply it, and use edit_revert if the diff is wrong.")
 	}
 	before, err := d.buffer(ctx, path)
@@ -108,11 +108,10 @@ func (d *drafter) run(ctx context.Context, server lsp.Server, command lsp.Comman
 // observe drafts the changes that an editor's command has made by itself, so that they are saved, reported and can be reverted.
 func (d *drafter) observe(ctx context.Context, target backend.Buffer, unsavedBefore map[string]string) error {
 	d.invalidate()
-	unsaved, err := d.unsaved(ctx)
-	if err != nil {
+	if _, err := d.unsaved(ctx); err != nil {
 		return err
 	}
-	for _, path := range append(slices.Collect(maps.Keys(unsaved)), target.Path) {
+	for _, path := range append(slices.Collect(maps.Keys(d.own)), target.Path) {
 		before := target
 		if path != target.Path {
 			content, _ := latest(unsavedBefore, path)

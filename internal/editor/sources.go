@@ -8,28 +8,68 @@ import (
 
 	"session-bridge/internal/editor/headless"
 	"session-bridge/internal/editor/language"
+	"session-bridge/internal/editor/tree"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/statedir"
+	"session-bridge/internal/workspace"
 )
 
-// sources lists, sorted, the files that are not ignored and that a server might
-// answer for. The caller must not change the list.
-func (v *View) sources(ctx context.Context) ([]string, error) {
+// listing is the workspace's files as of a mark, sorted. Nobody changes its lists.
+type listing struct {
+	mark tree.Mark
+	// all are the files that are not ignored, vendored or test data.
+	all []string
+	// sources are those that a server might answer for, outside hidden folders.
+	sources []string
+}
+
+// list walks the workspace again only once a file has come or gone.
+func (v *View) list(ctx context.Context) (listing, error) {
 	if err := v.sync(ctx); err != nil {
-		return nil, err
+		return listing{}, err
 	}
 	p := v.project()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if changes, mark := p.files.Since(p.listed); len(changes) > 0 {
-		files, err := v.walk(ctx, []string{"**/.*", "**/vendor", "**/testdata"})
+	changes, mark := p.files.Since(p.listing.mark)
+	if slices.ContainsFunc(changes, func(c tree.Change) bool { return c.New || c.Gone || filepath.Base(c.Path) == ".gitignore" }) {
+		all, err := v.walk(ctx, []string{"**/vendor", "**/testdata"})
 		if err != nil {
-			return nil, err
+			return listing{}, err
 		}
-		slices.Sort(files)
-		p.listing, p.listed = slices.DeleteFunc(files, func(path string) bool { return v.languageOf(path) == "" }), mark
+		slices.Sort(all)
+		sources := slices.DeleteFunc(slices.Clone(all), func(path string) bool { return v.languageOf(path) == "" || v.hidden(path) })
+		p.listing = listing{all: all, sources: sources}
 	}
+	p.listing.mark = mark
 	return p.listing, nil
+}
+
+func (v *View) sources(ctx context.Context) ([]string, error) {
+	files, err := v.list(ctx)
+	return files.sources, err
+}
+
+func (v *View) allFiles(ctx context.Context) ([]string, error) {
+	files, err := v.list(ctx)
+	return files.all, err
+}
+
+// hidden reports whether a file's name, or that of a folder of the workspace above it, starts with a dot.
+func (v *View) hidden(path string) bool {
+	return slices.ContainsFunc(v.Workspace.Folders(), func(folder string) bool {
+		return workspace.Within(folder, path) && strings.Contains(path[len(folder):], "/.")
+	})
+}
+
+// named picks the files that have one of the names.
+func named(files []string, names ...string) (found []string) {
+	for _, path := range files {
+		if slices.Contains(names, path[strings.LastIndexByte(path, '/')+1:]) {
+			found = append(found, path)
+		}
+	}
+	return found
 }
 
 // languageOf also knows the extensions of the user's own servers.

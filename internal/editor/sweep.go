@@ -3,20 +3,26 @@ package editor
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"session-bridge/internal/editor/backend"
 	"session-bridge/internal/editor/lsp"
 	"session-bridge/internal/fault"
 )
 
-// sweep is one check of the whole workspace.
+// sweep is one check of many files.
 type sweep struct {
 	*View
 	problems []backend.Problem
-	// checked has, for each file that was checked, the one server that was asked, or "" if all were.
-	checked map[string]string
-	// pushed counts the files whose problems are now on show.
-	pushed, skipped int
+	// asked has, for each file whose problems were fetched, the one server that was asked, or "" if all were.
+	asked map[string]string
+	// checked also has the files whose problems are now on show.
+	checked map[string]bool
+	skipped int
+}
+
+func newSweep(v *View) *sweep {
+	return &sweep{View: v, asked: map[string]string{}, checked: map[string]bool{}}
 }
 
 // checkAll checks every source file, opened or not, and adds what else is on show.
@@ -29,7 +35,7 @@ func checkAll(ctx context.Context, v *View) (problems []backend.Problem, everyth
 	if len(sources) == 0 {
 		v.note("The workspace has no source files of a known language.")
 	}
-	s := sweep{View: v, checked: map[string]string{}}
+	s := newSweep(v)
 	var unanswered error
 	for _, files := range v.byLanguage(sources) {
 		failure := refused(s.language(ctx, files), fault.Failed)
@@ -38,76 +44,111 @@ func checkAll(ctx context.Context, v *View) (problems []backend.Problem, everyth
 		}
 	}
 	if err != nil || s.skipped > 0 {
-		v.note("%d of %d source files were checked. Give file to check any other.", len(s.checked)+s.pushed, len(sources))
+		v.note("%d of %d source files were checked. Give file to check any other.", len(s.checked), len(sources))
 	}
 	if err != nil {
 		return s.problems, false, err
 	}
-	shown, err := shownProblems(ctx, v, "", func(problem backend.Problem) bool {
-		asked, checked := s.checked[problem.Path]
-		return !checked || (asked != "" && asked != problem.Owner)
-	})
-	if len(s.checked)+s.pushed+s.skipped+len(shown) == 0 {
+	problems, err = s.withShown(ctx)
+	if len(s.checked)+s.skipped+len(problems) == 0 {
 		err = cmp.Or(err, unanswered)
 	}
-	return append(s.problems, shown...), s.skipped == 0, err
+	return problems, s.skipped == 0, err
 }
 
-// modules has the server push the problems of each of the files' modules.
-func (s *sweep) modules(ctx context.Context, files []string, push func(context.Context, lsp.Server, string) error) error {
-	for _, module := range strategyFor(files[0]).modules(s.View, files) {
-		servers, _, err := s.servers(ctx, typical(module))
+// withShown returns the problems that were fetched, and those on show that they don't replace.
+func (s *sweep) withShown(ctx context.Context) ([]backend.Problem, error) {
+	shown, err := shownProblems(ctx, s.View, "", func(problem backend.Problem) bool {
+		server, asked := s.asked[problem.Path]
+		return !asked || (server != "" && server != problem.Owner)
+	})
+	return slices.Concat(s.problems, shown), err
+}
+
+// modules has the server push the problems of each of the files' modules. It returns the files that this leaves out.
+func (s *sweep) modules(ctx context.Context, files []string, push func(context.Context, lsp.Server, string) error) (rest []string, err error) {
+	strategy := strategyFor(files[0])
+	for _, module := range strategy.modules(s.View, files) {
+		var built []string
+		for _, path := range module {
+			if strategy.inBuild(s.View, path) {
+				built = append(built, path)
+			} else {
+				rest = append(rest, path)
+			}
+		}
+		if len(built) == 0 {
+			continue
+		}
+		servers, _, err := s.servers(ctx, typical(built))
 		if err == nil {
-			err = push(ctx, servers[0], typical(module))
+			err = push(ctx, servers[0], typical(built))
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
-		s.pushed += len(module)
+		for _, path := range built {
+			s.checked[path] = true
+		}
 	}
-	return nil
+	return rest, nil
 }
 
-// language checks the files of one language. It opens only those that the server won't check unopened.
+// unopened asks about each file without opening it. It returns the files that the server won't check that way.
+func (s *sweep) unopened(ctx context.Context, server lsp.Server, ours bool, files []string) (rest []string, err error) {
+	for _, path := range files {
+		switch found, ok, err := pull(ctx, server, path); {
+		case err != nil:
+			return nil, err
+		case ok:
+			strategyFor(path).qualify(ctx, s.View, path, ours, found)
+			s.problems, s.asked[path], s.checked[path] = append(s.problems, found...), server.Info().Name, true
+		default:
+			rest = append(rest, path)
+		}
+	}
+	return rest, nil
+}
+
+// language checks files of one language. It opens only those that the server won't check unopened.
 func (s *sweep) language(ctx context.Context, files []string) error {
-	servers, _, err := s.servers(ctx, typical(files))
+	strategy := strategyFor(files[0])
+	servers, ours, err := s.servers(ctx, typical(files))
 	if err != nil {
 		return err
 	}
-	if push := strategyFor(files[0]).modulePusher(servers[0].Info()); push != nil {
-		return s.modules(ctx, files, push)
-	}
-	if servers[0].Info().Undeclared {
+	switch push := strategy.modulePusher(servers[0].Info()); {
+	case push != nil:
+		files, err = s.modules(ctx, files, push)
+	case servers[0].Info().Undeclared:
 		// Making sure would flash every file on the user's screen.
 		s.note("For %s, these are the problems that VS Code shows, which may be those of open files only.", s.languageOf(files[0]))
-		s.skipped += len(files)
-		return nil
+		s.skipped, files = s.skipped+len(files), nil
+	case !strategy.traits().checksOnlyOpenFiles:
+		files, err = s.unopened(ctx, servers[0], ours, files)
 	}
-	var rest []string
-	for _, path := range files {
-		switch found, ok, err := pull(ctx, servers[0], path); {
-		case err != nil:
-			return err
-		case ok:
-			s.problems, s.checked[path] = append(s.problems, found...), servers[0].Info().Name
-		case len(rest) < maxMentions:
-			rest = append(rest, path)
-		default:
-			s.skipped++
-		}
+	if err != nil {
+		return err
 	}
-	// Opened all at once, they are also waited for all at once.
-	for _, path := range rest {
-		if _, _, err := s.attach(ctx, path); err != nil {
+	few := strategy.fewOf(s.View, files)
+	s.skipped += len(files) - len(few)
+	return s.opened(ctx, few)
+}
+
+// opened opens the files some at a time, so that they are also waited for together.
+func (s *sweep) opened(ctx context.Context, files []string) error {
+	const together = 32
+	for batch := range slices.Chunk(files, together) {
+		if err := openAll(ctx, s.View, batch); err != nil {
 			return err
 		}
-	}
-	for _, path := range rest {
-		found, err := checkFile(ctx, s.View, path)
-		if err != nil {
-			return err
+		for _, path := range batch {
+			found, err := checkFile(ctx, s.View, path)
+			if err != nil {
+				return err
+			}
+			s.problems, s.asked[path], s.checked[path] = append(s.problems, found...), "", true
 		}
-		s.problems, s.checked[path] = append(s.problems, found...), ""
 	}
 	return nil
 }

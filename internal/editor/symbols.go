@@ -3,6 +3,7 @@ package editor
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,6 +24,16 @@ type Symbol struct {
 	Depth int `json:"depth,omitempty"`
 
 	bareName string
+}
+
+func (s Symbol) isFunction() bool {
+	return s.Kind == "function" || s.Kind == "method" || s.Kind == "constructor"
+}
+
+// within reports whether the symbol belongs to a container, which Rust calls such as "impl<T> Display for Version<T>".
+func (s Symbol) within(container string) bool {
+	_, container = splitQualified(container)
+	return container == "" || len(document.Occurrences(s.Container, container)) > 0
 }
 
 // Symbols is an outline, or the result of a search by name.
@@ -117,12 +128,15 @@ func workspaceSymbols(ctx context.Context, v *View, query string) (found []Symbo
 	answered := false
 	for _, files := range v.byLanguage(sources) {
 		anchors, err := anchors(ctx, v, files, name)
+		if err == nil && strategyFor(files[0]).traits().knowsOnlyOpenFiles {
+			err, anchors = parseAll(ctx, v, anchors), anchors[:1]
+		}
 		for _, anchor := range anchors {
-			var symbols []Symbol
-			if symbols, err = symbolsAround(ctx, v, anchor, query); err != nil {
-				break
+			if err == nil {
+				var symbols []Symbol
+				symbols, err = symbolsAround(ctx, v, anchor, query)
+				found, answered = append(found, symbols...), answered || err == nil
 			}
-			found, answered = append(found, symbols...), true
 		}
 		if unanswered = cmp.Or(unanswered, err); noteUnanswered(v, files[0], refused(err, fault.Failed)) != nil {
 			return found, err
@@ -140,17 +154,32 @@ func workspaceSymbols(ctx context.Context, v *View, query string) (found []Symbo
 
 // anchors picks the files to open before a search by name, since most servers know only the projects of open files.
 func anchors(ctx context.Context, v *View, files []string, name string) (found []string, err error) {
-	const few = 8
-	for _, module := range strategyFor(files[0]).modules(v, files) {
+	strategy := strategyFor(files[0])
+	for _, module := range strategy.modules(v, files) {
 		found = append(found, typical(module))
 	}
-	if found == nil {
-		found, err = filesHolding(ctx, v, files, func(content string) bool { return text.ContainsFold(content, name) }, few)
+	if found != nil {
+		return found, nil
 	}
-	if found == nil {
-		found = []string{typical(files)}
+	holders, err := filesHolding(ctx, v, files, func(content string) bool { return text.ContainsFold(content, name) }, maxOpened+1)
+	if found = holders; !strategy.traits().knowsOnlyOpenFiles {
+		// One file stands for each top folder of each project, which its settings may well leave out.
+		found = nil
+		for _, together := range group(holders, func(path string) string {
+			project := cmp.Or(v.folderWith(filepath.Dir(path), "tsconfig.json", "jsconfig.json", "pyproject.toml"), v.Workspace.Root)
+			top, _, nested := strings.Cut(strings.TrimPrefix(path, project+"/"), "/")
+			return map[bool]string{true: project + "/" + top, false: path}[nested]
+		}) {
+			found = append(found, typical(together))
+		}
 	}
-	return found, err
+	few := strategy.fewOf(v, found)
+	if len(few) < len(found) {
+		v.noteGap("Too many files or projects mention %s to look into them all.", text.Excerpt(name, 100))
+	} else if len(few) == 0 {
+		few = []string{typical(files)}
+	}
+	return few, err
 }
 
 func symbolsAround(ctx context.Context, v *View, anchor, query string) (found []Symbol, err error) {
@@ -159,15 +188,22 @@ func symbolsAround(ctx context.Context, v *View, anchor, query string) (found []
 		err = lsp.AwaitParse(ctx, server, anchor)
 	}
 	var symbols []lsp.Symbol
+	traits, container := strategyFor(anchor).traits(), ""
 	if err == nil {
-		err = lsp.Ask(ctx, server, "workspace/symbol", lsp.Object{"query": query}, &symbols)
+		err = lsp.Ask(ctx, server, "workspace/symbol", lsp.Object{"query": query + traits.querySuffix}, &symbols)
+	}
+	if qualifier, name := splitQualified(query); err == nil && len(symbols) == 0 && qualifier != "" {
+		container = qualifier
+		err = lsp.Ask(ctx, server, "workspace/symbol", lsp.Object{"query": name + traits.querySuffix}, &symbols)
 	}
 	if err != nil {
 		return nil, err
+	} else if traits.mostSymbols > 0 && len(symbols) == traits.mostSymbols {
+		v.noteGap("%s gives only its %d best matches.", server.Info().Name, len(symbols))
 	}
 	places := newLocator(v, server)
 	for _, s := range symbols {
-		if symbol, ok := places.symbol(ctx, &s, ""); ok {
+		if symbol, ok := places.symbol(ctx, &s, ""); ok && symbol.within(container) {
 			found = append(found, symbol)
 		}
 	}

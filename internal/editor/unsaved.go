@@ -9,6 +9,7 @@ import (
 
 	"session-bridge/internal/editor/backend"
 	"session-bridge/internal/editor/document"
+	"session-bridge/internal/editor/language"
 	"session-bridge/internal/editor/parallel"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/workspace"
@@ -81,20 +82,42 @@ func (v *View) allowedTexts(buffers []backend.Buffer) map[string]string {
 	return texts
 }
 
-// unsaved is the unsaved text that the back end's language servers see, by path.
-// For headless that is whatever any editor holds.
+// unsaved is the text of every file that has unsaved changes in any editor, by path.
+// Where two editors have some, the window in use counts. The caller must not change it.
 func (v *View) unsaved(ctx context.Context) (map[string]string, error) {
-	if v.window == nil {
-		return v.unsavedElsewhere(ctx), nil
+	if v.all != nil {
+		return v.all, nil
 	}
-	if v.own == nil {
+	if v.window != nil {
 		buffers, err := v.window.UnsavedText(ctx)
 		if err != nil {
 			return nil, err
 		}
 		v.own = v.allowedTexts(buffers)
 	}
-	return v.own, nil
+	v.all = maps.Clone(v.unsavedElsewhere(ctx))
+	v.merge(v.all, v.own)
+	return v.all, nil
+}
+
+// merge adds one editor's unsaved texts to those of others.
+func (v *View) merge(all, more map[string]string) {
+	for path, content := range more {
+		if other, held := all[path]; held && other != content {
+			v.noteGap("Two editors have different unsaved changes in %s, and only one's count here.", v.Workspace.Rel(path))
+		}
+		all[path] = content
+	}
+}
+
+// unseenByWindow returns a file of the same language whose unsaved text lies only in another editor, or "".
+func (v *View) unseenByWindow(path string) string {
+	for _, other := range slices.Sorted(maps.Keys(v.foreign)) {
+		if _, own := v.own[other]; !own && language.Family(other) == language.Family(path) {
+			return other
+		}
+	}
+	return ""
 }
 
 // unsavedElsewhere is the workspace's unsaved text in the other editors, as far as they answer soon.
@@ -106,27 +129,18 @@ func (v *View) unsavedElsewhere(ctx context.Context) map[string]string {
 			buffers []backend.Buffer
 			err     error
 		}
-		var buffers []backend.Buffer
+		v.foreign = map[string]string{}
 		others := v.otherWindows()
 		for i, a := range parallel.Map(others, func(w backend.Window) (a answer) {
 			a.buffers, a.err = w.UnsavedText(ctx)
 			return a
 		}) {
-			if buffers = append(buffers, a.buffers...); a.err != nil {
+			if v.merge(v.foreign, v.allowedTexts(a.buffers)); a.err != nil {
 				v.note("Another editor (%s) did not answer, so any unsaved text there is unknown.", others[i].Identity().Name)
 			}
 		}
-		v.foreign = v.allowedTexts(buffers)
 	}
 	return v.foreign
-}
-
-// unsavedAnywhere is the newest text of every file that has unsaved changes in any editor.
-func (v *View) unsavedAnywhere(ctx context.Context) (map[string]string, error) {
-	own, err := v.unsaved(ctx)
-	all := maps.Clone(v.unsavedElsewhere(ctx))
-	maps.Copy(all, own)
-	return all, err
 }
 
 // text is a file as the language servers see it.

@@ -3,11 +3,13 @@ package editor
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"session-bridge/internal/editor/backend"
 	"session-bridge/internal/editor/document"
 	"session-bridge/internal/editor/headless"
 	"session-bridge/internal/filelock"
+	"session-bridge/internal/text"
 	"session-bridge/internal/workspace"
 )
 
@@ -15,6 +17,8 @@ import (
 // language servers. It collects the notes for the call's result, and belongs to one goroutine.
 type View struct {
 	Workspace workspace.Workspace
+	// WindowFolder is where the editor in use stands, if there is one. Paths don't start there.
+	WindowFolder string
 	// ForPeer withholds the text of dependencies.
 	ForPeer bool
 
@@ -29,11 +33,15 @@ type View struct {
 	lock    *filelock.Lock
 	// partial says that a note names a gap in the answer, and withheld that places were off limits.
 	partial, withheld bool
+	// troubled says that a server could not load all of the project, and unloaded that it may have none of it.
+	troubled, unloaded bool
+	// unbuilt are the files that a server could not check, since they are part of no build that it knows.
+	unbuilt []string
 
 	// What the call has learnt so far. An edit clears it.
-	own, foreign map[string]string
-	texts        map[string]*document.Mapper
-	fallback     *headless.Backend
+	own, foreign, all map[string]string
+	texts             map[string]*document.Mapper
+	fallback          *headless.Backend
 }
 
 // Origin says who answered, and what a reader should know about the answer.
@@ -45,7 +53,11 @@ type Origin struct {
 
 // Origin covers all that the View has done so far.
 func (v *View) Origin() Origin {
-	return Origin{Editor: v.Identity().Kind, Workspace: v.Workspace.Root, Notes: v.notes}
+	notes := v.notes
+	if len(v.unbuilt) > 0 {
+		notes = append(slices.Clone(notes), "Not checked, since the language server finds them in no build or module tree: "+someOf(v.unbuilt)+".")
+	}
+	return Origin{Editor: v.Identity().Kind, Workspace: v.Workspace.Root, Notes: notes}
 }
 
 // Identity describes the back end in use.
@@ -87,9 +99,24 @@ func (v *View) noteGap(format string, args ...any) {
 	v.note(format, args...)
 }
 
+func (v *View) noteUnbuilt(path string) {
+	if v.partial = true; !slices.Contains(v.unbuilt, v.Workspace.Rel(path)) {
+		v.unbuilt = append(v.unbuilt, v.Workspace.Rel(path))
+	}
+}
+
+// someOf lists the first few of some files.
+func someOf(files []string) string {
+	const few = 10
+	if len(files) <= few {
+		return strings.Join(files, ", ")
+	}
+	return strings.Join(files[:few], ", ") + " and " + text.Count(len(files)-few, "more file")
+}
+
 // invalidate drops what was learnt about the files, after they have changed.
 func (v *View) invalidate() {
-	v.own, v.foreign, v.fallback = nil, nil, nil
+	v.own, v.foreign, v.all, v.fallback = nil, nil, nil, nil
 	clear(v.texts)
 }
 

@@ -25,6 +25,8 @@ func approve(a *app.App, event *agent.Event, reply *agent.Reply) {
 	switch permission, key := t.Permission(settings); {
 	case permission == config.Deny:
 		reply.Decide(agent.Deny, `denied: `+name+` is turned off by the bridge setting `+key+` = "deny"`)
+	case t.IsPreview([]byte(event.Tool.Arguments)):
+		reply.Decide(agent.Allow, "bridge: a preview changes nothing")
 	case permission == config.Ask:
 		reply.Decide(agent.Ask, `bridge: `+key+` = "ask"`)
 	case permission == config.Allow:

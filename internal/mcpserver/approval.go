@@ -40,7 +40,10 @@ func (c *consent) approve(ctx context.Context, t *tool.Tool, arguments json.RawM
 		ask = c.elicitByRequest
 	}
 	question := approval.Question{Client: cmp.Or(caller.name, "an MCP client"), Session: caller.session, Tool: t.Name, Arguments: arguments}
-	return a.Approvals().Pass(ctx, question, ask)
+	return a.Approvals().Pass(ctx, question, func(ctx context.Context, q approval.Question) (approval.Answer, error) {
+		q.Effect = t.Preview(ctx, arguments)
+		return ask(ctx, q)
+	})
 }
 
 func (c *consent) elicitByRequest(ctx context.Context, q approval.Question) (approval.Answer, error) {

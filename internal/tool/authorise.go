@@ -41,7 +41,7 @@ func (r *Runner) authorise(ctx context.Context, t *Tool, request *Request) error
 			WithHint("The user can lift that in a terminal: bridge config --unset %s", key)
 	case request.Peer != nil:
 		return authorisePeer(t, request.Peer, permission, key)
-	case permission == config.Allow, permission == "" && !t.NeedsApproval():
+	case permission == config.Allow, permission == "" && !t.NeedsApproval(), t.IsPreview(request.Arguments):
 		return nil
 	}
 	if request.Approve != nil {

@@ -62,6 +62,8 @@ type Spec struct {
 	AlwaysLoad bool
 	// Resident marks a tool whose state would die with a one-shot process.
 	Resident bool
+	// Previews says that with the argument preview set to true, the tool changes nothing and says what it would.
+	Previews bool
 	// Structured sends the JSON result over MCP too. Claude Code then hides the text.
 	Structured bool
 	// Failure, if set, gives the JSON result of a failed call.

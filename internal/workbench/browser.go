@@ -101,7 +101,7 @@ func (w *Window) webRoot(breakpoints []Breakpoint) string {
 			}
 		}
 	}
-	return w.space.Root
+	return w.editor.WindowFolder
 }
 
 func (w *Window) attach(ctx context.Context, wanted attachment) error {

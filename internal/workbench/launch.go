@@ -41,7 +41,7 @@ func (w *Window) StartDebugging(ctx context.Context, config any, wait time.Durat
 
 // checked completes a configuration, and finds the mistakes for which VS Code would show the user a dialog.
 func (w *Window) checked(ctx context.Context, config any) (any, error) {
-	known, err := ask[struct{ Names, Types []string }](ctx, w.code, "debug/choices", object{"folder": w.space.Root})
+	known, err := ask[struct{ Names, Types []string }](ctx, w.code, "debug/choices", object{"folder": w.editor.WindowFolder})
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func (w *Window) checked(ctx context.Context, config any) (any, error) {
 
 // launch returns the time before the sessions that it started.
 func (w *Window) launch(ctx context.Context, params object, timeout time.Duration) (since int, err error) {
-	params["folder"], params["waitMs"] = w.space.Root, timeout.Milliseconds()
+	params["folder"], params["waitMs"] = w.editor.WindowFolder, timeout.Milliseconds()
 	started, err := ask[struct {
 		Since         int
 		State, Reason string

@@ -20,3 +20,11 @@ func (w *Window) existing(name string, mustBeFolder bool) (string, error) {
 	}
 	return path, nil
 }
+
+// sharedFolder is the highest folder that both the window and the workspace hold.
+func (w *Window) sharedFolder() string {
+	if w.space.Holds(w.editor.WindowFolder) {
+		return w.editor.WindowFolder
+	}
+	return w.space.Root
+}

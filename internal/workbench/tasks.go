@@ -26,7 +26,7 @@ func (w *Window) Tasks(ctx context.Context) ([]Task, error) { return w.tasks(ctx
 
 func (w *Window) tasks(ctx context.Context, everyProvider bool) ([]Task, error) {
 	tasks, err := ask[[]Task](ctx, w.code, "tasks/list", object{"everyProvider": everyProvider})
-	tasks = slices.DeleteFunc(tasks, func(t Task) bool { return t.Folder != "" && !w.space.Holds(t.Folder) })
+	tasks = slices.DeleteFunc(tasks, func(t Task) bool { return t.Folder != "" && !w.space.Holds(t.Folder) && t.Folder != w.editor.WindowFolder })
 	slices.SortFunc(tasks, func(a, b Task) int { return cmp.Or(cmp.Compare(a.Folder, b.Folder), cmp.Compare(a.Name, b.Name)) })
 	return tasks, err
 }
@@ -44,7 +44,7 @@ func (w *Window) FindTask(ctx context.Context, name string) (Task, error) {
 		if len(found) == 0 {
 			continue
 		}
-		for _, better := range []func(Task) bool{func(t Task) bool { return t.Name == name }, func(t Task) bool { return t.Folder == w.space.Root }} {
+		for _, better := range []func(Task) bool{func(t Task) bool { return t.Name == name }, func(t Task) bool { return t.Folder == w.editor.WindowFolder }} {
 			if some := filter(found, better); len(some) > 0 {
 				found = some
 			}

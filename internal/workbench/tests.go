@@ -36,7 +36,7 @@ const useTerminal = "Run the project's test command with terminal_run."
 
 // RunTests runs the tests in a file or folder, or with "" all. They go on after the wait.
 func (w *Window) RunTests(ctx context.Context, file string, wait time.Duration) (TestRun, error) {
-	path, err := w.existing(cmp.Or(file, w.space.Root), false)
+	path, err := w.existing(cmp.Or(file, w.sharedFolder()), false)
 	if err != nil {
 		return TestRun{}, err
 	}

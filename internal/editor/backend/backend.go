@@ -134,7 +134,7 @@ type State struct {
 	DebugSessions []DebugSession `json:"debugSessions"`
 }
 
-// Active is the file that has the cursor. Its columns are in code points.
+// Active is the file that has the cursor. Its columns are in code points. An unnamed buffer has no Path.
 type Active struct {
 	Path         string            `json:"path"`
 	Language     string            `json:"language"`

@@ -3,10 +3,12 @@ package gitview
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"session-bridge/internal/editor/document"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
@@ -31,7 +33,9 @@ type Diff struct {
 	Diff  string   `json:"diff"`
 	Files []string `json:"files"`
 	// Withheld are secret files that have changed too.
-	Withheld   []string `json:"withheld,omitempty"`
+	Withheld []string `json:"withheld,omitempty"`
+	// Untracked are new files that git has not been told of, and whose text the diff lacks.
+	Untracked  []string `json:"untracked,omitempty"`
 	Complete   bool     `json:"complete"`
 	NextOffset int      `json:"nextOffset,omitempty"`
 }
@@ -71,7 +75,11 @@ func (r *Repository) Diff(ctx context.Context, query DiffQuery) (Diff, error) {
 			found.Files = append(found.Files, file)
 		}
 	}
-	if changed == "" && query.File != "" {
+	added, err := r.addUntracked(ctx, query, path, &found)
+	if err != nil {
+		return Diff{}, err
+	}
+	if changed == "" && added == "" && query.File != "" {
 		if err := r.mustKnow(ctx, query.File, path); err != nil {
 			return Diff{}, err
 		}
@@ -79,6 +87,7 @@ func (r *Repository) Diff(ctx context.Context, query DiffQuery) (Diff, error) {
 	// A conflict is listed once for each side.
 	found.Files, found.Withheld = slices.Compact(found.Files), slices.Compact(found.Withheld)
 	diff, err := r.git(ctx, slices.Concat(args, scope)...)
+	diff += added
 	diff = diff[min(query.Offset, len(diff)):]
 	if found.Diff, found.Complete = text.Head(diff, maxDiff), len(diff) <= maxDiff; !found.Complete {
 		if whole := strings.LastIndexByte(found.Diff, '\n'); whole >= 0 {
@@ -87,6 +96,33 @@ func (r *Repository) Diff(ctx context.Context, query DiffQuery) (Diff, error) {
 		found.NextOffset = query.Offset + len(found.Diff)
 	}
 	return found, err
+}
+
+// addUntracked lists the new files under a path. Changes since a base include their text, which it returns as a diff.
+func (r *Repository) addUntracked(ctx context.Context, query DiffQuery, path string, found *Diff) (string, error) {
+	if query.Staged {
+		return "", nil
+	}
+	names, err := r.git(ctx, "ls-files", "--others", "--exclude-standard", "-z", "--", r.pathspec("", path))
+	var diff strings.Builder
+	for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == 0 }) {
+		file := filepath.Join(r.root, name)
+		switch {
+		case query.Base == "" || diff.Len() > maxOutput || ctx.Err() != nil:
+			found.Untracked = append(found.Untracked, file)
+		case r.space.Secret(file):
+			found.Withheld = append(found.Withheld, file)
+		default:
+			content, err := document.ReadFile(file)
+			if err != nil {
+				found.Untracked = append(found.Untracked, file)
+				continue
+			}
+			found.Files, name = append(found.Files, file), text.Line(name)
+			fmt.Fprintf(&diff, "diff --git a/%s b/%[1]s\nnew file mode 100644\n%s", name, document.NewFileDiff(name, content.Text))
+		}
+	}
+	return diff.String(), cmp.Or(err, ctx.Err())
 }
 
 // mustKnow fails for a path that git does not track, whose empty diff would read as unchanged.
@@ -98,7 +134,7 @@ func (r *Repository) mustKnow(ctx context.Context, file, path string) error {
 	}
 	hint := "git_status lists the changed files."
 	if statedir.Exists(path) {
-		hint = "It is new or ignored, so it has no diff. editor_read gives a file's text."
+		hint = "It is new or ignored. With base=HEAD a new file has a diff, and editor_read gives any file's text."
 	}
 	return fault.New(fault.NotFound, "git does not track %s", text.Line(file)).WithHint("%s", hint)
 }

@@ -24,6 +24,10 @@ type Backend struct {
 	Files *tree.Tracker
 	// Unsaved is an editor's text by path, which the servers get instead of the disk's.
 	Unsaved map[string]string
+	// Listing gives the files that are not ignored.
+	Listing func(context.Context) ([]string, error)
+
+	launches map[string]launch
 }
 
 var _ backend.Backend = (*Backend)(nil)
@@ -48,12 +52,35 @@ func (b *Backend) Servers(ctx context.Context, path string) ([]lsp.Server, error
 		return nil, fault.New(fault.Unsupported, "no language server is set up for files such as %s", text.Line(filepath.Base(path))).
 			WithHint("To add one, set editor.servers.NAME.command and .extensions with `bridge config`. editor_search and editor_read need none.")
 	}
-	s, err := b.Pool.get(ctx, spec, b.Root, b.Files)
+	l, err := b.launchOf(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	s, err := b.Pool.get(ctx, l, b.Files)
 	if err != nil {
 		return nil, err
 	}
 	s.sync(ctx, b.Files, b.Unsaved, []string{path})
 	return []lsp.Server{s}, nil
+}
+
+// launchOf looks at the project once a call.
+func (b *Backend) launchOf(ctx context.Context, spec Spec) (launch, error) {
+	if l, known := b.launches[spec.Name]; known {
+		return l, nil
+	}
+	files, err := b.Listing(ctx)
+	if err != nil {
+		return launch{}, err
+	}
+	l, err := spec.launch(b.Root, files)
+	if b.launches == nil {
+		b.launches = map[string]launch{}
+	}
+	if err == nil {
+		b.launches[spec.Name] = l
+	}
+	return l, err
 }
 
 // Problems returns what the running servers have pushed.

@@ -1,8 +1,10 @@
 package headless
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/sourcegraph/jsonrpc2"
@@ -21,14 +23,16 @@ type push struct {
 
 // incoming has the parameters of every message from a server that is acted on.
 type incoming struct {
-	URI         lsp.URI
-	Version     *int
-	Diagnostics []lsp.Kept[lsp.Diagnostic]
-	Token       json.RawMessage
-	Value       struct{ Kind string }
-	Quiescent   bool
-	Items       []struct{ Section string }
-	Edit        lsp.WorkspaceEdit
+	URI             lsp.URI
+	Version         *int
+	Diagnostics     []lsp.Kept[lsp.Diagnostic]
+	Token           json.RawMessage
+	Value           struct{ Kind, Title, Message string }
+	Quiescent       bool
+	Health, Message string
+	Registrations   []struct{ Method string }
+	Items           []struct{ Section string }
+	Edit            lsp.WorkspaceEdit
 }
 
 // Handle takes the server's notifications and requests, in order.
@@ -52,13 +56,26 @@ func (s *server) receive(method string, params incoming) (result any) {
 		s.recordPush(params)
 	case "$/progress":
 		s.recordTask(string(params.Token), params.Value.Kind == "begin" || params.Value.Kind == "report")
+		// gopls shows a project that it can't load as work that lasts until that is mended.
+		if params.Value.Kind != "report" {
+			s.recordTrouble(string(params.Token), strings.HasPrefix(params.Value.Title, "Error"), params.Value.Message)
+		}
 	case "experimental/serverStatus":
 		s.recordTask(statusTask, !params.Quiescent)
+		if s.spec.Status != nil {
+			params.Message = s.spec.Status(params.Message)
+		}
+		s.recordTrouble(statusTask, params.Health != "ok", params.Message)
+		s.degraded = params.Health == "warning"
+	case "client/registerCapability":
+		for _, registration := range params.Registrations {
+			s.registered.CompareAndSwap(false, registration.Method == "textDocument/diagnostic")
+		}
 	case "workspace/configuration":
 		sections := make([]any, len(params.Items))
 		for i, item := range params.Items {
-			if item.Section == s.spec.Name {
-				sections[i] = s.settings
+			if sections[i] = s.setup.Sections[item.Section]; item.Section == s.spec.Name {
+				sections[i] = s.setup.Options
 			}
 		}
 		return sections
@@ -74,6 +91,12 @@ func (s *server) receive(method string, params incoming) (result any) {
 func (s *server) recordTask(token string, running bool) {
 	if delete(s.tasks, token); running {
 		s.tasks[token] = true
+	}
+}
+
+func (s *server) recordTrouble(token string, troubled bool, message string) {
+	if delete(s.troubles, token); troubled {
+		s.troubles[token] = cmp.Or(message, "it gives no reason")
 	}
 }
 
@@ -101,6 +124,7 @@ func (s *server) Pushes(_ context.Context, path string) (lsp.Pushes, error) {
 		SinceChange: float64(time.Since(changed).Milliseconds()),
 		SincePush:   float64(time.Since(last.at).Milliseconds()),
 		Current:     last.at.After(changed),
+		Final:       s.spec.ParsesOnOpen,
 		// The known servers all report on a file that has just been opened.
 		Certain: !changed.IsZero() && (s.versioned || s.spec.known),
 	}, nil

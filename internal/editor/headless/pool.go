@@ -16,9 +16,9 @@ type Pool struct {
 	servers []*server
 }
 
-// get returns the spec's server, once it has started.
-func (p *Pool) get(ctx context.Context, spec Spec, root string, files *tree.Tracker) (*server, error) {
-	s, err := p.findOrStart(spec, root, files)
+// get returns the launch's server, once it has started.
+func (p *Pool) get(ctx context.Context, l launch, files *tree.Tracker) (*server, error) {
+	s, err := p.findOrStart(l, files)
 	if err != nil {
 		return nil, err
 	}
@@ -30,16 +30,14 @@ func (p *Pool) get(ctx context.Context, spec Spec, root string, files *tree.Trac
 	}
 }
 
-func (p *Pool) findOrStart(spec Spec, root string, files *tree.Tracker) (s *server, err error) {
+func (p *Pool) findOrStart(l launch, files *tree.Tracker) (s *server, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	named := func(s *server) bool { return s.spec.Name == spec.Name }
-	p.stop(func(s *server) bool {
-		return named(s) && (!slices.Equal(s.spec.Command, spec.Command) || !slices.Equal(s.spec.Extensions, spec.Extensions))
-	})
+	named := func(s *server) bool { return s.spec.Name == l.spec.Name }
+	p.stop(func(s *server) bool { return named(s) && s.fingerprint != l.fingerprint })
 	if i := slices.IndexFunc(p.servers, named); i >= 0 {
 		s = p.servers[i]
-	} else if s, err = startServer(spec, root, files.Now()); err == nil {
+	} else if s, err = startServer(l, files.Now()); err == nil {
 		p.servers = append(p.servers, s)
 	} else {
 		return nil, err

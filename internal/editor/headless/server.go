@@ -4,10 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"log"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -27,11 +30,12 @@ const startTimeout = 5 * time.Minute
 
 // server is the client's side of one language server. It is safe for concurrent use.
 type server struct {
-	spec     Spec
-	settings lsp.Object
-	process  process
-	conn     *jsonrpc2.Conn
-	lastID   atomic.Uint64
+	launch
+	process process
+	conn    *jsonrpc2.Conn
+	lastID  atomic.Uint64
+	// registered says that the server has offered to be asked for diagnostics.
+	registered atomic.Bool
 	// used is when the pool last handed it out. The pool's lock guards it.
 	used time.Time
 
@@ -40,10 +44,12 @@ type server struct {
 	info     lsp.Info
 	startErr error
 
-	// syncing orders what the server is told about files, and guards mark and clock.
+	// syncing orders what the server is told about files, and guards mark, clock and epoch.
 	syncing sync.Mutex
 	mark    tree.Mark
 	clock   int
+	// epoch counts the syncs that found a change, on disk or unsaved.
+	epoch int
 	// running lets one command at a time collect edits.
 	running sync.Mutex
 
@@ -53,27 +59,26 @@ type server struct {
 	pushed    map[string]push
 	versioned bool
 	tasks     map[string]bool
+	// troubles has, by task, what the server could not load.
+	troubles  map[string]string
+	degraded  bool
 	collected *[]lsp.WorkspaceEdit
 }
 
-func startServer(spec Spec, root string, mark tree.Mark) (*server, error) {
-	program, err := spec.Program()
-	if err != nil {
-		return nil, err
+func startServer(l launch, mark tree.Mark) (s *server, err error) {
+	spec := l.spec
+	s = &server{
+		launch: l, mark: mark, ready: make(chan struct{}),
+		documents: map[string]*openDocument{}, pushed: map[string]push{}, tasks: map[string]bool{}, troubles: map[string]string{},
 	}
-	s := &server{
-		spec: spec, mark: mark, ready: make(chan struct{}),
-		documents: map[string]*openDocument{}, pushed: map[string]push{}, tasks: map[string]bool{},
-	}
-	if spec.ReportsStatus {
+	if spec.Status != nil {
 		s.tasks[statusTask] = true
 	}
-	if spec.Settings != nil {
-		if s.settings, err = spec.Settings(program, root); err != nil {
-			return nil, err
-		}
+	args := spec.Command[1:]
+	if spec.Flags != nil {
+		args = slices.Concat(args, spec.Flags(l.program))
 	}
-	if s.process, err = startProcess(program, spec.Command[1:], spec.Env, root); err != nil {
+	if s.process, err = startProcess(l.program, args, spec.Env, l.root); err != nil {
 		return nil, fault.New(fault.Failed, "%s did not start: %w", spec.Name, err).WithHint("To get it: %s", spec.Get)
 	}
 	stream := jsonrpc2.NewBufferedStream(s.process, jsonrpc2.VSCodeObjectCodec{})
@@ -81,7 +86,7 @@ func startServer(spec Spec, root string, mark tree.Mark) (*server, error) {
 	// A slow start goes on after the call that gave up on it, for the next one.
 	go func() {
 		defer close(s.ready)
-		if s.startErr = s.initialize(root); s.startErr != nil {
+		if s.startErr = s.initialize(l.root); s.startErr != nil {
 			s.stop()
 		}
 	}()
@@ -97,7 +102,7 @@ const clientCapabilities = `{
 		"didChangeWatchedFiles": {"dynamicRegistration": true}
 	},
 	"textDocument": {
-		"synchronization": {}, "references": {}, "rename": {}, "formatting": {}, "callHierarchy": {}, "diagnostic": {},
+		"synchronization": {}, "references": {}, "rename": {}, "formatting": {}, "callHierarchy": {}, "diagnostic": {"dynamicRegistration": %t},
 		"definition": {"linkSupport": true}, "implementation": {"linkSupport": true},
 		"hover": {"contentFormat": ["markdown", "plaintext"]},
 		"documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
@@ -116,16 +121,30 @@ func (s *server) initialize(root string) error {
 	err := s.Request(ctx, "initialize", lsp.Object{
 		"processId": os.Getpid(), "clientInfo": lsp.Object{"name": "bridge"},
 		"rootUri": lsp.FileURI(root), "workspaceFolders": []lsp.Object{{"uri": lsp.FileURI(root), "name": filepath.Base(root)}},
-		"capabilities": json.RawMessage(clientCapabilities), "initializationOptions": s.settings,
+		"capabilities": json.RawMessage(fmt.Sprintf(clientCapabilities, s.spec.RegistersPulls)), "initializationOptions": s.setup.Options,
 	}, &result)
 	if refusal, ok := errors.AsType[*lsp.Error](err); ok {
 		return fault.New(fault.Failed, "%s did not start: %s", s.spec.Name, refusal.Message).WithHint("To get it: %s", s.spec.Get)
 	} else if err != nil {
 		return err
 	}
-	s.info = lsp.Info{Name: s.spec.Name, Unit: document.UTF16, Capabilities: result.Capabilities}
 	s.notify("initialized", lsp.Object{})
+	if s.spec.RegistersPulls && s.awaitRegistration(ctx) && result.Capabilities != nil {
+		result.Capabilities["diagnosticProvider"] = json.RawMessage("true")
+	}
+	s.info = lsp.Info{Name: s.spec.Name, Unit: document.UTF16, Capabilities: result.Capabilities}
 	return nil
+}
+
+// awaitRegistration reports whether the server offers to be asked for diagnostics. An older one never does.
+func (s *server) awaitRegistration(ctx context.Context) bool {
+	// Its answer shows that it is done starting, however busy the machine is.
+	_ = s.Request(ctx, "workspace/symbol", lsp.Object{"query": ""}, new(any))
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	for !s.registered.Load() && lsp.Pause(ctx) == nil {
+	}
+	return s.registered.Load()
 }
 
 func (s *server) stop() { _ = s.process.Close() }
@@ -148,7 +167,8 @@ func (s *server) Info() lsp.Info {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	info := s.info
-	info.Loading = len(s.tasks) > 0
+	info.Loading, info.Degraded = len(s.tasks) > 0, s.degraded
+	info.Trouble = strings.Join(slices.Sorted(maps.Values(s.troubles)), " ")
 	return info
 }
 

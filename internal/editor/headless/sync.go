@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"session-bridge/internal/editor/document"
@@ -14,16 +16,15 @@ import (
 )
 
 // maxOpen bounds the documents that a server keeps in memory for us.
-const maxOpen = 300
+const maxOpen = 600
 
 // openDocument is a file whose text the server has from us, and not from the disk.
 type openDocument struct {
 	text    string
 	version int
 	changed time.Time
-	// used and mark are the server's clock and mark when it was last shown.
-	used int
-	mark tree.Mark
+	// used and epoch are the server's clock and epoch when it was last shown.
+	used, epoch int
 	// unsaved says that the text is an editor's.
 	unsaved bool
 }
@@ -57,11 +58,11 @@ func (s *server) sync(ctx context.Context, files *tree.Tracker, unsaved map[stri
 		}
 		events = append(events, lsp.Object{"uri": lsp.FileURI(change.Path), "type": kind})
 		// Its own watcher needs a moment, which older changes have had.
-		unnoticed := s.spec.AwaitNew != nil && s.spec.serves(change.Path) && i < maxOpen/2 && time.Since(change.At) < time.Minute
+		unnoticed := s.spec.AwaitNew != nil && s.spec.serves(change.Path) && i < maxOpen/4 && time.Since(change.At) < time.Minute
 		if unnoticed && kind == fileCreated && open[change.Path] == nil && len(open) > 0 {
 			s.spec.AwaitNew(ctx, s, change.Path, change.At)
 		}
-		if open[change.Path] != nil || unnoticed {
+		if open[change.Path] != nil || unnoticed || (s.spec.OpensChanges && s.spec.serves(change.Path)) {
 			stale = append(stale, change.Path)
 		}
 	}
@@ -69,19 +70,24 @@ func (s *server) sync(ctx context.Context, files *tree.Tracker, unsaved map[stri
 		s.notify("workspace/didChangeWatchedFiles", lsp.Object{"changes": events})
 	}
 	for path, document := range open {
-		if document.unsaved || !files.Tracks(path) {
+		if _, still := unsaved[path]; (document.unsaved && !still) || (!still && !files.Tracks(path) && !onDisk(path, document.text)) {
 			stale = append(stale, path)
 		}
 	}
-	for path := range unsaved {
-		if s.spec.serves(path) {
+	for path, text := range unsaved {
+		if s.spec.serves(path) && (open[path] == nil || open[path].text != text) {
 			stale = append(stale, path)
 		}
+	}
+	matters := func(path string) bool { return s.spec.Isolated == nil || !s.spec.Isolated(path) || namedIn(open, path) }
+	changeMatters := func(c tree.Change) bool { return matters(c.Path) }
+	if len(changes) > maxOpen || slices.ContainsFunc(stale, matters) || slices.ContainsFunc(changes, changeMatters) {
+		s.epoch++
 	}
 	for _, path := range slices.Concat(stale, wanted) {
 		s.show(path, unsaved)
 	}
-	if len(open) > maxOpen {
+	if len(open) > maxOpen && !s.spec.ParsesOnOpen {
 		byAge := slices.SortedFunc(maps.Keys(open), func(a, b string) int { return cmp.Compare(open[a].used, open[b].used) })
 		for _, path := range byAge[:len(open)-maxOpen] {
 			if !open[path].unsaved && !slices.Contains(wanted, path) {
@@ -89,6 +95,20 @@ func (s *server) sync(ctx context.Context, files *tree.Tracker, unsaved map[stri
 			}
 		}
 	}
+}
+
+func namedIn(open map[string]*openDocument, path string) bool {
+	for _, document := range open {
+		if strings.Contains(document.text, filepath.Base(path)+`"`) {
+			return true
+		}
+	}
+	return false
+}
+
+func onDisk(path, text string) bool {
+	file, err := document.ReadFile(path)
+	return err == nil && file.Text == text
 }
 
 // show gives the server a file's current text.
@@ -106,11 +126,11 @@ func (s *server) show(path string, unsaved map[string]string) {
 	open := s.document(path)
 	// Opening is the one thing that every server answers with diagnostics, and
 	// they may depend on any other file.
-	if open != nil && !s.spec.Pulls && !s.info.Offers("diagnosticProvider") && (open.text != text || open.mark != s.mark) {
+	if open != nil && !s.spec.Pulls && !s.info.Offers("diagnosticProvider") && (open.text != text || open.epoch != s.epoch) {
 		s.close(path)
 		open = nil
 	}
-	next := openDocument{text: text, version: s.clock, changed: time.Now(), used: s.clock, mark: s.mark, unsaved: isUnsaved}
+	next := openDocument{text: text, version: s.clock, changed: time.Now(), used: s.clock, epoch: s.epoch, unsaved: isUnsaved}
 	if open != nil && open.text == text {
 		next.version, next.changed = open.version, open.changed
 	}

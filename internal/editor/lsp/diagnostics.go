@@ -21,6 +21,8 @@ type Pushes struct {
 	SincePush float64 `json:"sincePush"`
 	// Certain says that they will come. Otherwise a file that stays clean may get none.
 	Certain bool `json:"certain"`
+	// Final says that no second round follows the first.
+	Final bool `json:"-"`
 	// Hidden says that the file is off screen in an editor that may therefore not check it at all.
 	Hidden bool `json:"hidden"`
 }
@@ -36,7 +38,7 @@ const (
 func AwaitPush(ctx context.Context, server Server, path string) error {
 	for {
 		p, err := server.Pushes(ctx, path)
-		if err != nil || (p.Current && p.SincePush >= quietMS) {
+		if err != nil || (p.Current && (p.Final || p.SincePush >= quietMS)) {
 			return err
 		}
 		if !p.Current && !p.Certain && p.SinceChange >= silentMS {

@@ -35,6 +35,10 @@ type Info struct {
 	Silent bool `json:"silent"`
 	// Loading says that the server would answer from part of the project.
 	Loading bool `json:"loading"`
+	// Trouble is the server's own word on what it could not load.
+	Trouble string `json:"-"`
+	// Degraded says that it has loaded the project in spite of that, as without its dependencies.
+	Degraded bool `json:"-"`
 	// Formatter names what formats the file, where that is not the server itself.
 	Formatter string `json:"formatter"`
 	// FormatCommand, if set, is the only way to run that formatter.
@@ -68,6 +72,9 @@ func UnlessRefused(err error) error {
 	}
 	return err
 }
+
+// CodeMethodNotFound is the refusal of a request that a server does not know.
+const CodeMethodNotFound = -32601
 
 // The codes with which a server asks to be asked again.
 const (

@@ -2,7 +2,7 @@
 -- was meant for a buffer can answer it. Returns false if nobody could see it.
 local channel, ticket, title, detail = ...
 local api = vim.api
-if #api.nvim_list_uis() == 0 then
+if #api.nvim_list_uis() == 0 or vim.fn.has('nvim-0.10') == 0 then
   return false
 end
 

@@ -1,6 +1,8 @@
 -- bridge's side inside Neovim. It returns one function, which takes the name of
 -- an entry of M and its argument as JSON, and gives JSON.
-local api, fn, uv = vim.api, vim.fn, vim.uv
+-- It runs from Neovim 0.7 on. The language servers of one before 0.11 are not used.
+local api, fn, uv = vim.api, vim.fn, vim.uv or vim.loop
+local modern = fn.has('nvim-0.11') == 1
 local M = {}
 
 ---@type table<integer, number> when we loaded a buffer that the user had not
@@ -38,13 +40,22 @@ end
 ---@param describe fun(buf: integer): any
 ---@return any[]
 local function collect(wanted, describe)
-  return vim.iter(api.nvim_list_bufs()):filter(wanted):map(describe):totable()
+  local found = {}
+  for _, buf in ipairs(vim.tbl_filter(wanted, api.nvim_list_bufs())) do
+    found[#found + 1] = describe(buf)
+  end
+  return found
 end
 
 ---@param buf integer
 ---@return boolean
 local function is_unsaved(buf)
   return api.nvim_buf_is_loaded(buf) and vim.bo[buf].modified and path_of(buf) ~= nil
+end
+
+---@return integer
+local function count_bytes()
+  return fn.wordcount().bytes
 end
 
 ---@param buf integer
@@ -54,7 +65,7 @@ local function snapshot(buf)
   local line_break = options.fileformat == 'dos' and '\r\n' or '\n'
   local text = table.concat(api.nvim_buf_get_lines(buf, 0, -1, true), line_break)
   -- Only the count of bytes tells an empty buffer from one empty line.
-  if options.endofline and (text ~= '' or api.nvim_buf_call(buf, fn.wordcount).bytes > 0) then
+  if options.endofline and (text ~= '' or api.nvim_buf_call(buf, count_bytes) > 0) then
     text = text .. line_break
   end
   return { path = path_of(buf), text = text, revision = api.nvim_buf_get_changedtick(buf), unsaved = options.modified }
@@ -119,7 +130,7 @@ end
 
 ---@param paths string[]
 function M.open(paths)
-  return vim.iter(paths):map(load_file):map(snapshot):totable()
+  return vim.tbl_map(snapshot, vim.tbl_map(load_file, paths))
 end
 
 -- What the user sees
@@ -129,8 +140,28 @@ end
 ---@return {line: integer, character: integer}
 local function position(place, after)
   local line = fn.getline(place[2])
-  local before = vim.str_utfindex(line, 'utf-32', math.min(place[3] - 1, #line))
-  return { line = place[2] - 1, character = math.min(before + (after and 1 or 0), vim.str_utfindex(line, 'utf-32')) }
+  local before = fn.strchars(line:sub(1, place[3] - 1))
+  return { line = place[2] - 1, character = math.min(before + (after and 1 or 0), fn.strchars(line)) }
+end
+
+---Stands in for getregion, and takes a block for the text between its corners.
+---@param visual string
+---@param first integer[]
+---@param last integer[]
+---@return table selection
+---@return string text
+local function plain_region(visual, first, last)
+  if first[2] > last[2] or (first[2] == last[2] and first[3] > last[3]) then
+    first, last = last, first
+  end
+  local lines = fn.getline(first[2], last[2])
+  if visual == 'V' then
+    first[3], last[3] = 1, #lines[#lines] + 1
+  end
+  local start, finish = position(first, false), position(last, true)
+  lines[#lines] = fn.strcharpart(lines[#lines], 0, finish.character)
+  lines[1] = fn.strcharpart(lines[1], start.character)
+  return { start = start, ['end'] = finish }, table.concat(lines, '\n')
 end
 
 ---@param mode string
@@ -148,7 +179,9 @@ local function view(mode, anchor, head)
     lastVisible = fn.line('w$') - 1,
   }
   local visual = ({ v = 'v', V = 'V', ['\22'] = '\22', s = 'v', S = 'V', ['\19'] = '\22' })[mode]
-  if visual then
+  if visual and not modern then
+    shown.selection, shown.selectedText = plain_region(visual, anchor, head)
+  elseif visual then
     local kind = { type = visual }
     local parts = fn.getregionpos(anchor, head, kind)
     local first, last = parts[1][1], parts[#parts][2]
@@ -172,11 +205,17 @@ local function view_left_behind()
   return view((at(first) or at(last)) and last[2] <= fn.line('$') and fn.visualmode() or 'n', first, last)
 end
 
+---@param buf integer
+---@return boolean whether it is a file, or text that is yet to be saved as one
+local function holds_user_text(buf)
+  return path_of(buf) ~= nil or (api.nvim_buf_get_name(buf) == '' and vim.bo[buf].buftype == '' and vim.bo[buf].modified)
+end
+
 function M.state()
   local current = api.nvim_get_current_win()
   local state = { unsaved = M.unsaved() }
   for _, win in ipairs({ current, fn.win_getid(fn.winnr('#')), unpack(api.nvim_tabpage_list_wins(0)) }) do
-    if not state.active and win ~= 0 and path_of(api.nvim_win_get_buf(win)) then
+    if not state.active and win ~= 0 and holds_user_text(api.nvim_win_get_buf(win)) then
       state.active = win == current and view(fn.mode(), fn.getpos('v'), fn.getpos('.')) or api.nvim_win_call(win, view_left_behind)
     end
   end
@@ -253,7 +292,7 @@ end
 ---@param filter table?
 ---@return vim.lsp.Client[]
 local function clients(filter)
-  return package.loaded['vim.lsp'] and vim.lsp.get_clients(filter) or {}
+  return modern and package.loaded['vim.lsp'] and vim.lsp.get_clients(filter) or {}
 end
 
 ---@param request {files: {path: string, at: integer, gone: boolean}[], all: boolean, started: integer, load: string[]}
@@ -310,7 +349,7 @@ function M.clients(path)
   local buf = load_file(path)
   local attached = clients({ bufnr = buf, _uninitialized = true })
   -- A configuration may take a moment to find its root before it starts a client.
-  local starting = #attached == 0 and now_ms() - (loaded_at[buf] or -math.huge) < 1000 and configured(vim.bo[buf].filetype)
+  local starting = modern and #attached == 0 and now_ms() - (loaded_at[buf] or -math.huge) < 1000 and configured(vim.bo[buf].filetype)
   local found = {}
   for _, client in ipairs(attached) do
     starting = starting or (not client.initialized and not client:is_stopped())
@@ -413,10 +452,20 @@ function M.problems(path)
   return problems
 end
 
+---Drops empty lists, which an older Neovim would write as objects.
+---@param value any
+---@return any
+local function without_empty(value)
+  if modern or type(value) ~= 'table' then
+    return value
+  end
+  return next(value) and vim.tbl_map(without_empty, value) or nil
+end
+
 return function(name, argument)
   local ok, result = pcall(M[name], vim.json.decode(argument))
   if not ok and type(result) ~= 'table' then
     error(result, 0)
   end
-  return vim.json.encode(ok and { result = result or vim.NIL } or result)
+  return vim.json.encode(ok and { result = without_empty(result) or vim.NIL } or result)
 end

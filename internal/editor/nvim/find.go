@@ -36,9 +36,15 @@ func Find(ctx context.Context, getenv func(string) string) (live []backend.Windo
 	if account, err := user.Current(); err == nil {
 		owner = account.Username
 	}
-	temp := filepath.Join(cmp.Or(getenv("TMPDIR"), "/tmp"), "nvim."+owner)
-	for _, instance := range statedir.Names(temp) {
-		add(filepath.Join(temp, instance))
+	temp := cmp.Or(getenv("TMPDIR"), "/tmp")
+	for _, instance := range statedir.Names(filepath.Join(temp, "nvim."+owner)) {
+		add(filepath.Join(temp, "nvim."+owner, instance))
+	}
+	// Before 0.8, each Neovim has a folder of its own there.
+	for _, name := range statedir.Names(temp) {
+		if strings.HasPrefix(name, "nvim") && len(name) == len("nvimXXXXXX") {
+			sockets = append(sockets, filepath.Join(temp, name, "0"))
+		}
 	}
 	slices.Sort(sockets)
 	for _, socket := range slices.Compact(sockets) {

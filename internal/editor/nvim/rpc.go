@@ -67,7 +67,7 @@ func (c *connection) read() {
 		switch {
 		case len(message) == 4 && number(message[0]) == kindResponse && message[2] != nil:
 			c.deliver(message[1], outcome{err: fault.New(fault.Failed, "Neovim failed: %s", text.Excerpt(fmt.Sprint(message[2]), 500)).
-				WithHint("bridge needs Neovim 0.11 or later. :messages may say more.")})
+				WithHint("bridge needs Neovim 0.7 or later. :messages may say more.")})
 		case len(message) == 4 && number(message[0]) == kindResponse:
 			c.deliver(message[1], outcome{result: message[3]})
 		case len(message) == 3 && number(message[0]) == kindNotification && message[1] == "bridge":

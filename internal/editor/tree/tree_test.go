@@ -82,3 +82,18 @@ func TestTrackerSeesEveryWriteThatHasReturned(t *testing.T) {
 		})
 	}
 }
+
+func TestAGlobWithTooManyCombinationsIsRefused(t *testing.T) {
+	for glob, want := range map[string]bool{
+		"src/**/*.{ts,tsx}": false,
+		"{a,b,c}/{d,{e,f}}/*.{" + strings.Repeat("x,", 40) + "y}": false,
+		strings.Repeat("{a,a}", 30) + "b":                         true,
+		"{" + strings.Repeat("{,a}", 30) + "}b":                   true,
+		strings.Repeat("{[}],a}", 30) + "b":                       true,
+		strings.Repeat("a", 3000):                                 true,
+	} {
+		if got := tree.TooComplex(glob); got != want {
+			t.Errorf("TooComplex(%.40q) = %v", glob, got)
+		}
+	}
+}

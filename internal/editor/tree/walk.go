@@ -21,6 +21,36 @@ type Filter struct {
 	UserIgnoreFile string
 }
 
+// TooComplex reports whether matching a glob could take long. The matcher tries
+// every combination of alternatives, and can't be interrupted.
+func TooComplex(glob string) bool {
+	const maxLength, maxCombinations = 2000, 1024
+	// Each open brace has a level: the combinations of its finished alternatives, and of its current one.
+	type level struct{ finished, current int }
+	levels := []level{{0, 1}}
+	for i := 0; i < len(glob) && len(glob) <= maxLength; i++ {
+		switch top := &levels[len(levels)-1]; {
+		case glob[i] == '\\':
+			i++
+		case glob[i] == '{':
+			levels = append(levels, level{0, 1})
+		case glob[i] == ',' && len(levels) > 1:
+			*top = level{top.finished + top.current, 1}
+		case glob[i] == '}' && len(levels) > 1:
+			levels = levels[:len(levels)-1]
+			if levels[len(levels)-1].current *= top.finished + top.current; levels[len(levels)-1].current > maxCombinations {
+				return true
+			}
+		case glob[i] == '[':
+			// Braces and commas mean nothing in a class, so one that has any would upset the count.
+			if class, _, _ := strings.Cut(glob[i:], "]"); strings.ContainsAny(class, "{},") && strings.Count(glob, "{") > 2 {
+				return true
+			}
+		}
+	}
+	return len(glob) > maxLength
+}
+
 // excluded reports whether a glob names the path, which is relative to the root.
 func (f Filter) excluded(rel string) bool {
 	return slices.ContainsFunc(f.Excludes, func(glob string) bool { return doublestar.MatchUnvalidated(glob, rel) })

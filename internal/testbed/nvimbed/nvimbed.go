@@ -25,10 +25,16 @@ type Neovim struct {
 
 // Start runs Neovim in a folder, with the Lua as its whole configuration.
 func Start(bed *testbed.Bed, folder, lua string) *Neovim {
+	bed.T.Helper()
+	return StartProgram(bed, "nvim", folder, lua)
+}
+
+// StartProgram is Start with another Neovim than the pinned one.
+func StartProgram(bed *testbed.Bed, program, folder, lua string) *Neovim {
 	t := bed.T
 	t.Helper()
 	n := &Neovim{bed: bed, program: testbed.Program(t, "nvim")}
-	cmd := bed.Command(folder, n.program, "--headless", "-n", "-i", "NONE", "-u", bed.Write("init.lua", lua))
+	cmd := bed.Command(folder, testbed.Program(t, program), "--headless", "-n", "-i", "NONE", "-u", bed.Write("init.lua", lua))
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	n.Process = bed.Start(cmd)
 	t.Cleanup(func() {
@@ -39,7 +45,9 @@ func Start(bed *testbed.Bed, folder, lua string) *Neovim {
 	testbed.Eventually(t, "Neovim's socket", func() bool {
 		folder := cmp.Or(bed.Getenv("XDG_RUNTIME_DIR"), filepath.Join(bed.Getenv("TMPDIR"), "nvim.*", "*"))
 		sockets, _ := filepath.Glob(filepath.Join(folder, fmt.Sprintf("nvim.%d.0", cmd.Process.Pid)))
-		n.socket = strings.Join(sockets, "")
+		// Before 0.8 the socket has another place, and no pid in its name.
+		older, _ := filepath.Glob(filepath.Join(bed.Getenv("TMPDIR"), "nvim??????", "0"))
+		n.socket = strings.Join(append(sockets, older...), "")
 		return n.socket != ""
 	})
 	n.Lua(t, "return true")

@@ -13,7 +13,8 @@ import (
 )
 
 func declare[In any, Out tool.Result](open editortools.Opener, name, summary string, handle func(context.Context, *editor.View, In) (Out, error)) *tool.Tool {
-	return tool.New(tool.Spec{Name: name, Family: "edit", Summary: summary, Tier: tool.Write, Timeout: editortools.Timeout}, editortools.With(open, handle))
+	spec := tool.Spec{Name: name, Family: "edit", Summary: summary, Tier: tool.Write, Timeout: editortools.Timeout, Previews: true}
+	return tool.New(spec, editortools.With(open, handle))
 }
 
 // Tools declares the edit family.
@@ -23,7 +24,7 @@ func Tools(open editortools.Opener) []*tool.Tool {
 		declare(open, "edit_rename", "Rename one symbol everywhere through its language server, and list where the old name still stands.", rename),
 		declare(open, "edit_format", "Format a file with the formatter that editor_languages names.", format),
 		declare(open, "code_action_apply", "Apply a quick fix or refactoring that code_actions lists, by its exact title.", applyAction),
-		declare(open, "edit_revert", "Take back the last edit of these tools in every file that it touched. Refuses if one has changed since.", revert),
+		declare(open, "edit_revert", "Take back the last edit of these tools. Call it again to go further back. Refuses if a file has changed since.", revert),
 	}
 }
 
@@ -50,10 +51,11 @@ func (p *preview) UnmarshalJSON(data []byte) error {
 type Options struct {
 	Preview preview `json:"preview,omitempty" jsonschema:"true returns the diff and changes nothing. \"editor\" lets the user apply it in VS Code's Refactor Preview"`
 	Save    bool    `json:"save,omitempty" default:"true" jsonschema:"A file that had unsaved changes stays unsaved all the same"`
+	editortools.Paging
 }
 
 func (o Options) forEditor() editor.EditOptions {
-	return editor.EditOptions{Preview: editor.Preview(o.Preview), Save: o.Save}
+	return editor.EditOptions{Preview: editor.Preview(o.Preview), Save: o.Save, Offset: o.Offset}
 }
 
 type applyInput struct {
@@ -102,7 +104,16 @@ func applyAction(ctx context.Context, v *editor.View, in actionInput) (edited, e
 	return edited{v.Origin(), done}, err
 }
 
-func revert(ctx context.Context, v *editor.View, _ struct{}) (edited, error) {
-	done, err := editor.Revert(ctx, v)
+type revertInput struct {
+	Preview bool `json:"preview,omitempty" jsonschema:"Return the diff and change nothing"`
+	editortools.Paging
+}
+
+func revert(ctx context.Context, v *editor.View, in revertInput) (edited, error) {
+	options := editor.EditOptions{Offset: in.Offset}
+	if in.Preview {
+		options.Preview = editor.PreviewDiff
+	}
+	done, err := editor.Revert(ctx, v, options)
 	return edited{v.Origin(), done}, err
 }

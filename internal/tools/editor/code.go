@@ -2,9 +2,11 @@ package editor
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"session-bridge/internal/editor"
+	"session-bridge/internal/text"
 )
 
 // DynamicImportsTitle stands above the matches that no language server can judge.
@@ -28,18 +30,12 @@ func related(relation editor.Relation) func(context.Context, *editor.View, relat
 }
 
 func (p places) Text() string {
-	r := NewReport(p.Origin)
-	r.Locations("", p.Locations.Locations)
-	r.list(len(p.Locations.Locations), p.Page, "No matches.")
-	r.Locations(DynamicImportsTitle, p.DynamicImports)
+	const asideRoom = 800
+	r, all := NewReport(p.Origin), p.Locations.Locations
+	room := r.Room() - min(len(p.DynamicImports), 1)*asideRoom
+	r.list(len(all), p.Page, "place", "No matches.", room, func(i int) { r.location(all[i]) })
+	r.Aside(DynamicImportsTitle, p.DynamicImports, asideRoom-len(DynamicImportsTitle))
 	return r.String()
-}
-
-// list ends a list of that length. Only a complete one may be called empty.
-func (r *Report) list(length int, page editor.Page, empty string) {
-	if r.Page(page); length == 0 && page.Complete {
-		r.Line("%s", empty)
-	}
 }
 
 type description struct {
@@ -54,10 +50,41 @@ func hover(ctx context.Context, v *editor.View, in Place) (description, error) {
 
 func (d description) Text() string {
 	r := NewReport(d.Origin)
-	if d.Contents != "" {
-		r.Block(d.Contents)
+	if brief := text.Head(firstParagraph(d.Contents), r.Room()); brief != "" {
+		if r.Block(brief); brief != d.Contents {
+			r.Line("Cut here. code_definition leads to the source, which has the rest.")
+		}
 	}
 	return r.String()
+}
+
+// firstParagraph cuts a long description after the first prose that follows its signature.
+func firstParagraph(markdown string) string {
+	const short = 600
+	fenced, prose, end := false, false, 0
+	for line := range strings.Lines(markdown) {
+		trimmed := strings.TrimSpace(line)
+		switch {
+		case prose && len(markdown) > short && !fenced && (trimmed == "" || trimmed == "---"):
+			// clangd puts the signature last.
+			if _, signature, found := strings.Cut(markdown[end:], "---\n```"); found && !strings.Contains(markdown[:end], "```") {
+				return markdown[:end] + "```" + signature
+			}
+			return strings.TrimSpace(markdown[:end])
+		case strings.HasPrefix(trimmed, "```"):
+			fenced = !fenced
+		case !fenced && trimmed != "" && trimmed != "---" && !isLabel(trimmed):
+			prose = true
+		}
+		end += len(line)
+	}
+	return markdown
+}
+
+// isLabel reports whether a line is a heading, or one of the facts that a server puts before the documentation.
+func isLabel(line string) bool {
+	return slices.ContainsFunc([]string{"#", "size = ", "`", "→", "Parameters:", "- `", "provided by", "Is dyn-", "Is not dyn-", "no Drop", "needs Drop", "Implements notable"},
+		func(prefix string) bool { return strings.HasPrefix(line, prefix) })
 }
 
 type symbolsInput struct {
@@ -79,14 +106,13 @@ func symbols(ctx context.Context, v *editor.View, in symbolsInput) (symbolList, 
 
 func (l symbolList) Text() string {
 	r := NewReport(l.Origin)
-	for _, s := range l.Symbols.Symbols {
-		if l.outline {
+	r.list(len(l.Symbols.Symbols), l.Page, "symbol", "No symbols.", r.Room(), func(i int) {
+		if s := l.Symbols.Symbols[i]; l.outline {
 			r.Line("%s%s %s, %s", strings.Repeat("  ", s.Depth), s.Kind, s.Name, Span(editor.Lines{First: s.Line, Last: s.EndLine}))
 		} else {
 			r.symbol(s)
 		}
-	}
-	r.list(len(l.Symbols.Symbols), l.Page, "No symbols.")
+	})
 	return r.String()
 }
 
@@ -112,13 +138,15 @@ func calls(ctx context.Context, v *editor.View, in callsInput) (callList, error)
 
 func (l callList) Text() string {
 	r := NewReport(l.Origin)
-	for _, call := range l.Calls.Calls {
-		r.symbol(call.Symbol)
-		for _, site := range call.Sites {
-			r.Line("  call at %s │ %s", r.Position(site.File, site.Point), site.Text)
+	r.list(len(l.Calls.Calls), l.Page, "function", "No calls.", r.Room(), func(i int) {
+		const sitesRoom = 2000
+		sites := l.Calls.Calls[i].Sites
+		r.symbol(l.Calls.Calls[i].Symbol)
+		shown := r.Fit(len(sites), sitesRoom, func(i int) { r.Line("  call at %s │ %s", r.Position(sites[i].File, sites[i].Point), sites[i].Text) })
+		if shown < len(sites) {
+			r.Line("  and %d more, which code_references lists", len(sites)-shown)
 		}
-	}
-	r.list(len(l.Calls.Calls), l.Page, "No calls.")
+	})
 	return r.String()
 }
 
@@ -143,7 +171,9 @@ func (l actionList) Text() string {
 	for _, action := range l.Actions.Actions {
 		r.Line("[%s] %s", action.Kind, action.Title)
 	}
-	r.list(len(l.Actions.Actions), editor.Page{Complete: l.Complete}, "No actions there.")
+	if len(l.Actions.Actions) == 0 && l.Complete {
+		r.Line("No actions there.")
+	}
 	return r.String()
 }
 
@@ -165,7 +195,7 @@ func diagnostics(ctx context.Context, v *editor.View, in diagnosticsInput) (diag
 
 func (l diagnosticList) Text() string {
 	r := NewReport(l.Origin)
-	r.Diagnostics(l.Diagnostics.Diagnostics)
-	r.list(len(l.Diagnostics.Diagnostics), l.Page, "No problems.")
+	all := l.Diagnostics.Diagnostics
+	r.list(len(all), l.Page, "problem", "No problems.", r.Room(), func(i int) { r.Diagnostics(all[i : i+1]) })
 	return r.String()
 }

@@ -79,6 +79,7 @@ func (d diff) Text() string {
 		r.Block(d.Diff.Diff)
 	}
 	r.Page(editor.Page{NextOffset: d.NextOffset})
+	r.Files("Untracked, and not shown", d.Untracked)
 	r.Files("Changed too, but secret", d.Withheld)
 	return r.Body()
 }

@@ -10,7 +10,7 @@ import (
 	"session-bridge/internal/workspace"
 )
 
-// Report builds a result's text for a model. Whatever goes in comes out harmless.
+// Report builds a result's text for a model. It escapes whatever goes in.
 type Report struct {
 	origin editor.Origin
 	lines  []string
@@ -43,6 +43,56 @@ func (r *Report) Files(title string, paths []string) {
 	}
 }
 
+// budget is the size of an ordinary result, in bytes, less room for its last lines.
+const budget = 3700
+
+// Room is how much more fits in an ordinary result, beside its notes.
+func (r *Report) Room() int { return budget - len(r.Body()) }
+
+// Fit calls add for as many of count items as fit in room, at least one, and returns how many that were.
+func (r *Report) Fit(count, room int, add func(i int)) int {
+	for i := range count {
+		start := len(r.lines)
+		add(i)
+		for _, line := range r.lines[start:] {
+			room -= len(line) + 1
+		}
+		if room < 0 && i > 0 {
+			r.lines = r.lines[:start]
+			return i
+		}
+	}
+	return count
+}
+
+// Aside adds a short list of places under a title, and says where to find those that don't fit in room.
+func (r *Report) Aside(title string, locations []editor.Location, room int) {
+	if len(locations) == 0 {
+		return
+	}
+	r.Line("%s", title)
+	if r.Fit(len(locations), room, func(i int) { r.location(locations[i]) }) < len(locations) {
+		r.Line("There are more. editor_search with wholeWord lists them all.")
+	}
+}
+
+// list adds the total, as many of a page's items as fit in room, and how to get the rest. Only a complete list may be called empty.
+func (r *Report) list(length int, page editor.Page, noun, empty string, room int, add func(i int)) {
+	if incomplete := !page.Complete && page.NextOffset == 0; page.Total > 0 && incomplete {
+		r.Line("%s, and perhaps more:", text.Count(page.Total, noun))
+	} else if page.Total > 0 {
+		r.Line("%s:", text.Count(page.Total, noun))
+	} else if length > 0 {
+		r.Line("More than %s:", text.Count(page.Offset+length, noun))
+	} else if page.Complete {
+		r.Line("%s", empty)
+	}
+	if shown := r.Fit(length, room, add); shown < length {
+		page.NextOffset = page.Offset + shown
+	}
+	r.Page(page)
+}
+
 // Position is a place as path:line:column.
 func (r *Report) Position(file string, at editor.Point) string {
 	return fmt.Sprintf("%s:%d:%d", r.Rel(file), at.Line, at.Column)
@@ -58,14 +108,8 @@ func marks(unsaved, external bool) (marked string) {
 	return marked
 }
 
-// Locations adds a line for each, under the title if there are any.
-func (r *Report) Locations(title string, locations []editor.Location) {
-	if title != "" && len(locations) > 0 {
-		r.Line("%s", title)
-	}
-	for _, l := range locations {
-		r.Line("%s%s │ %s", r.Position(l.File, l.Point), marks(l.Unsaved, l.External), l.Text)
-	}
+func (r *Report) location(l editor.Location) {
+	r.Line("%s%s │ %s", r.Position(l.File, l.Point), marks(l.Unsaved, l.External), l.Text)
 }
 
 // Diagnostics adds a line for each.

@@ -9,6 +9,14 @@ const renderer = require('../renderer');
 const { until } = require('../wait');
 const { unsavedPaths } = require('./documents');
 
+/**
+ * @param {vscode.TextEditor} editor
+ * @returns {boolean} whether it shows a file, or text that is yet to be saved as one
+ */
+function holdsUserText({ document }) {
+  return document.uri.scheme === 'file' || document.uri.scheme === 'untitled';
+}
+
 /** @param {vscode.TextEditor} editor */
 function view({ document, selection, visibleRanges }) {
   /** @param {vscode.Position} position */
@@ -36,7 +44,7 @@ function register(server, context) {
   context.subscriptions.push(
     debug.onDidStartDebugSession((session) => debugSessions.add(session)),
     debug.onDidTerminateDebugSession((session) => debugSessions.delete(session)),
-    window.onDidChangeActiveTextEditor((editor) => (lastActive = editor?.document.uri.scheme === 'file' ? editor : lastActive)),
+    window.onDidChangeActiveTextEditor((editor) => (lastActive = editor && holdsUserText(editor) ? editor : lastActive)),
   );
 
   server.handle('window/ping', async ({ waitMs }) => {
@@ -47,7 +55,7 @@ function register(server, context) {
 
   server.handle('window/state', () => {
     // While the user types in a chat or an output panel, "this file" is the one that they came from.
-    const visible = window.visibleTextEditors.filter((editor) => editor.document.uri.scheme === 'file');
+    const visible = window.visibleTextEditors.filter(holdsUserText);
     const active = visible.find((editor) => editor === lastActive) ?? visible[0];
     return {
       active: active && view(active),

@@ -63,7 +63,7 @@ function signalGroup(group, signal) {
  * @returns {() => void} calls that off
  */
 function killWithUs(group) {
-  const { stdin } = spawn('/bin/sh', ['-c', `read spared || kill -s KILL -- -${group}`], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] }).on('error', () => {});
+  const { stdin } = spawn('/bin/sh', ['-c', `read released || kill -s KILL -- -${group}`], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] }).on('error', () => {});
   stdin.on('error', () => {});
   return () => stdin.end('\n');
 }
