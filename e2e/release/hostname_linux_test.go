@@ -32,15 +32,7 @@ func TestASessionStillAnswersAfterItsHostIsRenamed(t *testing.T) {
 		t.Fatal("the test has no namespace of its own")
 	}
 	bed := testbed.New(t)
-	api := modelapi.Start(t, func(r modelapi.Request) modelapi.Reply {
-		switch {
-		case len(r.Results) > 0:
-			return modelapi.Say("Finished.")
-		case r.Brings("join the mesh"):
-			return modelapi.Call(toolPrefix+"mesh_start", args{"name": "library"})
-		}
-		return modelapi.Say("Noted.")
-	})
+	api := modelapi.Start(t, joinsAndReads)
 	library := claudetty.Start(bed, api, bed.Dir("library"), "--plugin-dir", testbed.PluginDir(t))
 	library.Type("join the mesh")
 	library.WaitFor("Finished")

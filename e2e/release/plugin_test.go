@@ -13,20 +13,23 @@ import (
 	"session-bridge/internal/testbed/modelapi"
 )
 
+// joinsAndReads is a model that starts the session library, or reads a file, when it is told to.
+func joinsAndReads(r modelapi.Request) modelapi.Reply {
+	switch {
+	case len(r.Results) > 0:
+		return modelapi.Say("Finished.")
+	case r.Brings("join the mesh"):
+		return modelapi.Call(toolPrefix+"mesh_start", args{"name": "library"})
+	case r.Brings("read the notes"):
+		return modelapi.Call("Read", args{"file_path": "notes.txt"})
+	}
+	return modelapi.Say("Noted.")
+}
+
 func TestAPluginWithoutRunBitsWorksAndGoesQuietWhenUninstalled(t *testing.T) {
 	t.Parallel()
 	bed := testbed.New(t)
-	api := modelapi.Start(t, func(r modelapi.Request) modelapi.Reply {
-		switch {
-		case len(r.Results) > 0:
-			return modelapi.Say("Finished.")
-		case r.Brings("join the mesh"):
-			return modelapi.Call(toolPrefix+"mesh_start", args{"name": "library"})
-		case r.Brings("read the notes"):
-			return modelapi.Call("Read", args{"file_path": "notes.txt"})
-		}
-		return modelapi.Say("Noted.")
-	})
+	api := modelapi.Start(t, joinsAndReads)
 	claudetty.Use(bed, api)
 	data := bed.Dir(`My "$Data"`)
 	bed.Setenv("XDG_DATA_HOME", data)
