@@ -11,7 +11,7 @@ import (
 var layers = [][]string{
 	{"cli"}, {"install"}, {"mcpserver"}, {"hooks", "doctor", "responder"}, {"app"}, {"tools", "relay"}, {"tool"},
 	{"mesh"}, {"mailbox"}, {"peers"}, {"workbench", "chat"}, {"editor", "browser", "jobs"},
-	{"claudecode", "wake"}, {"agent"},
+	{"claudecode", "wake", "activity"}, {"agent"},
 }
 
 func layerOf(path string) (name string, depth int) {

@@ -73,6 +73,7 @@ func (k *walk) endAndResume(end func()) {
 	end()
 	kept := k.endsEarly(4, "peer_away", "its client has ended")
 	k.client = claudetty.StartFromShell(k.Bed, k.api, k.Dir("library"), "--resume", conversation)
+	eventually(k.t, "the session to be back", func() bool { return k.peer(k.name).State != "away" })
 	k.app.run("wait", kept).Exits(0)
 }
 

@@ -128,6 +128,8 @@ func TestADaysWork(t *testing.T) {
 		t.Fatal("reading the library cost it a turn")
 	}
 
+	preview := args{"file": "user.go", "symbol": "loadUser", "newName": "fetchUser", "preview": true}
+	testbed.Contains(t, app.types("What would a rename change?", "edit_rename", preview, reads), "fetchUser")
 	app.types("Rename loadUser to fetchUser", "edit_rename", args{"file": "user.go", "symbol": "loadUser", "newName": "fetchUser"}, writes)
 	renamed, _ := os.ReadFile(main)
 	testbed.Contains(t, string(renamed), "println(fetchUser())")

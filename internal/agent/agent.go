@@ -109,8 +109,10 @@ const (
 type Status struct {
 	// Activity is "" if the client names one that bridge doesn't know.
 	Activity Activity
-	// At is when the client last wrote its status.
-	At time.Time
+	// At is when the client last wrote its status, and Since is when the activity began, if it says.
+	At, Since time.Time
+	// WaitingFor is what a blocked client says of its dialog.
+	WaitingFor string
 	// Name is what the client calls itself, and Title the name that its user gave it, if that is known.
 	Name, Title string
 	// Vacant says that the process runs no conversation: it has passed that on, or waits to be given one.

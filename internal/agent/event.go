@@ -1,5 +1,11 @@
 package agent
 
+import (
+	"strings"
+
+	"session-bridge/internal/proc"
+)
+
 // EventKind is what has happened in a client.
 type EventKind string
 
@@ -49,6 +55,33 @@ type Event struct {
 	Command *SlashCommand
 
 	Tool Tool
+
+	// LastWords are the model's at the end of a turn, or the error that has ended it.
+	LastWords string
+	// Tasks describe the work that goes on in the background after a turn.
+	Tasks []string
+	// Terminal is set when a conversation opens, and at a prompt.
+	Terminal Terminal
+}
+
+// Terminal is where a person finds a client.
+type Terminal struct {
+	// Pane is the id of its tmux pane, such as %3, and Socket is that of the tmux server.
+	Pane   string `json:"pane,omitempty"`
+	Socket string `json:"socket,omitempty"`
+	// Process is the one in the pane. The agent leaves it empty.
+	Process proc.ID `json:"process,omitzero"`
+	// Attach is the command that opens a client which has no terminal of its own.
+	Attach string `json:"attach,omitempty"`
+}
+
+// TmuxTerminal reads a client's pane from its environment.
+func TmuxTerminal(getenv func(string) string) Terminal {
+	socket, _, _ := strings.Cut(getenv("TMUX"), ",")
+	if socket == "" {
+		return Terminal{}
+	}
+	return Terminal{Pane: getenv("TMUX_PANE"), Socket: socket}
 }
 
 // Opens reports whether the model begins a conversation, or begins again from a summary.
@@ -68,8 +101,13 @@ type SlashCommand struct {
 type Tool struct {
 	// ID is the same as in Call.
 	ID string
+	// Name is the agent's name for the tool.
+	Name string
 	// Own is the tool's name if it is one of bridge's, and Arguments is then its input as JSON.
 	Own, Arguments string
+	// Subject is what the call is about, for a person. With Command it is a shell's command line.
+	Subject string
+	Command bool
 	// File is what one of the agent's file tools reads or writes, as the call gave it.
 	File   string
 	Writes bool

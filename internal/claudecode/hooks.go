@@ -3,6 +3,7 @@ package claudecode
 import (
 	"cmp"
 	"encoding/json"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,10 +15,26 @@ import (
 // toolPrefix is what the client puts before the names of the plugin's tools.
 const toolPrefix = "mcp__plugin_bridge_bridge__"
 
-// fileInput is the part of a tool's input that names a file.
-type fileInput struct {
-	File     string `json:"file_path"`
-	Notebook string `json:"notebook_path"`
+// toolInput is the part of a tool's input that says what the call is about.
+type toolInput struct {
+	File        string `json:"file_path"`
+	Notebook    string `json:"notebook_path"`
+	Command     string `json:"command"`
+	Pattern     string `json:"pattern"`
+	URL         string `json:"url"`
+	Query       string `json:"query"`
+	Peer        string `json:"peer"`
+	Description string `json:"description"`
+	Questions   []struct{ Question string }
+}
+
+// subject names a file by its path from the client's folder.
+func (in toolInput) subject(folder string) string {
+	if len(in.Questions) > 0 {
+		return in.Questions[0].Question
+	}
+	file := strings.TrimPrefix(cmp.Or(in.File, in.Notebook), folder+"/")
+	return cmp.Or(in.Command, file, in.Pattern, in.URL, in.Query, in.Peer, in.Description)
 }
 
 // hookInput is what the client writes to a hook's stdin.
@@ -30,14 +47,19 @@ type hookInput struct {
 	// AgentID is set in a subagent.
 	AgentID string `json:"agent_id"`
 	// Source is why SessionStart fired, and Reason why SessionEnd did.
-	Source    string    `json:"source"`
-	Reason    string    `json:"reason"`
-	Prompt    string    `json:"prompt"`
-	ToolName  string    `json:"tool_name"`
-	ToolUseID string    `json:"tool_use_id"`
-	ToolInput fileInput `json:"tool_input"`
-	// A hook that calls the server can pass only strings, so hooks.json has it name the file at the top.
-	fileInput
+	Source    string          `json:"source"`
+	Reason    string          `json:"reason"`
+	Prompt    string          `json:"prompt"`
+	ToolName  string          `json:"tool_name"`
+	ToolUseID string          `json:"tool_use_id"`
+	ToolInput json.RawMessage `json:"tool_input"`
+	// A hook that calls the server can pass only strings, so hooks.json gives it the input as text, or only these fields.
+	Arguments string `json:"arguments"`
+	toolInput
+
+	LastWords string                                        `json:"last_assistant_message"`
+	Error     string                                        `json:"error"`
+	Tasks     []struct{ Type, Description, Command string } `json:"background_tasks"`
 }
 
 var eventKinds = map[string]agent.EventKind{
@@ -56,21 +78,28 @@ func (Agent) ParseEvent(data []byte, getenv func(string) string) (*agent.Event, 
 	if in == nil || in.Name == "" {
 		return nil, fault.New(fault.InvalidArgument, "stdin holds no hook event").WithHint("Claude Code runs this command; it is not for typing.")
 	}
+	arguments := cmp.Or(string(in.ToolInput), in.Arguments)
+	input := cmp.Or(decodeLoosely[toolInput]([]byte(arguments)), &in.toolInput)
 	event := &agent.Event{
 		Kind: in.kind(), Name: in.Name, Conversation: in.Conversation, Transcript: in.Transcript,
 		Project: getenv("CLAUDE_PROJECT_DIR"), Folder: in.Folder,
 		Subagent: in.AgentID != "", Prompt: in.Prompt, Woken: strings.HasPrefix(in.Prompt, "<task-notification>"),
-		Tool: agent.Tool{ID: in.ToolUseID},
+		Tool: agent.Tool{ID: in.ToolUseID, Name: in.ToolName, Subject: input.subject(in.Folder), Command: in.ToolName == "Bash"},
 	}
 	if own, ours := strings.CutPrefix(in.ToolName, toolPrefix); ours {
-		call := decodeLoosely[struct {
-			Input json.RawMessage `json:"tool_input"`
-		}](text.FromFile(data))
-		event.Tool.Own, event.Tool.Arguments = own, string(call.Input)
+		event.Tool.Own, event.Tool.Arguments = own, arguments
 	} else if writes, known := fileTools[in.ToolName]; known && in.Name != "PostToolUseFailure" {
-		event.Tool.File, event.Tool.Writes = cmp.Or(in.ToolInput.File, in.ToolInput.Notebook, in.File, in.Notebook), writes
+		event.Tool.File, event.Tool.Writes = cmp.Or(input.File, input.Notebook), writes
+	}
+	if event.Opens() || event.Kind == agent.Prompt {
+		event.Terminal = terminal(getenv)
 	}
 	switch event.Kind {
+	case agent.TurnEnding, agent.TurnFailed:
+		event.LastWords = cmp.Or(in.LastWords, in.Error)
+		for _, task := range in.Tasks {
+			event.Tasks = append(event.Tasks, cmp.Or(task.Command, task.Description, task.Type, "a task"))
+		}
 	case agent.ConversationStarted:
 		event.Warning = VersionNotice(getenv)
 		// Later on, the title may be one that the client has made up.
@@ -81,6 +110,14 @@ func (Agent) ParseEvent(data []byte, getenv func(string) string) (*agent.Event, 
 		event.Command = slashCommand(in.Prompt, getenv("CLAUDE_CODE_ENTRYPOINT"))
 	}
 	return event, nil
+}
+
+// terminal ignores a background process's tmux variables, which are those of whoever started the daemon.
+func terminal(getenv func(string) string) agent.Terminal {
+	if job := getenv("CLAUDE_JOB_DIR"); job != "" {
+		return agent.Terminal{Attach: "claude attach " + filepath.Base(job)}
+	}
+	return agent.TmuxTerminal(getenv)
 }
 
 func (in *hookInput) kind() agent.EventKind {

@@ -18,8 +18,9 @@ type StatusFile struct {
 	Start  any    `json:"procStart"`
 	Status string `json:"status"`
 	// Updated is when Status last changed, in milliseconds.
-	Updated int64  `json:"statusUpdatedAt"`
-	Name    string `json:"name"`
+	Updated    int64  `json:"statusUpdatedAt"`
+	WaitingFor string `json:"waitingFor"`
+	Name       string `json:"name"`
 	// NameSource is "user" for a name from -n or /rename.
 	NameSource string `json:"nameSource"`
 	// Spare marks a background process that was started ahead of need.
@@ -79,8 +80,11 @@ func (Agent) Status(statusDir string, client agent.Client) (agent.Status, bool) 
 		return agent.Status{}, false
 	}
 	status := agent.Status{Activity: activities[file.Status], At: written, Name: file.Name, Vacant: file.Spare || file.MovedTo != ""}
-	if updated := time.UnixMilli(file.Updated); updated.After(written) {
-		status.At = updated
+	if status.WaitingFor = file.WaitingFor; file.Updated > 0 {
+		status.Since = time.UnixMilli(file.Updated)
+	}
+	if status.Since.After(written) {
+		status.At = status.Since
 	}
 	if file.NameSource == "user" {
 		status.Title = file.Name

@@ -35,7 +35,7 @@ func startCommand(s *shell) *cobra.Command {
 			}
 			for _, group := range share {
 				if !slices.Contains(tool.Groups(), tool.Group(group)) {
-					return usageError(cmd, "--share takes none, or some of editor, browser, terminal and debug, not %q", group)
+					return usageError(cmd, "--share takes none, or some of editor, browser, terminal, debug and activity, not %q", group)
 				}
 			}
 			// If sharing is then refused, the session must not be left with the default.
@@ -45,7 +45,7 @@ func startCommand(s *shell) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&in.Name, "name", "", "the session's `NAME` (default: the folder's)")
 	cmd.Flags().StringVar(&summary, "summary", "", "one line of `TEXT` on what it is working on")
-	cmd.Flags().StringSliceVar(&share, "share", nil, "`GROUPS` that peers may read directly (editor, browser, terminal, debug), or none")
+	cmd.Flags().StringSliceVar(&share, "share", nil, "`GROUPS` that peers may read directly (editor, browser, terminal, debug, activity), or none")
 	return cmd
 }
 

@@ -20,7 +20,7 @@ import (
 type Config struct {
 	Reachable    bool     `toml:"reachable" doc:"List every interactive session as a peer, also one that nobody has started."`
 	AutoStart    bool     `toml:"autoStart" doc:"Start the bridge in every interactive Claude Code session."`
-	Share        []string `toml:"share" enum:"editor,browser,terminal,debug" doc:"What a new session lets its peers read directly."`
+	Share        []string `toml:"share" enum:"editor,browser,terminal,debug,activity" doc:"What a new session lets its peers read directly."`
 	WakesPerHour int      `toml:"wakesPerHour" min:"0" doc:"Waking pauses after this many wakes in an hour without a prompt from you. 0 never wakes."`
 	ExpireDays   int      `toml:"expireDays" min:"1" max:"36500" doc:"Away and shell sessions expire after this many unused days, and their mail goes back."`
 	HistoryDays  int      `toml:"historyDays" min:"1" max:"36500" doc:"Days to keep delivered mail."`
@@ -29,6 +29,7 @@ type Config struct {
 
 	ApprovalSeconds int `toml:"approvalSeconds" min:"1" max:"86400" doc:"A call that bridge asks you to approve is refused after this long without an answer."`
 
+	Notify      Notify      `toml:"notify"`
 	Permissions Permissions `toml:"permissions"`
 	Editor      Editor      `toml:"editor"`
 	Browser     Browser     `toml:"browser"`
@@ -39,12 +40,18 @@ type Config struct {
 	Unknown []*fault.Error `toml:"-"`
 }
 
+// Notify is the [notify] section.
+type Notify struct {
+	Command      string `toml:"command" doc:"A shell command to run once each time that a session has needed you for afterSeconds."`
+	AfterSeconds int    `toml:"afterSeconds" min:"0" max:"86400" doc:"How long a session must need you before that command runs."`
+}
+
 // Default returns the settings in force without a file.
 func Default() *Config {
 	return &Config{
-		Reachable: true, Share: []string{"editor", "browser"}, WakesPerHour: 60, ExpireDays: 7, HistoryDays: 30, AuditDays: 30, Watch: "events",
-		ApprovalSeconds: 120,
-		Editor:          defaultEditor(), Browser: defaultBrowser(), Jobs: defaultJobs(), Relay: defaultRelay(),
+		Reachable: true, Share: []string{"editor", "browser", "activity"}, WakesPerHour: 60, ExpireDays: 7, HistoryDays: 30, AuditDays: 30, Watch: "events",
+		ApprovalSeconds: 120, Notify: Notify{AfterSeconds: 30},
+		Editor: defaultEditor(), Browser: defaultBrowser(), Jobs: defaultJobs(), Relay: defaultRelay(),
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 type Relay struct {
 	URL            string   `toml:"url" secret:"url" doc:"The NATS server that bridge relay joins. A flag or a BRIDGE_RELAY_* variable overrides each relay setting but share."`
 	Host           string   `toml:"host" doc:"What other hosts call this one. Unset, the machine's name."`
-	Share          []string `toml:"share" enum:"editor,browser,terminal,debug" doc:"What other hosts may read directly, where a session shares it too."`
+	Share          []string `toml:"share" enum:"editor,browser,terminal,debug,activity" doc:"What other hosts may read directly, where a session shares it too."`
 	Creds          string   `toml:"creds" doc:"A NATS credentials file."`
 	NKey           string   `toml:"nkey" doc:"A file with a NATS user's nkey seed."`
 	Token          string   `toml:"token" secret:"all" doc:"The server's token."`

@@ -25,8 +25,15 @@ func Root(folder string) string {
 
 // Branch returns the branch that is checked out around folder, a short commit
 // id for a detached head, or "".
-func Branch(folder string) string {
+func Branch(folder string) string { return branchOf(gitFolder(folder)) }
+
+// Locate is Branch and Repository at once.
+func Locate(folder string) (branch, repository string) {
 	git := gitFolder(folder)
+	return branchOf(git), repositoryOf(git, folder)
+}
+
+func branchOf(git string) string {
 	if git == "" {
 		return ""
 	}
@@ -38,17 +45,20 @@ func Branch(folder string) string {
 	return head[:min(len(head), 7)]
 }
 
-// Repository returns the git folder that all worktrees of the repository around folder have in common, or "".
-func Repository(folder string) string {
-	git := gitFolder(folder)
-	if git == "" {
-		return ""
+// Repository returns the main checkout of the repository around folder, which all its worktrees have in common, or "".
+// For a bare repository or a submodule it is the git folder.
+func Repository(folder string) string { return repositoryOf(gitFolder(folder), folder) }
+
+func repositoryOf(git, folder string) string {
+	// Only a linked worktree's git folder lies elsewhere, and its path may go through links.
+	if root, own := strings.CutSuffix(git, "/.git"); git == "" || (own && strings.HasPrefix(folder, root)) {
+		return root
 	}
 	if common := firstLine(filepath.Join(git, "commondir")); common != "" {
 		git = relativeTo(git, common)
 	}
 	real, _ := filepath.EvalSymlinks(git)
-	return real
+	return strings.TrimSuffix(real, "/.git")
 }
 
 // gitFolder returns the git folder of the worktree around folder, or "".

@@ -22,7 +22,7 @@ import (
 //go:embed actions.md
 var guides string
 
-const help = `/bridge peers                list the sessions
+const help = `/bridge peers [PEER]         list the sessions, or show one
 /bridge ask [@PEER] TEXT     ask, and wait for the answer
 /bridge send [@PEER] TEXT    a note to one peer, or to all connected ones
 /bridge status [MSG]         this session, or what became of a message
@@ -56,6 +56,7 @@ func slashCommand(ctx context.Context, a *app.App, event *agent.Event, reply *ag
 	case !slices.Contains(actions(), action):
 		reply.Context = append(reply.Context, "Call no tool. Show the user this:\n"+text.Fence(helpFor(action)))
 	case name != "" && event.Command.Answerable:
+		a.Mesh().ForPerson = true
 		a.Mesh().IgnorePrompt()
 		reply.Answer = look(ctx, a, name, input)
 	default:
@@ -78,7 +79,10 @@ func helpFor(action string) string {
 func lookingCall(action string, words []string) (name string, input any) {
 	switch action {
 	case "peers":
-		return "mesh_peers", meshtools.PeersInput{All: slices.Contains(words, "--all") || slices.Contains(words, "all")}
+		if wanted := strings.Join(words, " "); wanted != "--all" {
+			return "mesh_peers", meshtools.PeersInput{Peer: wanted}
+		}
+		return "mesh_peers", meshtools.PeersInput{All: true}
 	case "status":
 		return "mesh_status", meshtools.StatusInput{ID: strings.Join(words, " ")}
 	case "log":

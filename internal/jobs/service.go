@@ -62,6 +62,16 @@ func (s *Service) List() []Job {
 	return s.store.all()
 }
 
+// Running describes, in a line each, those of the jobs with these ids that have not finished.
+func (s *Service) Running(ids []string) (lines []string) {
+	for _, id := range ids {
+		if status, err := s.Status(id); err == nil && !status.Job.State.Finished() {
+			lines = append(lines, id+" ("+string(status.Job.State)+"): "+status.Job.Summary)
+		}
+	}
+	return lines
+}
+
 // Prune deletes the finished jobs that have been kept long enough.
 func (s *Service) Prune() { s.store.prune(time.Now().Add(-s.keep)) }
 

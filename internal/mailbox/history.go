@@ -97,6 +97,16 @@ func (b *Box) Unanswered() []*Message {
 	return slices.DeleteFunc(b.readAll(nil, open), func(m *Message) bool { return b.other(m.From).Outcome(m.ID) != nil })
 }
 
+// OpenQuestions is Unanswered with the questions that still wait for a reader.
+func (b *Box) OpenQuestions() []*Message {
+	return b.readAll(func(m *Message) bool {
+		return m.Type.Traits().NeedsAnswer && b.other(m.From).Outcome(m.ID) == nil
+	}, inbox, taken, open)
+}
+
+// UnansweredCount is about len(b.Unanswered()), without reading the questions.
+func (b *Box) UnansweredCount() int { return len(b.ids(open)) }
+
 // SenderGone reports whether nothing can reach the sender of a message any more.
 func (b *Box) SenderGone(m *Message) bool { return !statedir.Exists(b.other(m.From).Inbox()) }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"session-bridge/internal/activity"
 	"session-bridge/internal/agent"
 	"session-bridge/internal/app"
 	"session-bridge/internal/chat"
@@ -117,6 +118,9 @@ func (s *Server) handler(t *tool.Tool) server.ToolHandlerFunc {
 		}
 		if err != nil {
 			return failure(t, fault.From(err)), nil
+		}
+		if editing, ok := output.Result.(chat.Editing); ok && len(editing.ChangedFiles()) > 0 {
+			s.app.MeshFor(ctx).Note(func(recent *activity.Record) { recent.Changed(editing.ChangedFiles()...) })
 		}
 		return success(t, output), nil
 	}

@@ -20,7 +20,7 @@ func (m *Mesh) OnEvent(ctx context.Context, event *agent.Event, reply *agent.Rep
 		return m.Depart(ctx, m.Client())
 	case event.Subagent && event.Kind != agent.DialogOpened:
 		return m.inSubagent(event, reply)
-	case event.Kind == "", event.Kind == agent.ToolStarting && event.Tool.Own == "":
+	case event.Kind == "":
 		return nil
 	}
 	me, err := m.arrive(ctx, event)
@@ -37,6 +37,7 @@ func (m *Mesh) OnEvent(ctx context.Context, event *agent.Event, reply *agent.Rep
 	err = me.update(func(r *record) {
 		r.review()
 		turnErr = r.onEvent(event, reply)
+		r.noteEvent(event)
 		if !event.Subagent && event.Kind != agent.ToolStarting && event.Kind != agent.DialogOpened {
 			r.report(reply)
 		}
@@ -52,6 +53,7 @@ func (m *Mesh) OnEvent(ctx context.Context, event *agent.Event, reply *agent.Rep
 func (m *Mesh) IgnorePrompt() {
 	if session := m.Registry.OfClient(m.Client()); session != nil && !m.member(session).wakeState().InTurn() {
 		_ = m.Registry.SetActivity(session, agent.Idle)
+		m.MarkSeen(session)
 	}
 }
 

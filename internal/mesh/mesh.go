@@ -29,12 +29,16 @@ type Options struct {
 	Settings func() *config.Config
 	// ForClient says that what this process reads goes to its client's model: it is a hook or the client's MCP server.
 	ForClient bool
+	// ForPerson says that the user reads what this process shows, so that share groups hide nothing.
+	ForPerson bool
 	// OneShot says that the process ends after one call.
 	OneShot bool
 	// Warn hears of files that were set aside or skipped.
 	Warn func(line string)
 	// EditorNames returns a function that names the live editor of a folder.
 	EditorNames func() func(folder string) string
+	// RunningJobs describes those of the jobs with these ids that have not finished.
+	RunningJobs func(ids []string) []string
 	// WorkingFolder returns the folder that the session works in while its client is in another.
 	WorkingFolder func(current string) string
 }

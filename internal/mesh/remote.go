@@ -1,15 +1,19 @@
 package mesh
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"sync"
+	"time"
 
+	"session-bridge/internal/activity"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
 )
 
 // This file is what the mesh does differently for a session on another host.
@@ -55,6 +59,27 @@ func (m *Mesh) addRemoteStatus(view *View, session *peers.Session) {
 	status := m.Registry.RemoteStatusOf(session)
 	view.Host, view.Branch, view.Editor = session.Host(), status.Branch, status.Editor
 	view.Pending += status.Pending
+	view.Activity = Activity{Doing: status.Doing, WaitingFor: status.WaitingFor, LastPrompt: status.LastPrompt, LastWords: status.LastWords}
+	since, _ := time.Parse(time.RFC3339, status.Since)
+	view.Since = cmp.Or(since, m.Registry.LastUsed(session))
+	if need := activity.Need(status.Need); need != "" && need.Rank() >= 0 {
+		view.NeedsUser, view.Need = true, need
+	}
+}
+
+// AddActivity completes the status of one of this host's sessions for other hosts. Only with shared does it add words.
+func (m *Mesh) AddActivity(status *peers.RemoteStatus, session *peers.Session, shared bool) {
+	if !session.Kind.Traits().HasHooks {
+		return
+	}
+	view := View{You: true}
+	view.State, view.Reason = m.Registry.StateAndReason(session)
+	if m.addActivity(&view, session); !shared {
+		view.HideWords()
+	}
+	status.Since, status.Need = view.Since.UTC().Format(time.RFC3339), string(view.Need)
+	status.Doing, status.WaitingFor = text.Head(view.Doing, activity.MaxSubject), text.Head(view.WaitingFor, activity.MaxSubject)
+	status.LastPrompt, status.LastWords = text.Head(view.LastPrompt, activity.MaxSubject), text.Tail(view.LastWords, activity.MaxSubject)
 }
 
 // remoteHint says why a remote peer may not have seen a question.

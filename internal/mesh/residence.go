@@ -111,7 +111,11 @@ func (m *Mesh) stay(ctx context.Context, r *residence, serve Server, calls *sync
 			}
 		}
 		if followsClient {
-			m.followClient(r, who.Client, id)
+			if session := m.followClient(r, who.Client, id); session != nil {
+				if view, due := m.dueNotice(session); due {
+					calls.Go(func() { m.notify(ctx, view) })
+				}
+			}
 		}
 		select {
 		case <-ctx.Done():
@@ -128,17 +132,20 @@ func (m *Mesh) stay(ctx context.Context, r *residence, serve Server, calls *sync
 	}
 }
 
-// followClient moves to the client's session. If the session that it serves has moved to another client, it leaves that.
-func (m *Mesh) followClient(r *residence, client *agent.Client, served string) {
+// followClient moves to the client's session, and returns it or nil. If the session that it serves has moved to
+// another client, it leaves that.
+func (m *Mesh) followClient(r *residence, client *agent.Client, served string) *peers.Session {
 	if session := m.Registry.OfClient(client); session != nil {
-		m.member(session)
-	} else if last := m.Registry.LastOfClient(client); served != "" && last != nil && last.ID == served && !client.Same(last.Client) {
+		return m.member(session).Session
+	}
+	if last := m.Registry.LastOfClient(client); served != "" && last != nil && last.ID == served && !client.Same(last.Client) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		if r.session == served {
 			r.change("", func() {})
 		}
 	}
+	return nil
 }
 
 func (m *Mesh) leave(r *residence) {

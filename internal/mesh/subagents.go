@@ -7,15 +7,21 @@ import (
 	"session-bridge/internal/agent"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
+	"session-bridge/internal/trace"
 	"session-bridge/internal/wake"
 )
 
 // inSubagent keeps a subagent, which shares its parent's session, from its parent's mail.
 func (m *Mesh) inSubagent(event *agent.Event, reply *agent.Reply) error {
+	if session := m.Registry.OfClient(m.Client()); session != nil && (event.Kind == agent.ToolStarting || event.Kind == agent.ToolFinished) {
+		trace.Dropped("following a subagent", m.member(session).update(func(r *record) {
+			if event.Kind == agent.ToolFinished {
+				r.step(wake.SubagentRan{})
+			}
+			r.noteEvent(event)
+		}), "session", session.ID)
+	}
 	if event.Kind != agent.ToolStarting {
-		if session := m.Registry.OfClient(m.identity().Client); session != nil {
-			m.member(session).tell(wake.SubagentRan{})
-		}
 		return nil
 	}
 	switch event.Tool.Own {

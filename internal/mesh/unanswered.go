@@ -3,10 +3,13 @@ package mesh
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
+	"session-bridge/internal/activity"
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
+	"session-bridge/internal/secret"
 	"session-bridge/internal/text"
 	"session-bridge/internal/trace"
 	"session-bridge/internal/wake"
@@ -68,4 +71,27 @@ func (me *Member) listQuestions(ids []string) string {
 		lines = append(lines, fmt.Sprintf("- and %d more, which mesh_status lists", len(ids)-most))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// addOpenQuestions lists the latest of a session's open questions, in both directions.
+func (m *Mesh) addOpenQuestions(view *View, session *peers.Session) {
+	// An ask that is older than this many of the session's own messages has long been given up.
+	const latest = 50
+	box, names := m.boxOf(session), &names{registry: m.Registry}
+	describe := func(questions []*mailbox.Message, other func(*mailbox.Message) string) (open []OpenQuestion) {
+		open = []OpenQuestion{}
+		for _, question := range questions[max(0, len(questions)-activity.MaxListed):] {
+			described := OpenQuestion{ID: question.ID, Peer: names.of(other(question)), Time: question.Time()}
+			if m.seesActivity(view) {
+				described.Text = secret.MaskCommand(text.Head(question.Content, activity.MaxSubject))
+			}
+			open = append(open, described)
+		}
+		return open
+	}
+	asked := slices.DeleteFunc(box.Latest(latest), func(sent *mailbox.Message) bool {
+		return !sent.Type.Traits().NeedsAnswer || box.Outcome(sent.ID) != nil
+	})
+	view.Asked = describe(asked, func(question *mailbox.Message) string { return question.To })
+	view.Owed = describe(box.OpenQuestions(), func(question *mailbox.Message) string { return question.From })
 }

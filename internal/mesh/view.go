@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
+	"session-bridge/internal/activity"
 	"session-bridge/internal/agent"
 	"session-bridge/internal/gitdir"
 	"session-bridge/internal/peers"
@@ -40,7 +42,40 @@ type View struct {
 	Editor string `json:"editor"`
 	// Host is set for a session on another host.
 	Host string `json:"host,omitempty"`
+	// Repository is the main checkout of its git repository, which its worktrees have in common, or "".
+	Repository string `json:"repository"`
+	// Unanswered counts the questions that it has got, and has yet to answer.
+	Unanswered int `json:"unanswered"`
+	// Pane is the id of its tmux pane, or "".
+	Pane     string         `json:"pane"`
+	Terminal agent.Terminal `json:"-"`
+
+	Activity
+	// Detail is nil in a list.
+	*Detail
 }
+
+// Activity is what a session is doing.
+type Activity struct {
+	// Since is when its state began, or its need of its user.
+	Since     time.Time     `json:"since"`
+	NeedsUser bool          `json:"needsUser"`
+	Need      activity.Need `json:"need"`
+
+	// The rest are words of its user and its model, which the share group activity covers.
+	Doing      string `json:"doing"`
+	WaitingFor string `json:"waitingFor"`
+	LastPrompt string `json:"lastPrompt"`
+	LastWords  string `json:"lastWords"`
+}
+
+// Topic is the session's summary, or for want of one its user's last prompt, on one line.
+func (v View) Topic() string {
+	return strings.Join(strings.Fields(cmp.Or(v.Summary, v.LastPrompt)), " ")
+}
+
+// HideWords leaves only what is shown of a session that does not share its activity.
+func (a *Activity) HideWords() { *a = Activity{Since: a.Since, NeedsUser: a.NeedsUser, Need: a.Need} }
 
 // View describes a session as it is now.
 func (m *Mesh) View(session *peers.Session) View {
@@ -69,9 +104,13 @@ func (m *Mesh) view(session *peers.Session, myID string) View {
 	}
 	if !session.Kind.Traits().Local {
 		m.addRemoteStatus(&view, session)
-	} else if strings.HasPrefix(view.ProjectPath, "/") {
-		view.Branch = gitdir.Branch(view.ProjectPath)
+		return view
 	}
+	if strings.HasPrefix(view.ProjectPath, "/") {
+		view.Branch, view.Repository = gitdir.Locate(view.ProjectPath)
+	}
+	view.Unanswered = m.boxOf(session).UnansweredCount()
+	m.addActivity(&view, session)
 	return view
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 
+	"session-bridge/internal/activity"
 	"session-bridge/internal/agent"
 	"session-bridge/internal/filelock"
 	"session-bridge/internal/peers"
@@ -142,7 +143,10 @@ func (w *waiter) look(ctx context.Context) (result progress, woke bool, err erro
 		}
 		r.review()
 		if status, _ := r.ClientStatus(); status.Activity == agent.Idle && (r.InTurn() || len(r.Offers) > 0) {
-			r.step(wake.SeenIdle{At: status.At, Open: r.openQuestions()})
+			wasInTurn := r.InTurn()
+			if r.step(wake.SeenIdle{At: status.At, Open: r.openQuestions()}); wasInTurn && !r.InTurn() {
+				r.changeRecent(func(recent *activity.Record) { recent.Interrupted(status.At) })
+			}
 		}
 		mail, offerErr = r.offer(wake.ByWake, r.Kind.Agent().Limits().WakeText)
 		state = r.State
@@ -186,6 +190,7 @@ func (w *waiter) wake(ctx context.Context, mail batch, midTurn bool) error {
 	return w.me.update(func(r *record) {
 		r.step(wake.Prompted{Blind: true})
 		r.accept(mail.ids, agent.Position{}, midTurn)
+		r.noteEvent(&agent.Event{Kind: agent.Prompt, Woken: true, Prompt: "\n" + mail.text})
 	})
 }
 

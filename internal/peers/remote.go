@@ -104,6 +104,14 @@ type RemoteStatus struct {
 	Branch  string `json:"branch,omitempty"`
 	Pending int    `json:"pending,omitempty"`
 	Editor  string `json:"editor,omitempty"`
+	// Since is in RFC 3339, and Need is an activity.Need.
+	Since string `json:"since,omitempty"`
+	Need  string `json:"need,omitempty"`
+	// These are set only if the session and its host both share the activity.
+	Doing      string `json:"doing,omitempty"`
+	WaitingFor string `json:"waitingFor,omitempty"`
+	LastPrompt string `json:"lastPrompt,omitempty"`
+	LastWords  string `json:"lastWords,omitempty"`
 }
 
 func (r Registry) remoteStatusPath(id string) string { return r.Dir.Session(id, "sighting.json") }

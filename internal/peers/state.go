@@ -1,6 +1,7 @@
 package peers
 
 import (
+	"cmp"
 	"os"
 	"time"
 
@@ -141,6 +142,11 @@ func (r Registry) activity(session *Session, status agent.Status) agent.Activity
 
 // MarkUsed puts off a session's expiry.
 func (r Registry) MarkUsed(id string) { _ = os.Chtimes(r.manifestPath(id), time.Time{}, time.Now()) }
+
+// LastUsed is when a session last did anything itself, or else when its manifest was written.
+func (r Registry) LastUsed(session *Session) time.Time {
+	return cmp.Or(statedir.ModTime(r.manifestPath(session.ID)), statedir.ModTime(r.copyPath(session.ID)))
+}
 
 // Expired reports whether an away or shell session of ours has not been used since the cutoff.
 func (r Registry) Expired(session *Session, cutoff time.Time) bool {

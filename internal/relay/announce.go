@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"session-bridge/internal/gitdir"
+	"session-bridge/internal/mesh"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
@@ -59,6 +60,7 @@ func (a *announcer) describe(session *peers.Session) entry {
 	if session.Folder != "" {
 		e.Branch = gitdir.Branch(session.WorkingFolder())
 	}
+	a.Mesh.AddActivity(&e.RemoteStatus, session, slices.Contains(e.Share, mesh.ShareActivity))
 	if editorOf := a.editorOf.Load(); editorOf != nil && slices.Contains(e.Share, editorGroup) {
 		e.Editor = (*editorOf)(session.Folder)
 	}

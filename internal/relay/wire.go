@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"session-bridge/internal/activity"
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
@@ -84,7 +85,12 @@ func (e entry) seenFrom(host string) peers.RemoteStatus {
 	} else if e.WakesByHook && !slices.Contains(e.WakesFor, host) {
 		state = peers.Idle
 	}
-	return peers.RemoteStatus{State: state, Branch: text.Head(e.Branch, 255), Pending: min(max(e.Pending, 0), 1<<30), Editor: text.Head(e.Editor, 32)}
+	short := func(words string) string { return text.Head(words, activity.MaxSubject) }
+	return peers.RemoteStatus{
+		State: state, Branch: text.Head(e.Branch, 255), Pending: min(max(e.Pending, 0), 1<<30), Editor: text.Head(e.Editor, 32),
+		Since: text.Head(e.Since, 40), Need: text.Head(e.Need, 32),
+		Doing: short(e.Doing), WaitingFor: short(e.WaitingFor), LastPrompt: short(e.LastPrompt), LastWords: short(e.LastWords),
+	}
 }
 
 // maxSessions bounds the stand-ins that one host can have made here.

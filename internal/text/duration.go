@@ -42,3 +42,16 @@ func Duration(d time.Duration) string {
 	}
 	return d.String()
 }
+
+// Age rounds a duration down to its largest unit, as in 5s, 3m, 2h or 4d.
+func Age(d time.Duration) string {
+	for _, unit := range []struct {
+		length time.Duration
+		letter string
+	}{{24 * time.Hour, "d"}, {time.Hour, "h"}, {time.Minute, "m"}} {
+		if d >= unit.length {
+			return strconv.Itoa(int(d/unit.length)) + unit.letter
+		}
+	}
+	return strconv.Itoa(int(max(d, 0)/time.Second)) + "s"
+}

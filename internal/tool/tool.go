@@ -35,10 +35,14 @@ const (
 	GroupBrowser  Group = "browser"
 	GroupTerminal Group = "terminal"
 	GroupDebug    Group = "debug"
+	// GroupActivity has no tools of its own. It covers the words in a session's view.
+	GroupActivity Group = "activity"
 )
 
 // Groups lists the share groups.
-func Groups() []Group { return []Group{GroupEditor, GroupBrowser, GroupTerminal, GroupDebug} }
+func Groups() []Group {
+	return []Group{GroupEditor, GroupBrowser, GroupTerminal, GroupDebug, GroupActivity}
+}
 
 // Values of Spec.Timeout.
 const (

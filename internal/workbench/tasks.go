@@ -26,7 +26,9 @@ func (w *Window) Tasks(ctx context.Context) ([]Task, error) { return w.tasks(ctx
 
 func (w *Window) tasks(ctx context.Context, everyProvider bool) ([]Task, error) {
 	tasks, err := ask[[]Task](ctx, w.code, "tasks/list", object{"everyProvider": everyProvider})
-	tasks = slices.DeleteFunc(tasks, func(t Task) bool { return t.Folder != "" && !w.space.Holds(t.Folder) && t.Folder != w.editor.WindowFolder })
+	tasks = slices.DeleteFunc(tasks, func(t Task) bool {
+		return t.Folder != "" && !w.space.Holds(t.Folder) && t.Folder != w.editor.WindowFolder
+	})
 	slices.SortFunc(tasks, func(a, b Task) int { return cmp.Or(cmp.Compare(a.Folder, b.Folder), cmp.Compare(a.Name, b.Name)) })
 	return tasks, err
 }

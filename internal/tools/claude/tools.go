@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"session-bridge/internal/activity"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/jobs"
 	"session-bridge/internal/mesh"
@@ -74,6 +75,7 @@ func (h handlers) task(ctx context.Context, call *tool.Call, in TaskInput) (Repo
 	if err != nil {
 		return Report{}, err
 	}
+	h.mesh().Note(func(recent *activity.Record) { recent.StartedJob(started.Job.ID) })
 	return await(ctx, call, service, started, in.Execution)
 }
 
@@ -83,6 +85,7 @@ func (h handlers) resume(ctx context.Context, call *tool.Call, in ContinueInput)
 	if err != nil {
 		return Report{}, err
 	}
+	h.mesh().Note(func(recent *activity.Record) { recent.StartedJob(started.Job.ID) })
 	return await(ctx, call, service, started, in.Execution)
 }
 

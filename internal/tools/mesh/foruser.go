@@ -33,10 +33,12 @@ func aligned(rows [][]string) string {
 func (p Peers) ForUser() string {
 	if len(p) == 0 {
 		return noPeers
+	} else if p[0].Detail != nil {
+		return alignedFacts(DetailFacts(p[0]))
 	}
 	var rows [][]string
 	for _, view := range p {
-		place, note := view.ProjectPath, text.Excerpt(cmp.Or(view.Reason, view.Summary), 100)
+		place, note := view.ProjectPath, text.Excerpt(cmp.Or(view.Needs(), view.Reason, view.Doing, view.Topic()), 100)
 		if view.You {
 			view.Name += " (you)"
 		}
@@ -52,9 +54,11 @@ func (p Peers) ForUser() string {
 }
 
 // ForUser implements Viewable.
-func (s Status) ForUser() string {
+func (s Status) ForUser() string { return alignedFacts(s.Facts()) }
+
+func alignedFacts(facts [][2]string) string {
 	var rows [][]string
-	for _, fact := range s.Facts() {
+	for _, fact := range facts {
 		rows = append(rows, []string{fact[0] + ":", fact[1]})
 	}
 	return aligned(rows)

@@ -20,44 +20,6 @@ const (
 	noMail  = "No mail matches."
 )
 
-// PeersInput is mesh_peers'.
-type PeersInput struct {
-	All bool `json:"all,omitempty" jsonschema:"Also list away sessions that have no waiting mail"`
-}
-
-// Peers is mesh_peers' result.
-type Peers []mesh.View
-
-// Text implements tool.Result.
-func (p Peers) Text() string {
-	if len(p) == 0 {
-		return noPeers
-	}
-	rows := []string{"| name | id | state | project | branch | mail | editor | summary (its own words) |", "|---|---|---|---|---|---|---|---|"}
-	for _, view := range p {
-		if view.You {
-			view.Name += " (you)"
-		}
-		cells := []string{view.Name, view.SessionID, stateWithReason(view), view.ProjectPath, view.Branch, fmt.Sprint(view.Pending), view.Editor, view.Summary}
-		for i, cell := range cells {
-			cells[i] = strings.ReplaceAll(text.ForModel(text.Excerpt(cell, 500)), "|", `\|`)
-		}
-		rows = append(rows, "| "+strings.Join(cells, " | ")+" |")
-	}
-	return strings.Join(rows, "\n")
-}
-
-func stateWithReason(view mesh.View) string {
-	if view.Reason == "" {
-		return string(view.State)
-	}
-	return fmt.Sprintf("%s (%s)", view.State, view.Reason)
-}
-
-func (f family) peers(ctx context.Context, _ *tool.Call, in PeersInput) (Peers, error) {
-	return f.mesh(ctx).Peers(ctx, in.All), nil
-}
-
 // StatusInput is mesh_status'.
 type StatusInput struct {
 	ID string `json:"id,omitempty" jsonschema:"A message's id; without it, the session"`

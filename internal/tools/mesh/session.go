@@ -75,7 +75,7 @@ func (f family) start(ctx context.Context, _ *tool.Call, in StartInput) (Started
 
 // ShareInput is mesh_share's.
 type ShareInput struct {
-	Groups []string `json:"groups" enum:"editor,browser,terminal,debug" jsonschema:"All the groups to share; an empty list shares nothing"`
+	Groups []string `json:"groups" enum:"editor,browser,terminal,debug,activity" jsonschema:"All the groups to share; an empty list shares nothing"`
 }
 
 // Shared is mesh_share's result.

@@ -39,7 +39,7 @@ func Tools(open func(context.Context) *mesh.Mesh) []*tool.Tool {
 		tool.New(blocking(spec("mesh_wait", "Go on waiting for the answer to a question that this session asked.")), f.wait),
 		tool.New(loaded(spec("mesh_reply", "Answer a peer's question.")), f.reply),
 		tool.New(spec("mesh_send", "Send a note that needs no answer, to one peer or to all connected ones."), f.send),
-		tool.New(spec("mesh_peers", "List the sessions, with their state and what they work on."), f.peers),
+		tool.New(spec("mesh_peers", "List the sessions, or see in detail what one is doing, without waking it."), f.peers),
 		tool.New(spec("mesh_status", "Show this session with its connections and mail, or the state of one message."), f.status),
 		tool.New(spec("mesh_log", "Search this session's mail, or read one message in full."), f.log),
 		tool.New(spec("mesh_stop", "End this session's bridge. Connected peers are told, and unanswered questions go back."), f.stop),
