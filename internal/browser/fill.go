@@ -64,7 +64,12 @@ type fieldPlan struct {
 	// Kind is text, picker, select or toggle. On is the state that a toggle should have.
 	Kind string `json:"kind"`
 	On   bool   `json:"on"`
+	// Done says that the script has set the control. Focused is the field that it has made ready for text.
+	Done    bool  `json:"done"`
+	Focused field `json:"focused"`
 }
+
+func (p fieldPlan) ready() bool { return p.Kind != "" && p.err(nil) == nil && p.Missing == nil }
 
 // Fill checks all the fields, sets them in order, reads them back, and then submits the form if asked to.
 func (b *Browser) Fill(ctx context.Context, form Form) (Outcome, error) {
@@ -83,7 +88,7 @@ func (b *Browser) Fill(ctx context.Context, form Form) (Outcome, error) {
 		}
 		a.did = "Filled " + text.Count(len(fields), "field")
 		last := fields[len(fields)-1]
-		_, _ = script[bool](a.op, last.control, "forms.blur")
+		startScript[bool](a.op, last.control, "forms.blur")
 		a.flush(false)
 		if refused := a.readBack(fields); refused >= 0 {
 			return a.refusedError(fields[refused].Field, refused, form.Submit)
@@ -99,6 +104,12 @@ func (a *action) checkForm(form Form) ([]checkedField, error) {
 	fields := make([]checkedField, len(form.Fields))
 	for i, f := range form.Fields {
 		fields[i].Field = f
+	}
+	a.checkAtOnce(fields)
+	for i, f := range form.Fields {
+		if fields[i].plan.ready() {
+			continue
+		}
 		if err := a.checkField(&fields[i], form.Timeout); err != nil {
 			return nil, a.fieldError(i, f, err)
 		}
@@ -113,6 +124,30 @@ func (a *action) checkForm(form Form) ([]checkedField, error) {
 		return nil, fmt.Errorf("no field was set, since the form can't be submitted: %w", withCode(err))
 	}
 	return fields, nil
+}
+
+// checkAtOnce checks the fields of a page without frames in one call. Those that it leaves unready need checkField.
+func (a *action) checkAtOnce(fields []checkedField) {
+	frames, _ := a.frames()
+	if len(frames) != 1 {
+		return
+	}
+	var wanted []map[string]any
+	for _, f := range fields {
+		var steps []step
+		if _, isRef := parseRef(f.Target); !isRef {
+			steps = parseSteps(f.Target)
+		}
+		wanted = append(wanted, map[string]any{"steps": steps, "values": f.Values, "isText": !f.Boolean})
+	}
+	list, err := a.call(element{frame: frames[0]}, false, "batch.check", []any{wanted})
+	if err != nil {
+		return
+	}
+	controls, notes, _ := a.unpack(frames[0], list.ObjectID)
+	for i, plan := range notes.Plans {
+		fields[i].control, fields[i].plan = controls[i], plan
+	}
 }
 
 func (a *action) checkField(f *checkedField, timeout time.Duration) error {
@@ -130,42 +165,39 @@ func (a *action) checkField(f *checkedField, timeout time.Duration) error {
 }
 
 func (a *action) setField(f *checkedField, timeout time.Duration) error {
-	// An earlier field may have replaced, hidden or disabled this one, or changed its options.
-	plan, err := script[fieldPlan](a.op, f.control, "forms.plan", f.Values, !f.Boolean)
-	if plan.err(err) != nil || plan.Missing != nil {
+	plan, err := script[fieldPlan](a.op, f.control, "forms.set", f.Values, !f.Boolean)
+	if err != nil || !plan.ready() { // An earlier field has replaced, hidden or disabled it, or changed its options.
 		if err := a.checkField(f, timeout); err != nil {
 			return err
 		}
+		plan, err = script[fieldPlan](a.op, f.control, "forms.set", f.Values, !f.Boolean)
 	}
-	a.frame = f.control.frame
-	switch f.plan.Kind {
-	case "select":
-		_, err := script[choice](a.op, f.control, "forms.choose", f.Values, true)
+	a.frame, f.plan = f.control.frame, plan
+	switch err := plan.Focused.err(plan.err(err)); {
+	case err != nil, plan.Done:
 		return err
-	case "toggle":
-		done, err := script[bool](a.op, f.control, "forms.toggle", f.plan.On)
-		if err != nil || done {
-			return err
-		}
+	case plan.Missing != nil:
+		return plan.missingOption()
+	case plan.Kind == "toggle":
 		at, err := a.approachWhenReady(f.control)
 		if err != nil {
 			return err
 		}
 		return a.click(at, "left", 1, 0)
 	}
-	focused, err := script[field](a.op, f.control, "forms.focus", f.Values[0], false)
-	if err := focused.err(err); err != nil {
-		return err
-	}
-	return a.enter(unixLines(f.Values[0]), focused, f.control, false)
+	return a.enter(unixLines(f.Values[0]), plan.Focused, f.control, false)
 }
 
 // readBack records what the fields hold. It returns the index of the first that has lost its value, or -1.
 func (a *action) readBack(fields []checkedField) (refused int) {
 	refused = -1
+	var reads []func() (*content, error)
+	for _, f := range fields {
+		reads = append(reads, startScript[*content](a.op, f.control, "forms.content"))
+	}
 	for i := range fields {
 		f, state := &fields[i], FieldState{Target: fields[i].Target, Holds: "no longer on the page"}
-		now := a.content(f.control)
+		now, _ := reads[i]()
 		if now == nil && a.ctx.Err() == nil && a.checkField(f, time.Nanosecond) == nil { // It was drawn anew.
 			now = a.content(f.control)
 		}

@@ -83,11 +83,12 @@ func (m *matches) add(e element, rank int) {
 // listNotes come with a list of elements from the page script.
 type listNotes struct {
 	// StepsLeft is, for each element, how many steps go on inside the frame that it holds.
-	StepsLeft []int     `json:"stepsLeft"`
-	Omitted   int       `json:"omitted"`
-	Rank      int       `json:"rank"`
-	Scores    []float64 `json:"scores"`
-	Texts     []string  `json:"texts"`
+	StepsLeft []int       `json:"stepsLeft"`
+	Omitted   int         `json:"omitted"`
+	Rank      int         `json:"rank"`
+	Scores    []float64   `json:"scores"`
+	Texts     []string    `json:"texts"`
+	Plans     []fieldPlan `json:"plans"`
 }
 
 func (o *op) unpack(f *frame, list runtime.RemoteObjectID) (elements []element, notes listNotes, err error) {

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"context"
 	"embed"
 	"strings"
 
@@ -24,7 +25,11 @@ func pageScript(name string) string {
 // declaration returns a function that runs an operation such as forms.focus, which page/forms.js defines.
 func declaration(operation string) string {
 	file, _, _ := strings.Cut(operation, ".")
-	return "function (...args) {\n" + pageScript("dom") + pageScript(file) + "return " + operation + "(...args); }"
+	source := pageScript("dom") + pageScript(file)
+	if file == "batch" {
+		source += pageScript("search") + pageScript("forms")
+	}
+	return "function (...args) {\n" + source + "return " + operation + "(...args); }"
 }
 
 // A world is where the page scripts run: it shares a frame's DOM but none of its scripts' changes to built-ins.
@@ -46,16 +51,38 @@ func (o *op) world(f *frame) (world, error) {
 }
 
 // script runs an operation of the page scripts on an element, and returns its value.
-func script[T any](o *op, on element, operation string, args ...any) (value T, err error) {
-	result, err := o.call(on, true, operation, args)
-	if err == nil && result.Value != nil {
-		err = wire.Decode(result.Value, &value)
-	}
-	return value, err
+func script[T any](o *op, on element, operation string, args ...any) (T, error) {
+	return startScript[T](o, on, operation, args...)()
 }
 
-// call passes the arguments as values, so no text of a caller's is ever compiled.
+// startScript is script without the wait, which it returns.
+func startScript[T any](o *op, on element, operation string, args ...any) func() (T, error) {
+	reply, err := o.send(on, true, operation, args)
+	return func() (value T, _ error) {
+		if err != nil {
+			return value, err
+		}
+		result, err := o.result(reply, operation)
+		if err == nil && result.Value != nil {
+			err = wire.Decode(result.Value, &value)
+		}
+		return value, err
+	}
+}
+
 func (o *op) call(on element, byValue bool, operation string, args []any) (*runtime.RemoteObject, error) {
+	reply, err := o.send(on, byValue, operation, args)
+	if err != nil {
+		return nil, err
+	}
+	return o.result(reply, operation)
+}
+
+// send passes the arguments as values, so no text of a caller's is ever compiled.
+func (o *op) send(on element, byValue bool, operation string, args []any) (*wire.Reply, error) {
+	if err := context.Cause(o.ctx); err != nil {
+		return nil, err
+	}
 	params := runtime.CallFunctionOnParams{
 		FunctionDeclaration: declaration(operation), ObjectID: on.object, ObjectGroup: o.group,
 		ReturnByValue: &byValue, AwaitPromise: new(true), Silent: new(true),
@@ -74,7 +101,12 @@ func (o *op) call(on element, byValue bool, operation string, args []any) (*runt
 		}
 		params.Arguments = append(params.Arguments, &runtime.CallArgument{Value: encoded})
 	}
-	called, err := wire.Call(o.ctx, on.frame.session, runtime.CallFunctionOn, params)
+	return wire.Send(on.frame.session, runtime.CallFunctionOn, params), nil
+}
+
+func (o *op) result(reply *wire.Reply, operation string) (*runtime.RemoteObject, error) {
+	var called runtime.CallFunctionOnResult
+	err := reply.Wait(o.ctx, &called)
 	if err == nil && called.ExceptionDetails != nil {
 		err = fault.New(fault.Failed, "%s failed in the page: %s", operation, text.Excerpt(capture.Exception(called.ExceptionDetails), 300)).
 			WithHint("Try a ref from browser_ax_tree, or browser_evaluate.")

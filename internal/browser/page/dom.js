@@ -9,9 +9,9 @@
  */
 
 /** The node to work on. Operations on a whole frame ignore it. */
-const node = /** @type {Node} */ (this instanceof Node ? this : document.documentElement);
+let node = /** @type {Node} */ (this instanceof Node ? this : document.documentElement);
 /** A text node stands for its parent. */
-const subject = /** @type {HTMLElement} */ (node instanceof Element ? node : node && parentOf(node));
+let subject = /** @type {HTMLElement} */ (node instanceof Element ? node : node && parentOf(node));
 const controls = "a[href], button, input, select, textarea, summary, [role], [tabindex], [contenteditable], [onclick]";
 const fields = "input:not([type=hidden]), textarea, [contenteditable]:not([contenteditable=false])";
 const textless = /^(checkbox|radio|file|button|submit|reset|image)$/;

@@ -196,6 +196,20 @@ const forms = {
   },
 
   /**
+   * Is plan, and then carries it out as far as a script can. Text is still to be typed into the focused field.
+   * @param {string[]} values
+   * @param {boolean} isText
+   * @returns {Readiness & {kind?: string, done?: boolean, focused?: object}}
+   */
+  set(values, isText) {
+    const plan = forms.plan(values, isText);
+    if (!plan.kind || plan.refuse || plan.missing !== undefined) return plan;
+    if (plan.kind === "toggle") return { ...plan, done: forms.toggle(Boolean(plan.on)) };
+    if (plan.kind === "select") return { ...plan, ...forms.choose(values, true), done: true };
+    return { ...plan, focused: forms.focus(values[0], false) };
+  },
+
+  /**
    * Brings a checkbox or radio button into a state. It returns false for a custom one, which needs a real click.
    * @param {boolean} on
    */
