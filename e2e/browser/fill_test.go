@@ -21,6 +21,7 @@ func TestForms(t *testing.T) {
 	s.inNewTab("EveryFieldIsCheckedFirst", everyFieldIsCheckedFirst)
 	s.inNewTab("AFailureNamesItsField", aFailureNamesItsField)
 	s.inNewTab("Submitting", submitting)
+	s.inNewTab("ControlsThatAPageDraws", controlsThatAPageDraws)
 }
 
 func textTargets(s *session) {
@@ -116,4 +117,19 @@ func submitting(s *session) {
 		"Dark: checked", "/done.html?mail=a%40b.c&days=Mon&days=Wed&n=12&go=1")
 	s.open(page)
 	s.ok("browser_fill", args{"fields": form[:1], "submit": "text=Draft"}, "&go=2")
+}
+
+func controlsThatAPageDraws(s *session) {
+	s.open(inline(`<form onsubmit="user.ariaInvalid = true; why.textContent = 'Taken'; return false">
+		<label for=town>Town</label><button id=town type=button role=combobox onclick="list.hidden = false">None</button>
+		<label for=plans>Plan</label><div id=plans role=radiogroup>
+			<p role=radio aria-checked=false onclick="ariaChecked = true">Pro</p></div>
+		<input id=user aria-describedby="help why"><p id=help>Any name</p><p id=why></p><button>Send</button></form>
+		<ul id=list role=listbox hidden onclick="town.textContent = event.target.textContent;
+			setTimeout(() => { hidden = true; town.focus() }, 100)"><li role=option>Oslo<li role=option>Rome</ul>
+		<script>onkeydown = e => { if (e.key === "Escape") list.hidden = true }</script>`))
+	s.fails("browser_fill", args{"fields": fields("text=Town", "Rom")}, "not_found", "Did you mean Rome?")
+	s.eval("list.hidden", "true")
+	form := args{"fields": fields("text=Town", "Rome", "#user", "ada", "text=Plan", "Pro"), "submit": true}
+	s.ok("browser_fill", form, `Town: "Rome"`+"\n", `#user: "ada"`, `Plan: "Pro" checked`, `marks input#user as invalid: "Taken"`)
 }

@@ -117,7 +117,7 @@ func TestAnAttachedBrowserKeepsItsUsersFilesPrivate(t *testing.T) {
 	testbed.Eventually(t, "the file to load", func() bool { return strings.HasPrefix(s.Call("browser_ax_tree", nil).Text(), "denied") })
 	seen += s.fails("browser_screenshot", nil, "denied") + s.fails("browser_wait", args{"text": "private"}, "denied") +
 		s.ok("browser_tabs", nil) + s.ok("browser_console", nil) + s.ok("bridge_events", nil)
-	testbed.Lacks(t, seen, "PRIVATE")
+	testbed.Lacks(t, seen+s.fails("browser_profile", nil, "denied"), "PRIVATE")
 }
 
 func TestANamedProfileKeepsLogins(t *testing.T) {

@@ -22,6 +22,8 @@ type action struct {
 	before checkpoint
 	// maySubmit is set for a click or a key, either of which can send a form.
 	maySubmit bool
+	// form is a field of the form that was filled.
+	form element
 	// report, if set, reads what came of the action once its effects are over, unless the page has gone.
 	report func()
 	// fields and state go into the Outcome.
@@ -54,7 +56,7 @@ func (b *Browser) act(ctx context.Context, timeout time.Duration, work func(*act
 		if err == nil && a.report != nil {
 			a.report()
 		}
-		if err == nil && a.maySubmit {
+		if err == nil && (a.maySubmit || a.form.object != "") {
 			a.noteInvalidField()
 		}
 		return err

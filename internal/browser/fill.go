@@ -61,7 +61,7 @@ type checkedField struct {
 // A fieldPlan is the page script's answer to how a control is set.
 type fieldPlan struct {
 	choice `json:",inline"`
-	// Kind is text, picker, select or toggle. On is the state that a toggle should have.
+	// Kind is text, picker, select, dropdown or toggle. On is the state that a toggle should have.
 	Kind string `json:"kind"`
 	On   bool   `json:"on"`
 	// Done says that the script has set the control. Focused is the field that it has made ready for text.
@@ -93,7 +93,7 @@ func (b *Browser) Fill(ctx context.Context, form Form) (Outcome, error) {
 		if refused := a.readBack(fields); refused >= 0 {
 			return a.refusedError(fields[refused].Field, refused, form.Submit)
 		}
-		if !form.Submit {
+		if a.form = last.control; !form.Submit {
 			return nil
 		}
 		return a.submit(form, fields)
@@ -178,6 +178,8 @@ func (a *action) setField(f *checkedField, timeout time.Duration) error {
 		return err
 	case plan.Missing != nil:
 		return plan.missingOption()
+	case plan.Kind == "dropdown":
+		return a.chooseFromDropdown(f, timeout)
 	case plan.Kind == "toggle":
 		at, err := a.approachWhenReady(f.control)
 		if err != nil {
@@ -219,6 +221,8 @@ func (f checkedField) compare(now content) (exact, kept bool) {
 		exact = now.On != nil && *now.On == f.plan.On
 	case "select":
 		exact = slices.Equal(now.Options, f.plan.Options)
+	case "dropdown": // Its button may show more or less than the option's label, so that decides nothing.
+		return text.ContainsFold(now.Value, f.Values[0]), true
 	case "picker":
 		exact = strings.EqualFold(now.Value, f.Values[0])
 	default:

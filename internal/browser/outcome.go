@@ -52,14 +52,21 @@ func (o Outcome) Text() string {
 	return text.ForModel(strings.Join(lines, "\n"))
 }
 
-// noteInvalidField passes on why a form was not sent. The browser says that in a bubble outside the page.
+// noteInvalidField passes on why a form was not sent. The browser says that in a bubble
+// outside the page, and a page that checks its fields itself marks them.
 func (a *action) noteInvalidField() {
 	var left bool
 	if a.b.locked(func() { left = a.latestNavigation().number > 0 }); left {
 		return
 	}
-	if problem, _ := script[string](a.op, element{frame: a.frame}, "forms.validationError"); problem != "" {
+	document := element{frame: a.frame}
+	marks := startScript[[]string](a.op, cmp.Or(a.form, document), "forms.markedInvalid", a.form.object != "")
+	if problem, _ := script[string](a.op, document, "forms.validationError"); problem != "" {
 		a.notes = append(a.notes, "The form can't be sent, since "+text.Line(problem))
+	}
+	marked, _ := marks()
+	for _, field := range marked {
+		a.notes = append(a.notes, "The page marks "+text.Line(field))
 	}
 }
 

@@ -81,6 +81,8 @@ func (b *Browser) Profile(ctx context.Context, recording Recording) (profile Pro
 func (o *op) startTrace() (cdp.Empty, error) {
 	if err := o.checkRunning(o.ctx); err != nil {
 		return cdp.Empty{}, err
+	} else if _, err := o.frames(); err != nil { // The tab may show a file that the path rules refuse.
+		return cdp.Empty{}, err
 	}
 	_, err := wire.Call(o.ctx, o.tab.main.Session, tracing.Start, tracing.StartParams{
 		TransferMode: "ReturnAsStream",

@@ -3,7 +3,10 @@
  * @param {string} selector
  */
 function controlOf(selector) {
-  const own = subject instanceof HTMLLabelElement ? (subject.control ?? subject) : subject;
+  // A label may point at a group, which HTML does not count as its control.
+  const root = /** @type {Document | ShadowRoot} */ (subject.getRootNode());
+  const labelled = subject instanceof HTMLLabelElement && (subject.control ?? root.getElementById(subject.htmlFor));
+  const own = labelled || subject;
   const inner = own.matches(selector) || own.isContentEditable ? [] : deepQuery(own, selector);
   return /** @type {HTMLElement} */ (inner.length === 1 ? inner[0] : own);
 }
@@ -22,6 +25,7 @@ function dispatchChange(control) {
 
 const toggles = "input[type=checkbox], [role=checkbox], [role=switch], [role=menuitemcheckbox], [aria-pressed]";
 const radios = "input[type=radio], [role=radio]";
+const dropdowns = ":is([role=combobox], [aria-haspopup=listbox]):not(input, textarea, select)";
 const pickers = /^(date|time|datetime-local|month|week|color|range)$/;
 
 /**
@@ -169,6 +173,8 @@ const forms = {
     ) {
       if (input?.type === "number" && !Number.isFinite(Number(value))) return { refuse: `${label} takes a number` };
       result = { kind: "text" };
+    } else if (is(subject, dropdowns)) {
+      result = { kind: "dropdown" };
     } else if (radiosOf(subject).length > 0) {
       return { label, missing: value, options: radiosOf(subject).map(nameOf) };
     } else {
@@ -206,6 +212,7 @@ const forms = {
     if (!plan.kind || plan.refuse || plan.missing !== undefined) return plan;
     if (plan.kind === "toggle") return { ...plan, done: forms.toggle(Boolean(plan.on)) };
     if (plan.kind === "select") return { ...plan, ...forms.choose(values, true), done: true };
+    if (plan.kind === "dropdown") return plan;
     return { ...plan, focused: forms.focus(values[0], false) };
   },
 
@@ -234,11 +241,36 @@ const forms = {
     if (subject instanceof HTMLSelectElement)
       return { value: "", options: [...subject.selectedOptions].map((each) => each.label) };
     if (subject.isContentEditable) return { value: richText(subject) };
+    if (is(subject, dropdowns)) return { value: collapseSpaces(subject.innerText) };
     if (!(subject instanceof HTMLInputElement || subject instanceof HTMLTextAreaElement)) return null;
     return {
       value: subject.value,
       secret: is(subject, "[type=password], [autocomplete*=password], [name*=password i]"),
     };
+  },
+
+  /** The labels of the options that a list of the page's own making shows now. */
+  openOptions: () =>
+    deepQuery(document, "[role=option]")
+      .filter((each) => boxesOf(each).length > 0)
+      .map(nameOf),
+
+  /**
+   * The fields of a form that the page itself has marked as invalid, each with its message.
+   * @param {boolean} wholeForm False to look only at the focused field.
+   */
+  markedInvalid(wholeForm) {
+    const form = ancestry(subject).find((each) => is(each, "form, dialog, [role=dialog]")) ?? document;
+    const candidates = wholeForm ? deepQuery(form, "[aria-invalid]") : [focusedElement()];
+    const marked = candidates.filter((each) => is(each, "[aria-invalid=true]") && boxesOf(each).length > 0);
+    return marked.slice(0, 5).map((field) => {
+      // Where a field has both a help text and an error, the error comes last.
+      const ids = field.getAttribute("aria-errormessage") ?? field.getAttribute("aria-describedby") ?? "";
+      const root = /** @type {Document | ShadowRoot} */ (field.getRootNode());
+      const texts = ids.split(/\s+/).map((id) => collapseSpaces(root.getElementById(id)?.textContent ?? ""));
+      const message = texts.findLast(Boolean);
+      return `${describe(field)} as invalid${message ? ": " + JSON.stringify(message.slice(0, 200)) : "."}`;
+    });
   },
 
   /** Leaves a field, which is when it sends its change event. */

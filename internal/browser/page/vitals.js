@@ -44,6 +44,7 @@ const vitals = {
       loadMs: navigation?.loadEventEnd ?? 0,
       layoutShift: cumulativeShift(shifts),
       shifts: shifts
+        .filter((shift) => shift.value >= 0.005)
         .toSorted((a, b) => b.value - a.value)
         .slice(0, 3)
         .map((shift) => ({ atMs: shift.startTime, score: shift.value, element: label(shift.sources[0]?.node) })),

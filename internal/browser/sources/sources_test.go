@@ -135,20 +135,22 @@ func TestStacks(t *testing.T) {
 	const source = "export function total() {\n  boom()\n}"
 	page := bundled(`"😀";function e(){b()}`, mapOf("../a.ts", source, "cAAgB,IACd"))
 	const deps = "http://app.test/node_modules/.vite/deps/"
+	page[deps+"client-B2x_7Gy-.js"] = "//# sourceMappingURL=data:," + url.PathEscape(mapOf("../../scheduler/a.js", "", "AAAA"))
 	got := newView(t, map[string]string{"a.ts": source}).Stack(page, strings.Join([]string{
 		"Error: look at http://app.test/x.js:1:2",
 		"    at Object.e (" + bundle + ":1:19)",
 		"    at Array.map (<anonymous>)",
 		"    at run (" + deps + "react-dom_client.js?v=1:5:1)",
 		"    at Array.map (<anonymous>)",
-		"    at async " + deps + "@dnd-kit_core-B2x_7Gy-.js:5:1",
+		"    at async " + deps + "@dnd-kit_core.js:5:1",
+		"    at " + deps + "client-B2x_7Gy-.js:1:1",
 		"    at async http://app.test/gone.js:3:4",
 	}, "\n"))
 	want := strings.Join([]string{
 		"Error: look at http://app.test/x.js:1:2",
 		"    at Object.total (a.ts:2:3)",
 		"    at Array.map (<anonymous>)",
-		"    … 3 frames in react-dom, @dnd-kit/core",
+		"    … 4 frames in react-dom, @dnd-kit/core, scheduler",
 		"    at async (http://app.test/gone.js:3:4) [source map not read: HTTP 404]",
 	}, "\n")
 	if got != want {

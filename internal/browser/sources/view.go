@@ -90,7 +90,7 @@ func (v *View) Position(page Page, f Frame) Position {
 
 // Brief is Position for a frame of which only the library matters if it has one. That often saves reading a large map.
 func (v *View) Brief(page Page, f Frame) Position {
-	if library := libraryOf(f.URL); library != "" {
+	if library := libraryOf(f.URL); library != "" && library != unnamedLibrary {
 		return Position{Library: library}
 	}
 	return v.Position(page, f)
@@ -108,6 +108,9 @@ func (v *View) Caller(page Page, stack []Frame) *Position {
 	}
 	return new(v.Position(page, stack[0]))
 }
+
+// unnamedLibrary stands for a chunk of libraries, of which only its map tells the names.
+const unnamedLibrary = "a dependency"
 
 // libraryOf names the package that a script or source belongs to, or returns "".
 func libraryOf(address string) string {
@@ -127,7 +130,7 @@ func libraryOf(address string) string {
 		// Vite ends a shared chunk's name in a hash, and writes a slash as an underscore.
 		path = strings.TrimSuffix(bundle, ".js")
 		if hash := len(path) - len("-12345678"); hash > 0 && path[hash] == '-' && path != strings.ToLower(path) {
-			path = path[:hash]
+			return unnamedLibrary
 		}
 		path = strings.ReplaceAll(path, "_", "/")
 	}
