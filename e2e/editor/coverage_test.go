@@ -76,6 +76,10 @@ func TestAPackageThatImportsTheBuiltCopyIsNamed(t *testing.T) {
 	}
 	testbed.Contains(t, p.mcp.OK("diagnostics_get", args{"file": "web/src/page.ts"}), "No problems", "TypeScript 6.", "own is 5.9.2")
 
+	p.write("lib/try.js", "import { alone } from \"./src/index\";\nalone();\n")
+	edit := args{"file": "lib/src/index.ts", "oldText": "alone()", "newText": "alone(more: number)"}
+	testbed.Contains(t, p.mcp.OK("edit_apply", edit), "without being type-checked, such as lib/try.js")
+
 	p.remove("lib/dist")
 	found := p.call("code_references", place)
 	equal(t, "before a build", fmt.Sprint(found.Complete, len(found.Unchecked)), "false 2")

@@ -10,6 +10,7 @@ import (
 
 	"session-bridge/internal/editor/document"
 	"session-bridge/internal/editor/language"
+	"session-bridge/internal/text"
 )
 
 // dependents lists the other files whose errors the drafts may change, nearest first. It goes by the
@@ -41,6 +42,18 @@ func dependents(ctx context.Context, v *View, drafts []draft) (found []string, e
 	search := &importSearch{View: v, asked: map[string]bool{}}
 	for ; len(queue) > 0 && ctx.Err() == nil; queue = queue[1:] {
 		add(strategyFor(queue[0]).importers(ctx, search, queue[0]))
+	}
+	var untyped []string
+	found = slices.DeleteFunc(found, func(path string) bool {
+		typed := strategyFor(path).typeChecked(ctx, v, path)
+		if !typed {
+			untyped = append(untyped, path)
+		}
+		return !typed
+	})
+	if len(untyped) > 0 {
+		v.note("No error can show in %s that may depend on the change without being type-checked, such as %s.",
+			text.Count(len(untyped), "file"), v.Workspace.Rel(untyped[0]))
 	}
 	return found, ctx.Err()
 }

@@ -15,6 +15,7 @@ import (
 	"session-bridge/internal/editor/backend"
 	"session-bridge/internal/editor/document"
 	"session-bridge/internal/editor/headless"
+	"session-bridge/internal/editor/language"
 	"session-bridge/internal/editor/lsp"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/statedir"
@@ -241,4 +242,18 @@ func (t typescript) importers(ctx context.Context, search *importSearch, path st
 		files = append(files, search.under(ctx, path, cmp.Or(search.folderWith(filepath.Dir(path), "tsconfig.json"), filepath.Dir(path)), true)...)
 	}
 	return files
+}
+
+// In JavaScript, tsserver checks only the syntax unless it is told otherwise.
+func (typescript) typeChecked(ctx context.Context, v *View, path string) bool {
+	if strings.HasPrefix(language.Of(path), "typescript") {
+		return true
+	} else if mapper, err := v.text(ctx, path); err == nil && strings.Contains(mapper.Text, "@ts-check") {
+		return true
+	}
+	folder := v.folderWith(filepath.Dir(path), "tsconfig.json", "jsconfig.json")
+	return folder != "" && slices.ContainsFunc([]string{"tsconfig.json", "jsconfig.json"}, func(name string) bool {
+		config, _ := document.ReadFile(filepath.Join(folder, name))
+		return strings.Contains(config.Text, `"checkJs"`) || strings.Contains(config.Text, `"extends"`)
+	})
 }

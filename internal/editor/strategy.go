@@ -32,6 +32,8 @@ type strategy interface {
 	standsFor(ctx context.Context, v *View, other, definition Location) bool
 	// importers lists the files that may depend directly on a file.
 	importers(ctx context.Context, search *importSearch, path string) []string
+	// typeChecked reports whether a change elsewhere can give a file an error.
+	typeChecked(ctx context.Context, v *View, path string) bool
 	// inBuild reports whether the server checks a file together with its module.
 	inBuild(v *View, path string) bool
 	// qualify notes what the problems that a server has found in a file don't show.
@@ -110,6 +112,8 @@ func (standard) analysed(context.Context, *View, spot, []string) []string { retu
 func (standard) fewOf(_ *View, files []string) []string { return files[:min(len(files), maxOpened)] }
 
 func (standard) standsFor(context.Context, *View, Location, Location) bool { return false }
+
+func (standard) typeChecked(context.Context, *View, string) bool { return true }
 
 func (standard) qualify(context.Context, *View, string, bool, []backend.Problem) {}
 

@@ -137,7 +137,7 @@ func (s *sweep) language(ctx context.Context, files []string) error {
 
 // opened opens the files some at a time, so that they are also waited for together.
 func (s *sweep) opened(ctx context.Context, files []string) error {
-	const together = 32
+	const together = 16
 	for batch := range slices.Chunk(files, together) {
 		if err := openAll(ctx, s.View, batch); err != nil {
 			return err
