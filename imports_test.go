@@ -9,7 +9,7 @@ import (
 
 // layers are the packages under internal, top first, as docs/architecture.md lists them. The rest are leaves.
 var layers = [][]string{
-	{"cli"}, {"install"}, {"mcpserver"}, {"hooks", "doctor", "responder"}, {"app"}, {"tools", "relay"}, {"tool"},
+	{"cli"}, {"top"}, {"install"}, {"mcpserver"}, {"hooks", "doctor", "responder"}, {"app"}, {"tools", "relay"}, {"tool"},
 	{"mesh"}, {"mailbox"}, {"peers"}, {"workbench", "chat"}, {"editor", "browser", "jobs"},
 	{"claudecode", "wake", "activity"}, {"agent"},
 }

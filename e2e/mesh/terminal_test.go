@@ -55,17 +55,17 @@ func TestThePeersTableFitsItsTerminal(t *testing.T) {
 		screen := w.terminal(app.Path, width, "$B peers").shows("exit 0")
 		t.Log("\n" + ansi.Strip(screen))
 		lines := strings.Split(ansi.Strip(screen), "\n")
-		equal(t, "lines", len(lines), 7)
-		for _, line := range lines[:6] {
-			equal(t, "the width of "+line, ansi.StringWidth(strings.TrimSpace(line)), min(width, ansi.StringWidth(strings.TrimSpace(lines[0]))))
+		equal(t, "lines", len(lines), 6)
+		for _, line := range lines {
+			equal(t, "whether this fits: "+line, ansi.StringWidth(strings.TrimRight(line, " ")) <= width, true)
 		}
-		contains(t, screen, "╭", "\x1b[")
+		contains(t, screen, "○", "\x1b[")
 		if width >= 80 {
 			contains(t, ansi.Strip(screen), "app (you)", app.ID, "idle", "認証", "ブラリ")
 		}
 	}
 	plain := w.terminal(app.Path, 200, "NO_COLOR=1 $B peers").shows("exit 0")
-	lacks(t, plain, "\x1b", "╭")
+	lacks(t, plain, "\x1b", "○")
 	contains(t, plain, "~/code/日本語のライブラリ", `words\x1b[2J`)
 }
 

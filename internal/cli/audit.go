@@ -30,9 +30,9 @@ func auditCommand(s *shell) *cobra.Command {
 				return followAudit(cmd.Context(), s, a, last)
 			}
 			records := a.Audit.Read(audit.Cursor{}, last)
-			lines := ""
+			lines, nameOf := "", a.Mesh().Names()
 			for _, record := range records {
-				lines += auditLine(record)
+				lines += auditLine(record, nameOf)
 			}
 			return s.print(records, cmp.Or(lines, "No tool has been called yet."))
 		}),
@@ -46,8 +46,9 @@ func followAudit(ctx context.Context, s *shell, a *app.App, last int) error {
 	changes := a.Watcher.Subscribe(a.Audit.Folder())
 	defer changes.Close()
 	for cursor := (audit.Cursor{}); ; last = 0 {
+		nameOf := a.Mesh().Names()
 		for _, record := range a.Audit.Read(cursor, last) {
-			if err := s.print(record, auditLine(record)); err != nil {
+			if err := s.print(record, auditLine(record, nameOf)); err != nil {
 				return err
 			}
 		}
@@ -59,9 +60,13 @@ func followAudit(ctx context.Context, s *shell, a *app.App, last int) error {
 	}
 }
 
-func auditLine(record audit.Record) string {
-	line := fmt.Sprintf("%s  %-6s  %-4s  %-18s %-16s %7.1f ms ", record.Time.Local().Format("Jan _2 15:04:05"),
-		cmp.Or(record.Session, "-"), record.Caller, record.Tool, record.Outcome, record.DurationMS)
+func auditLine(record audit.Record, nameOf func(id string) string) string {
+	session := cmp.Or(record.Session, "-")
+	if record.Session != "" && nameOf(session) != session {
+		session = nameOf(session) + " (" + session + ")"
+	}
+	line := fmt.Sprintf("%s  %-20s  %-4s  %-18s %-16s %7.1f ms ", record.Time.Local().Format("Jan _2 15:04:05"),
+		session, record.Caller, record.Tool, record.Outcome, record.DurationMS)
 	for _, name := range slices.Sorted(maps.Keys(record.Arguments)) {
 		line += fmt.Sprintf(" %s=%v", name, record.Arguments[name])
 	}

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
@@ -10,6 +12,7 @@ import (
 	"session-bridge/internal/mesh"
 	"session-bridge/internal/text"
 	meshtools "session-bridge/internal/tools/mesh"
+	"session-bridge/internal/top"
 )
 
 func statusCommand(s *shell) *cobra.Command {
@@ -21,6 +24,9 @@ func statusCommand(s *shell) *cobra.Command {
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: s.completeMessage(nil),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if _, err := s.openForPerson(); err != nil {
+				return err
+			}
 			status, err := callAs[meshtools.Status](cmd.Context(), s, "mesh_status", meshtools.StatusInput{ID: strings.Join(args, "")})
 			if err != nil {
 				return err
@@ -37,16 +43,27 @@ func statusCommand(s *shell) *cobra.Command {
 
 func logCommand(s *shell) *cobra.Command {
 	var in meshtools.LogInput
+	var all, follow bool
 	cmd := &cobra.Command{
-		Use:               "log [MSG]",
-		GroupID:           groupLook,
-		Short:             "Show this session's mail, or one message in full",
-		Long:              "Show this session's mail, oldest first, or one message in full. It also works after `bridge stop`.",
-		Example:           "  bridge log\n  bridge log --peer library --grep oauth",
+		Use:     "log [MSG]",
+		GroupID: groupLook,
+		Short:   "Show this session's mail, everyone's, or one message in full",
+		Long: `Show this session's mail, oldest first, or one message in full. It also works after ` + "`bridge stop`" + `.
+In a folder that has no session, or several, it shows every session's mail, as --all does.`,
+		Example:           "  bridge log\n  bridge log --peer library --grep oauth\n  bridge log --all --follow",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: s.completeMessage(nil),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			in.ID = strings.Join(args, "")
+			if in.ID = strings.Join(args, ""); in.ID != "" && follow {
+				return usageError(cmd, "--follow takes no MSG")
+			} else if all && in.Last < 0 {
+				return usageError(cmd, "--last can't be negative")
+			}
+			if _, err := s.openForPerson(); err != nil {
+				return err
+			} else if in.ID == "" && (all || follow) {
+				return showMail(cmd.Context(), s, mesh.LogFilter{Peer: in.Peer, Grep: in.Grep, Last: in.Last}, all, follow)
+			}
 			log, err := callAs[meshtools.Log](cmd.Context(), s, "mesh_log", in)
 			if err != nil {
 				return err
@@ -55,41 +72,65 @@ func logCommand(s *shell) *cobra.Command {
 				if in.ID != "" {
 					return string(s.verbatim(mesh.ForScript(log.Records[0].Message)))
 				}
-				return logPage(s.screen(s.stdout), log.Records, in.Grep)
+				page := logPage{screen: s.screen(s.stdout), grep: in.Grep, ofAll: log.OfAll}
+				return cmp.Or(page.render(log.Records), noMail)
 			})
 		},
 	}
 	s.peerFlag(cmd, &in.Peer, "peer", "only mail with this `PEER`")
 	cmd.Flags().StringVar(&in.Grep, "grep", "", "only mail that holds this `TEXT`, in any letter case")
 	cmd.Flags().IntVarP(&in.Last, "last", "n", 0, "only the newest `N`")
+	cmd.Flags().BoolVarP(&all, "all", "a", false, "every session's mail, with answers under their questions")
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "stay, and show mail as it is sent")
 	return cmd
 }
 
-// logPage gives each message a heading, and the first lines of its text, or those that match.
-func logPage(screen screen, records []mesh.Record, grep string) string {
-	const mostLines = 6
-	if len(records) == 0 {
-		return "No mail."
+const noMail = "No mail."
+
+// showMail prints every session's mail, or follows that or one session's.
+func showMail(ctx context.Context, s *shell, filter mesh.LogFilter, all, follow bool) error {
+	a, err := s.openFor(ctx, "mesh_log")
+	if err != nil {
+		return err
 	}
-	var page strings.Builder
-	for _, record := range records {
-		state := deliveryCell(record.State)
-		fmt.Fprintf(&page, "%s  %s  %s  %s\n", screen.paint(faint, record.Time().Local().Format("Jan _2 15:04")),
-			screen.paint(strong, string(record.Type)+" "+meshtools.Party(record)), screen.paint(state.tone, state.text), screen.paint(faint, record.ID))
-		shown, hidden := 0, 0
-		for line := range strings.Lines(strings.TrimRight(record.Content, "\r\n")) {
-			if shown == mostLines || !text.ContainsFold(line, grep) {
-				hidden++
-				continue
+	reader, page := a.Mesh().AllMail(filter), logPage{screen: s.screen(s.stdout), grep: filter.Grep, ofAll: true}
+	if !follow {
+		records, err := reader.Next(ctx)
+		if err != nil {
+			return err
+		}
+		return s.printStyled(records, func() string { return cmp.Or(page.render(records), noMail) })
+	}
+	if !all {
+		me, err := a.Mesh().LogOwner(ctx)
+		if err != nil {
+			return err
+		} else if me != nil {
+			reader.Only, page.ofAll = me.ID, false
+		}
+	}
+	for range top.Changes(ctx, a.Mesh()) {
+		// The settings may change while this runs.
+		if err := a.Runner().Permit(ctx, "mesh_log"); err != nil {
+			return err
+		}
+		records, err := reader.Next(ctx)
+		if err != nil {
+			return err
+		}
+		var out []byte
+		if s.json {
+			for _, record := range records {
+				out = append(out, jsonLine(record)...)
 			}
-			shown++
-			fmt.Fprintf(&page, "    %s\n", text.Excerpt(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "), 500))
+		} else {
+			out = []byte(page.render(records))
 		}
-		if hidden > 0 {
-			page.WriteString(screen.paint(faint, fmt.Sprintf("    (%s: bridge log %s)", text.Count(hidden, "more line"), record.ID)) + "\n")
+		if _, err := s.stdout.Write(out); err != nil {
+			return err
 		}
 	}
-	return page.String()
+	return nil
 }
 
 func deliveryCell(state mailbox.State) cell {

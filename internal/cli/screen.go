@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
+	"session-bridge/internal/style"
 	"session-bridge/internal/text"
 )
 
@@ -35,44 +35,32 @@ func (s *streams) screen(stream any) screen {
 	return screen{terminal: true, styled: s.getenv("NO_COLOR") == "" && s.getenv("TERM") != "dumb", width: width, height: height}
 }
 
-// tone is the meaning of a colour. The terminal's own palette keeps it readable on any background.
-type tone int
+type tone = style.Tone
 
 const (
-	plain tone = iota
-	strong
-	faint
-	good
-	caution
-	bad
-	accent
+	plain   = style.Plain
+	strong  = style.Strong
+	faint   = style.Faint
+	good    = style.Good
+	caution = style.Caution
+	bad     = style.Bad
+	accent  = style.Accent
 )
-
-func (t tone) style() lipgloss.Style {
-	style := lipgloss.NewStyle()
-	switch t {
-	case strong:
-		return style.Bold(true)
-	case faint:
-		return style.Faint(true)
-	case good:
-		return style.Foreground(lipgloss.Green)
-	case caution:
-		return style.Foreground(lipgloss.Yellow)
-	case bad:
-		return style.Foreground(lipgloss.Red)
-	case accent:
-		return style.Foreground(lipgloss.Cyan).Bold(true)
-	}
-	return style
-}
 
 // paint colours an escaped line, where the screen takes colour.
 func (c screen) paint(t tone, line string) string {
-	if !c.styled || t == plain {
+	if !c.styled {
 		return line
 	}
-	return t.style().Render(line)
+	return t.Paint(line)
+}
+
+// line escapes any text, cuts it to the screen's width and colours it. It ends in a newline.
+func (c screen) line(t tone, indent int, words string) string {
+	if words = text.Line(words); c.width > 0 {
+		words = style.Cut(words, c.width-indent, false)
+	}
+	return strings.Repeat(" ", indent) + c.paint(t, words) + "\n"
 }
 
 // showProgress has calls show their progress on one line of stderr, if that is

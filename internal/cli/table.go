@@ -7,6 +7,7 @@ import (
 	lipglosstable "charm.land/lipgloss/v2/table"
 	"github.com/charmbracelet/x/ansi"
 
+	"session-bridge/internal/style"
 	"session-bridge/internal/text"
 )
 
@@ -29,6 +30,25 @@ type cell struct {
 
 // table lays out rows to fit the screen: boxed and coloured on a terminal, and else plain.
 func (c screen) table(columns []column, rows [][]cell) string {
+	lines := c.layOut(columns, rows, c.width-2)
+	if c.styled {
+		return lipglosstable.New().Border(lipgloss.RoundedBorder()).BorderStyle(faint.Style()).BorderColumn(false).
+			StyleFunc(func(_, _ int) lipgloss.Style { return lipgloss.NewStyle().Padding(0, 1) }).
+			Headers(lines[0]...).Rows(lines[1:]...).Render() + "\n"
+	}
+	var out strings.Builder
+	for _, line := range lines {
+		out.WriteString(joinCells(line))
+	}
+	return out.String()
+}
+
+func joinCells(cells []string) string {
+	return strings.TrimRight(strings.Join(cells, "  "), " ") + "\n"
+}
+
+// layOut returns the heading and then each row, as painted cells that fit the room with two spaces for each.
+func (c screen) layOut(columns []column, rows [][]cell, room int) [][]string {
 	heading := make([]cell, len(columns))
 	for i, column := range columns {
 		heading[i] = cell{column.title, faint}
@@ -42,27 +62,17 @@ func (c screen) table(columns []column, rows [][]cell) string {
 		}
 	}
 	if c.width > 0 {
-		fit(columns, widths, c.width-2)
+		fit(columns, widths, room)
 	}
 	lines := make([][]string, len(rows))
 	for r, row := range rows {
 		for i, cell := range row {
 			if widths[i] > 0 {
-				lines[r] = append(lines[r], c.paint(cell.tone, sized(cell.text, widths[i], columns[i].keepEnd)))
+				lines[r] = append(lines[r], c.paint(cell.tone, style.Sized(cell.text, widths[i], columns[i].keepEnd)))
 			}
 		}
 	}
-	if c.styled {
-		return lipglosstable.New().Border(lipgloss.RoundedBorder()).BorderStyle(faint.style()).BorderColumn(false).
-			StyleFunc(func(_, _ int) lipgloss.Style { return lipgloss.NewStyle().Padding(0, 1) }).
-			Headers(lines[0]...).Rows(lines[1:]...).Render() + "\n"
-	}
-	var out strings.Builder
-	for _, line := range lines {
-		out.WriteString(strings.TrimRight(strings.Join(line, "  "), " "))
-		out.WriteByte('\n')
-	}
-	return out.String()
+	return lines
 }
 
 // fit narrows widths to the room, counting two cells of padding each. A width of 0 leaves its column out.
@@ -107,17 +117,4 @@ func fit(columns []column, widths []int, room int) {
 		}
 		widths[next]--
 	}
-}
-
-// sized cuts or pads a line to exactly width cells.
-func sized(line string, width int, keepEnd bool) string {
-	have := ansi.StringWidth(line)
-	if have > width {
-		for cut, whole := have-width+1, line; keepEnd && ansi.StringWidth(line) > width; cut++ {
-			line = ansi.TruncateLeft(whole, cut, "…")
-		}
-		line = ansi.Truncate(line, width, "…")
-		have = ansi.StringWidth(line)
-	}
-	return line + strings.Repeat(" ", width-have)
 }

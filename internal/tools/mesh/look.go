@@ -97,15 +97,15 @@ func (s Status) Text() string {
 }
 
 func (f family) status(ctx context.Context, _ *tool.Call, in StatusInput) (Status, error) {
-	me, err := f.mesh(ctx).Observe(ctx, in.ID != "")
+	if in.ID != "" {
+		record, err := f.mesh(ctx).FindRecord(ctx, in.ID)
+		return Status{Message: &record}, err
+	}
+	me, err := f.mesh(ctx).Observe(ctx, false)
 	if err != nil {
 		return Status{}, err
 	}
-	if in.ID == "" {
-		return Status{Session: new(me.Status())}, nil
-	}
-	record, err := me.Record(ctx, in.ID)
-	return Status{Message: &record}, err
+	return Status{Session: new(me.Status())}, nil
 }
 
 // LogInput is mesh_log's.
@@ -120,6 +120,8 @@ type LogInput struct {
 // Log is mesh_log's result. Its JSON is the records.
 type Log struct {
 	Records []mesh.Record
+	// OfAll says that they are every session's, which only a person gets.
+	OfAll bool
 
 	whole  bool
 	offset int
@@ -155,18 +157,22 @@ func Party(record mesh.Record) string {
 }
 
 func (f family) log(ctx context.Context, _ *tool.Call, in LogInput) (Log, error) {
-	me, err := f.mesh(ctx).Observe(ctx, true)
-	if err != nil {
-		return Log{}, err
-	}
 	if in.ID == "" {
-		if in.Offset > 0 {
+		me, err := f.mesh(ctx).LogOwner(ctx)
+		if err != nil {
+			return Log{}, err
+		} else if in.Offset > 0 {
 			return Log{}, fault.New(fault.InvalidArgument, "offset needs id").WithHint("To see fewer messages, use last, peer or grep.")
 		}
-		records, err := me.Log(ctx, mesh.LogFilter{Peer: in.Peer, Grep: in.Grep, Last: in.Last})
+		filter := mesh.LogFilter{Peer: in.Peer, Grep: in.Grep, Last: in.Last}
+		if me == nil {
+			records, err := f.mesh(ctx).AllMail(filter).Next(ctx)
+			return Log{Records: records, OfAll: true}, err
+		}
+		records, err := me.Log(ctx, filter)
 		return Log{Records: records}, err
 	}
-	record, err := me.Record(ctx, in.ID)
+	record, err := f.mesh(ctx).FindRecord(ctx, in.ID)
 	if err != nil {
 		return Log{}, err
 	}
@@ -176,5 +182,5 @@ func (f family) log(ctx context.Context, _ *tool.Call, in LogInput) (Log, error)
 	for in.Offset < len(record.Content) && !utf8.RuneStart(record.Content[in.Offset]) {
 		in.Offset--
 	}
-	return Log{[]mesh.Record{record}, true, in.Offset}, nil
+	return Log{Records: []mesh.Record{record}, whole: true, offset: in.Offset}, nil
 }

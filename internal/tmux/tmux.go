@@ -1,0 +1,78 @@
+// Package tmux takes the user to a pane.
+package tmux
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// patience bounds the wait for a server that has hung.
+const patience = 5 * time.Second
+
+// Pane is one pane of one server.
+type Pane struct {
+	// Socket is the server's, and ID is such as %3.
+	Socket, ID string
+}
+
+// Select makes the pane the current one of its window and its session.
+func (p Pane) Select(ctx context.Context) error {
+	number, marked := strings.CutPrefix(p.ID, "%")
+	if _, err := strconv.ParseUint(number, 10, 32); !marked || err != nil {
+		return errors.New("that is no pane's id")
+	}
+	_, err := p.run(ctx, "select-window", "-t", p.ID, ";", "select-pane", "-t", p.ID)
+	return err
+}
+
+// Switch shows the pane in the caller's client, or else in the one that was used last. It reports whether there is one.
+func (p Pane) Switch(ctx context.Context) (bool, error) {
+	if clients, err := p.run(ctx, "list-clients"); err != nil || clients == "" {
+		return false, err
+	}
+	_, err := p.run(ctx, "switch-client", "-t", p.ID)
+	return err == nil, err
+}
+
+// Attach returns the command that shows the pane in this terminal, until the user detaches.
+func (p Pane) Attach(ctx context.Context) *exec.Cmd {
+	return p.command(ctx, "attach-session", "-t", p.ID)
+}
+
+// SameServer reports whether this process runs in a pane of the same server.
+func (p Pane) SameServer() bool {
+	socket, _, _ := strings.Cut(os.Getenv("TMUX"), ",")
+	return socket == p.Socket
+}
+
+func (p Pane) command(ctx context.Context, words ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "tmux", append([]string{"-S", p.Socket}, words...)...)
+	if !p.SameServer() {
+		// Another server's pane would be mistaken for one of this one's.
+		cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+			return strings.HasPrefix(variable, "TMUX=") || strings.HasPrefix(variable, "TMUX_PANE=")
+		})
+	}
+	return cmd
+}
+
+func (p Pane) run(ctx context.Context, words ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	cmd := p.command(ctx, words...)
+	// The client hands its output to the server, which may hold it open.
+	cmd.WaitDelay = time.Second
+	out, err := cmd.CombinedOutput()
+	said := strings.TrimSpace(string(out))
+	if err != nil {
+		return "", errors.New(cmp.Or(said, err.Error()))
+	}
+	return said, nil
+}
