@@ -33,17 +33,6 @@ func (w *world) asTool(name string) doings {
 	return decode[[]doings](w.Bridge(w.Root, "call", "--json", "mesh_peers", "peer="+name).Exits(0))[0]
 }
 
-func (w *world) awaitNeed(name, need string) (found doings) {
-	w.t.Helper()
-	eventually(w.t, name+" to need its user for "+need, func() bool {
-		if w.peer(name).ID != "" {
-			found = w.asTool(name)
-		}
-		return found.Need == need && found.NeedsUser
-	})
-	return found
-}
-
 // works has a client go through a turn up to a dialog, with secrets in all of its words.
 func (c *client) works() {
 	c.hook("UserPromptSubmit", args{"prompt": "Deploy, private prompt, with API_TOKEN=hunter2"})
