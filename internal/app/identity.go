@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"runtime/debug"
+	"time"
 
 	"session-bridge/internal/agent"
 	_ "session-bridge/internal/claudecode" // It registers itself as an agent.
@@ -44,6 +46,8 @@ func (a *App) Agent() agent.Agent { return a.identity().Kind.Agent() }
 
 // WhileClientRuns ends ctx with the process that this one serves, even if something else holds its stdin open.
 func (a *App) WhileClientRuns(ctx context.Context) (context.Context, context.CancelFunc) {
+	// Such a process mostly idles, and would keep the garbage of its start for minutes.
+	time.AfterFunc(2*time.Second, debug.FreeOSMemory)
 	if client := a.identity().Client; a.Agent() != nil && client != nil {
 		return client.While(ctx)
 	}

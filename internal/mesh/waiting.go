@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"session-bridge/internal/activity"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
@@ -23,7 +24,7 @@ type waiting struct {
 	shown string
 	// looked is set after the first look at the peer, which is on the path of every round trip.
 	looked bool
-	// blockedSince is when the peer was first seen blocked, or zero while it is not.
+	// blockedSince is when the peer became blocked, or zero while it is not.
 	blockedSince time.Time
 }
 
@@ -80,7 +81,14 @@ func (w *waiting) blockedTooLong(state peers.State) bool {
 		w.blockedSince = time.Time{}
 		return false
 	}
-	w.blockedSince = cmp.Or(w.blockedSince, time.Now())
+	if w.blockedSince.IsZero() {
+		// A dialog may have been open for a while. When a client was suspended is not known.
+		if w.blockedSince = time.Now(); w.peer.Kind.Traits().Local {
+			if view := w.mesh.view(w.peer, ""); view.Need == activity.Dialog {
+				w.blockedSince = view.Since
+			}
+		}
+	}
 	return w.UnlessBlocked && time.Since(w.blockedSince) >= BlockedPatience
 }
 
