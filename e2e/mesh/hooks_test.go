@@ -369,6 +369,7 @@ func TestNoTurnIsSpentOnWhatIsOver(t *testing.T) {
 	c.OK("mesh_reply", args{"id": id, "text": "late"})
 	equal(t, "the first thing that the asker hears", app.listen().Content, "late")
 
+	c.hook("UserPromptSubmit", args{"prompt": "Delegate it"})
 	c.hook("PermissionRequest", args{"agent_id": "a1"})
 	equal(t, "at a subagent's dialog", w.peer("lib").State, "blocked")
 	c.hook("PostToolUse", args{"agent_id": "a1"})

@@ -37,6 +37,7 @@ func TestTheNextClientInheritsOnlyWhatNobodyStarted(t *testing.T) {
 	w := newWorld(t)
 	app := w.shell("app")
 	first := w.opened("lib", "auth-work")
+	first.hook("UserPromptSubmit", args{"prompt": "earlier words"})
 	id := app.post("auth-work", "why?")
 	self := w.peer("auth-work")
 	first.hook("SessionEnd", args{"reason": "other"})
@@ -48,17 +49,24 @@ func TestTheNextClientInheritsOnlyWhatNobodyStarted(t *testing.T) {
 	equal(t, "the next client's session", w.awaitState("auth-work", "idle").ID, self.ID)
 	contains(t, next.waiter().Wait().Exits(2).Stderr, id)
 
-	// Its own ask starts it, and still leaves it to the next client.
+	lacks(t, next.OK("mesh_peers", args{"peer": "auth-work"}), "earlier words")
+
+	// Its own send starts it. The next client then gets its name, but not the session.
+	next.OK("mesh_reply", args{"id": id, "text": "because"})
 	next.OK("mesh_send", args{"peer": "app", "text": "hello"})
 	equal(t, "whether it is started", w.peer("auth-work").Started, true)
 	next.Kill()
 	third := w.opened("lib", "auth-work")
-	equal(t, "the third client's session", w.awaitState("auth-work", "idle").ID, self.ID)
+	third.Fails("mesh_status", nil, "not_started")
+	equal(t, "whether the third client has that session", w.awaitState("auth-work", "idle").ID == self.ID, false)
 
+	// One that was started on purpose keeps its name too, but a live client of that name gets the mail.
 	third.OK("mesh_start", nil)
 	third.Kill()
-	w.opened("lib", "auth-work")
-	equal(t, "a started session", w.peer("auth-work").State+" "+w.peer("auth-work-2").State, "away idle")
+	fourth := w.opened("lib", "auth-work")
+	equal(t, "a started session", w.peer("auth-work").State, "away")
+	note := app.send("auth-work", "for the live one").ID
+	contains(t, fourth.forModel("UserPromptSubmit", args{"prompt": "hello"}), note)
 }
 
 func TestTheSettingTakesUnstartedSessionsOffTheList(t *testing.T) {

@@ -42,6 +42,8 @@ func (n Need) Rank() int { return slices.Index([]Need{Dialog, Question, Failure,
 
 // Record is the recent past of one session.
 type Record struct {
+	// Conversation is the one that the client has opened last.
+	Conversation string `json:"conversation,omitempty"`
 	// Turn is the client's activity as hooks last saw it, and Since is when that began.
 	Turn  agent.Activity `json:"turn,omitempty"`
 	Since time.Time      `json:"since,omitzero"`
@@ -123,13 +125,14 @@ func (r *Record) Apply(event *agent.Event, facts Facts) {
 
 func (r *Record) open(event *agent.Event, now time.Time) {
 	r.Running, r.LastCall, r.Dialog, r.Tasks = nil, "", "", nil
-	if event.Continues != "" {
+	another := r.Conversation != "" && r.Conversation != event.Conversation
+	if r.Conversation = event.Conversation; event.Continues != "" {
 		// The terminal that the conversation has left is still where its user sees it.
 		r.Terminal.Attach = event.Terminal.Attach
 		return
 	}
 	r.Since, r.Ending, r.Terminal = now, "", event.Terminal
-	if event.Kind == agent.ConversationCleared {
+	if another || event.Kind == agent.ConversationCleared {
 		r.LastPrompt, r.LastWords = "", ""
 	}
 }

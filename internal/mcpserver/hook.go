@@ -8,13 +8,14 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"session-bridge/internal/agent"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/hooks"
 	"session-bridge/internal/text"
 )
 
 // hookTool takes the hook events that come with every tool call, which spares each of them a process.
-// It is not listed, so no model can call it.
+// It is not listed, so the client offers it to no model.
 const hookTool = "hook"
 
 // hideHookTool is the server option that keeps hookTool out of the list. A tool filter would also refuse its calls.
@@ -31,6 +32,8 @@ func (s *Server) answerHook(ctx context.Context, call mcp.CallToolRequest) (*mcp
 	event, err := s.app.Agent().ParseEvent(call.Params.RawArguments, s.app.Getenv)
 	if err != nil {
 		return mcp.NewToolResultError(text.Line(fault.From(err).Message)), nil
+	} else if event.Kind != agent.ToolStarting && event.Kind != agent.ToolFinished {
+		return mcp.NewToolResultError("only the events of tool calls are answered here"), nil
 	}
 	// As with a hook's process, a failure must not cost the reply, which may hold a verdict. The trace has it.
 	var printed strings.Builder

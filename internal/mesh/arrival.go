@@ -7,6 +7,7 @@ import (
 	"session-bridge/internal/agent"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/peers"
+	"session-bridge/internal/statedir"
 	"session-bridge/internal/trace"
 )
 
@@ -35,7 +36,8 @@ func (m *Mesh) arrive(ctx context.Context, event *agent.Event) (*Member, error) 
 	if session == nil || err != nil {
 		return nil, err
 	}
-	if event.Folder != "" {
+	// A subagent may have a worktree of its own.
+	if event.Folder != "" && !event.Subagent {
 		if session, err = m.followFolder(ctx, session, m.WorkingFolder(event.Folder)); err != nil {
 			return nil, err
 		}
@@ -48,7 +50,7 @@ func (m *Mesh) mayAnnounce(ctx context.Context, who peers.Identity, event *agent
 	if !who.Attended || (!event.Opens() && event.Kind != agent.Prompt) {
 		return false
 	}
-	if !m.Registry.StoppedByUser(ctx, who.Client) {
+	if !m.Registry.HasStopped(ctx, who.Client) {
 		return true
 	}
 	// A client that its user has stopped stays so, though autoStart applies anew to each conversation that it opens.
@@ -58,7 +60,7 @@ func (m *Mesh) mayAnnounce(ctx context.Context, who peers.Identity, event *agent
 // announce gives a client the session that the settings call for, or nil.
 func (m *Mesh) announce(ctx context.Context, who peers.Identity) (*peers.Session, error) {
 	switch status, _ := who.ClientStatus(); {
-	case status.Vacant:
+	case status.Vacant, m.Registry.SignedOff(who.Client):
 		return nil, nil
 	case m.Settings().AutoStart:
 		m.Sweep(ctx)
@@ -68,6 +70,7 @@ func (m *Mesh) announce(ctx context.Context, who peers.Identity) (*peers.Session
 		}
 		return me.Session, nil
 	case m.Settings().Reachable:
+		m.Registry.SweepClients()
 		return m.Registry.Announce(ctx, who)
 	}
 	return nil, nil
@@ -111,9 +114,16 @@ func (m *Mesh) followFolder(ctx context.Context, session *peers.Session, folder 
 func (m *Mesh) Depart(ctx context.Context, client *agent.Client) error {
 	// The folder goes first: without it, the waiter ends and makes no new session.
 	session := m.Registry.OfClient(client)
-	_ = os.RemoveAll(m.Registry.ClientFolder(client))
+	m.removeClientFolder(client)
 	if session == nil {
 		return nil
 	}
 	return m.Registry.Leave(ctx, client, session)
+}
+
+// removeClientFolder moves the folder away first, so that no process of the client can add to it meanwhile.
+func (m *Mesh) removeClientFolder(client *agent.Client) {
+	if folder, aside := m.Registry.ClientFolder(client), m.Dir.TempPath(); statedir.Exists(folder) && statedir.Move(folder, aside) == nil {
+		_ = os.RemoveAll(aside)
+	}
 }

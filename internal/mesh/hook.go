@@ -76,7 +76,7 @@ func (m *Mesh) welcome(ctx context.Context, me *Member, reply *agent.Reply) (*Me
 func (r *record) onEvent(event *agent.Event, reply *agent.Reply) error {
 	end, readable := r.transcriptEnd(event.Transcript)
 	if !event.Opens() && event.Kind != agent.Prompt && !event.Subagent {
-		r.step(wake.ModelRan{Blind: !readable})
+		r.step(wake.ModelRan{NoTranscript: !readable})
 	}
 	switch event.Kind {
 	case agent.ConversationStarted:
@@ -92,7 +92,7 @@ func (r *record) onEvent(event *agent.Event, reply *agent.Reply) error {
 		r.step(wake.ToolFinished{})
 		return r.addMail(reply, wake.AfterTool, end, false)
 	case agent.DialogOpened:
-		r.step(wake.DialogOpened{})
+		r.step(wake.DialogOpened{BySubagent: event.Subagent})
 	case agent.TurnEnding:
 		ending := wake.TurnEnding{Open: r.openQuestions(), Asking: r.mesh.Registry.Taken(r.ID, peers.Asker)}
 		if remind := r.step(ending).Remind; len(remind) > 0 {
@@ -107,7 +107,7 @@ func (r *record) onEvent(event *agent.Event, reply *agent.Reply) error {
 func (r *record) onPrompt(event *agent.Event, reply *agent.Reply, end agent.Position, readable bool) error {
 	midTurn := r.InTurn()
 	_, watched := r.ClientStatus()
-	r.step(wake.Prompted{ByUser: !event.Woken, Watched: watched, Blind: !readable, Open: r.openQuestions()})
+	r.step(wake.Prompted{ByUser: !event.Woken, Watched: watched, NoTranscript: !readable, Open: r.openQuestions()})
 	if !event.Woken {
 		r.resetOldLimit()
 		r.recover()

@@ -35,7 +35,8 @@ func (m *Mesh) dueNotice(session *peers.Session) (view View, due bool) {
 			recent.Notified = view.Since
 		}
 	})
-	return view, due
+	// A notice that could not be recorded would be given again every second.
+	return view, due && m.recent(session).Notified.Equal(view.Since)
 }
 
 // notify runs the user's command. What the session has written reaches that only as data.

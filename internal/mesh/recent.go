@@ -22,11 +22,9 @@ import (
 // ShareActivity is the share group that covers what a session's user and model have written.
 const ShareActivity = "activity"
 
-func (m *Mesh) recentPath(id string) string { return m.Dir.Session(id, "recent.json") }
-
 // recent reads a session's record. A missing or damaged one is empty.
 func (m *Mesh) recent(session *peers.Session) (recent activity.Record) {
-	if !session.Kind.Traits().HasHooks || statedir.ReadJSON(m.recentPath(session.ID), &recent) != nil {
+	if !session.Kind.Traits().HasHooks || statedir.ReadJSON(m.Registry.RecentPath(session.ID), &recent) != nil {
 		return activity.Record{}
 	}
 	return recent
@@ -37,7 +35,7 @@ func (r *record) changeRecent(change func(*activity.Record)) {
 	before, recent := r.mesh.recent(r.Session), r.mesh.recent(r.Session)
 	// Writing would bring back the folder of a session that has just ended.
 	if change(&recent); !reflect.DeepEqual(recent, before) && statedir.Exists(r.box.Inbox()) {
-		trace.Dropped("recording the activity", r.mesh.Dir.WriteJSON(r.mesh.recentPath(r.ID), recent), "session", r.ID)
+		trace.Dropped("recording the activity", r.mesh.Dir.WriteJSON(r.mesh.Registry.RecentPath(r.ID), recent), "session", r.ID)
 	}
 }
 

@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
+	"slices"
+	"time"
 
 	"session-bridge/internal/activity"
 	"session-bridge/internal/agent"
@@ -87,7 +88,10 @@ func (w *waiter) serve(ctx context.Context) (again bool, err error) {
 			return done, nil // Nothing would show its end. The end of a turn that starts a session brings a new waiter.
 		}
 		// The link to a new session is written just before its manifest, which no event here announces.
-		return nextRound, nil
+		if time.Since(statedir.ModTime(folder)) < time.Second {
+			return soon, nil
+		}
+		return nothing, nil
 	}, folder)
 	if err != nil || w.me == nil {
 		return false, err
@@ -165,7 +169,7 @@ func (w *waiter) look(ctx context.Context) (result progress, woke bool, err erro
 		return done, true, w.wake(ctx, mail, state.InTurn())
 	case mail.contested:
 		return soon, false, nil
-	case len(state.Offers) > 0, serverMayBeGone:
+	case serverMayBeGone, slices.ContainsFunc(state.Offers, func(offer wake.Offer) bool { return offer.Stage == wake.Accepted }):
 		return nextRound, false, nil
 	}
 	return nothing, false, nil
@@ -188,7 +192,7 @@ func (w *waiter) wake(ctx context.Context, mail batch, midTurn bool) error {
 		return err
 	}
 	return w.me.update(func(r *record) {
-		r.step(wake.Prompted{Blind: true})
+		r.step(wake.Prompted{NoTranscript: true})
 		r.accept(mail.ids, agent.Position{}, midTurn)
 		r.noteEvent(&agent.Event{Kind: agent.Prompt, Woken: true, Prompt: "\n" + mail.text})
 	})
@@ -202,5 +206,5 @@ func (w *waiter) end() {
 	if session := w.Registry.OfClient(w.client); session != nil && session.Unstarted {
 		w.Registry.Discard(context.Background(), session.ID, func(session *peers.Session) bool { return w.client.Same(session.Client) })
 	}
-	_ = os.RemoveAll(w.Registry.ClientFolder(w.client))
+	w.removeClientFolder(w.client)
 }

@@ -68,8 +68,8 @@ func (r Registry) LastOfClient(client *agent.Client) *Session {
 	return r.Recall(statedir.ReadLine(r.clientLink(client)))
 }
 
-// StoppedByUser reports whether a client's last session has been stopped.
-func (r Registry) StoppedByUser(ctx context.Context, client *agent.Client) bool {
+// HasStopped reports whether a client's last session has ended for good.
+func (r Registry) HasStopped(ctx context.Context, client *agent.Client) bool {
 	stopped := func() bool {
 		last := r.LastOfClient(client)
 		return last != nil && last.Stopped()

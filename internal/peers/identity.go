@@ -63,7 +63,7 @@ func (r Registry) lookUp(who Identity) (*Session, error) {
 		return session, nil
 	}
 	// A conversation that is live in another process keeps its session there.
-	if session := r.ofConversation(who.Conversation); session != nil && !session.Stopped() && !r.signedOff(who.Client) {
+	if session := r.ofConversation(who.Conversation); session != nil && !session.Stopped() && !r.SignedOff(who.Client) {
 		if r.State(session) == Away || (session.Client != nil && session.Client.Life() == proc.Unknowable) {
 			return session, nil
 		}
@@ -121,6 +121,8 @@ func (r Registry) Observe(ctx context.Context, who Identity, stoppedToo bool) (*
 	if err == nil && inShell && session.Implicit {
 		if started := r.nearest(who.Folder, isStarted); len(started) == 1 {
 			return started[0], nil
+		} else if reached := r.nearest(who.Folder, r.isReached); len(started) == 0 && len(reached) == 1 {
+			return reached[0], nil
 		}
 	}
 	if !fault.Is(err, fault.NotStarted) {
@@ -135,7 +137,7 @@ func (r Registry) Observe(ctx context.Context, who Identity, stoppedToo bool) (*
 	default:
 		all := r.nearest(who.Folder, func(s *Session) bool { return !s.Unstarted && (stoppedToo || !s.Stopped()) })
 		if len(all) == 0 {
-			all = r.nearest(who.Folder, func(s *Session) bool { return s.Unstarted && !s.Stopped() && r.Used(s) })
+			all = r.nearest(who.Folder, r.isReached)
 		}
 		if present := slices.DeleteFunc(slices.Clone(all), (*Session).Stopped); len(present) > 0 {
 			return theOnly(present)
@@ -152,6 +154,8 @@ func (r Registry) Observe(ctx context.Context, who Identity, stoppedToo bool) (*
 }
 
 func isStarted(s *Session) bool { return !s.Implicit && !s.Unstarted && !s.Stopped() }
+
+func (r Registry) isReached(s *Session) bool { return s.Unstarted && !s.Stopped() && r.Used(s) }
 
 // nearest returns the wanted sessions of the nearest folder, from this one upwards, that has any.
 func (r Registry) nearest(folder string, wanted func(*Session) bool) []*Session {

@@ -40,7 +40,7 @@ func (r Registry) Resolve(idOrName string) (*Session, error) {
 	}
 	holder := r.named(idOrName)
 	if holder != nil && !holder.Stopped() && !holder.Implicit {
-		return r.unlessTitledTwice(holder)
+		return r.preferTitled(holder)
 	}
 	// Only foreign sessions are in no index.
 	var matches []*Session
@@ -66,13 +66,14 @@ func (r Registry) Resolve(idOrName string) (*Session, error) {
 	return nil, fault.New(fault.NotFound, "there is no session %s", idOrName).WithHint("%s"+ListHint, text.DidYouMean(idOrName, names))
 }
 
-// unlessTitledTwice refuses to guess between two clients that their user has given the same name.
-func (r Registry) unlessTitledTwice(holder *Session) (*Session, error) {
-	if !holder.Automatic || !strings.EqualFold(fitName(holder.Title), holder.Name) {
-		return holder, nil
-	}
-	if matches := r.called(holder.Title); len(matches) > 1 {
-		return theOneNamed(holder.Name, matches)
+// preferTitled returns the session that has a name, unless that is away and the user has given a live client the same
+// name. It refuses to guess between two such clients.
+func (r Registry) preferTitled(holder *Session) (*Session, error) {
+	titled := func(s *Session) bool { return strings.EqualFold(fitName(s.Title), holder.Name) }
+	if (holder.Automatic && titled(holder)) || (holder.Kind.Traits().HasHooks && r.State(holder) == Away) {
+		if live := slices.DeleteFunc(r.called(holder.Name), func(s *Session) bool { return !titled(s) }); len(live) > 0 {
+			return theOneNamed(holder.Name, live)
+		}
 	}
 	return holder, nil
 }

@@ -33,7 +33,8 @@ type Session struct {
 	Implicit bool `json:"implicit,omitempty"`
 	// Unstarted marks a session that only its client's hooks have made. It is stored as implicit, which hides it from 1.0.0.
 	Unstarted bool `json:"-"`
-	// Automatic marks a client's session that nobody has started on purpose. The next client in its folder inherits it.
+	// Automatic marks a client's session that is unstarted, or that only its own ask or send has started. While it is
+	// away and has no mail, it gives up its name.
 	Automatic bool `json:"automatic,omitempty"`
 	// Title is the name that the user has given the client. With DefaultName, Name follows it.
 	Title       string `json:"title,omitempty"`

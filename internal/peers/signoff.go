@@ -37,6 +37,7 @@ func (r Registry) UndoSignOff() {
 	}
 }
 
-func (r Registry) signedOff(client *agent.Client) bool {
+// SignedOff reports whether a client must not join by itself.
+func (r Registry) SignedOff(client *agent.Client) bool {
 	return client != nil && statedir.Exists(r.Dir.Clients(ClientKey(client), signedOffFile))
 }

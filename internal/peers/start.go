@@ -146,6 +146,8 @@ func (r Registry) takeOver(who Identity, session, previous *Session) error {
 	}
 	session.Former, session.Conversations, session.WorksIn = session.AllConversations(), nil, ""
 	session.Context++
+	// What the earlier client has written is not the new one's to share.
+	_ = os.Remove(r.RecentPath(session.ID))
 	return r.attach(who, session)
 }
 

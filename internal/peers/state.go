@@ -118,6 +118,9 @@ func (r Registry) StateAndReason(session *Session) (State, string) {
 
 func (r Registry) activityPath(id string) string { return r.Dir.Session(id, "activity") }
 
+// RecentPath is the file with a session's activity.Record.
+func (r Registry) RecentPath(id string) string { return r.Dir.Session(id, "recent.json") }
+
 // SetActivity publishes what a session's hooks have seen, as of now.
 func (r Registry) SetActivity(session *Session, activity agent.Activity) error {
 	if agent.Activity(statedir.ReadLine(r.activityPath(session.ID))) == activity {

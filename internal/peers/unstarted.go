@@ -13,7 +13,7 @@ import (
 // that, and it is removed without a trace if nobody does.
 
 // Announce returns the session of who's client, and makes an unstarted one if there is none. The new client inherits
-// the name and mail of an earlier one in its folder, unless somebody started that on purpose.
+// an earlier unstarted session of its folder if mail waits there, and otherwise only its name.
 func (r Registry) Announce(ctx context.Context, who Identity) (*Session, error) {
 	lock, err := r.lock(ctx)
 	if err != nil {
@@ -22,7 +22,7 @@ func (r Registry) Announce(ctx context.Context, who Identity) (*Session, error) 
 	defer lock.Release()
 	if session := r.OfClient(who.Client); session != nil {
 		return session, nil
-	} else if r.signedOff(who.Client) {
+	} else if r.SignedOff(who.Client) {
 		return nil, NotStarted()
 	}
 	title := r.titleOf(who, nil)
@@ -51,12 +51,12 @@ func (r Registry) Announce(ctx context.Context, who Identity) (*Session, error) 
 func (r Registry) nameForAnnouncing(who Identity, title string) (naming, error) {
 	var withMail []*Session
 	for _, session := range r.InFolder(who.Folder) {
-		if session.Automatic && r.State(session) == Away && !r.discard(session) && r.hasMail(session) {
+		if session.Unstarted && r.State(session) == Away && !r.discard(session) && r.hasMail(session) {
 			withMail = append(withMail, session)
 		}
 	}
 	c := r.byTitle("", who.Folder, title)
-	c.inherits = func(holder *Session) bool { return holder.Automatic }
+	c.inherits = func(holder *Session) bool { return holder.Unstarted && r.hasMail(holder) }
 	// A client that its user has named does not take mail that was meant for another name.
 	if title == "" && len(withMail) > 0 {
 		first := max(0, slices.IndexFunc(withMail, func(s *Session) bool { return strings.EqualFold(s.Name, c.name) }))

@@ -127,7 +127,7 @@ type Taken struct {
 func (e Taken) apply(s *step) {
 	for _, id := range e.IDs {
 		if offer := s.offer(id); offer != nil {
-			offer.Stage, offer.At, offer.From, offer.Sure = Accepted, s.now, e.From, !e.MidTurn
+			offer.Stage, offer.At, offer.From, offer.TurnProves = Accepted, s.now, e.From, !e.MidTurn
 		}
 	}
 }

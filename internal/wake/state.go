@@ -17,6 +17,8 @@ type State struct {
 	// Turn is what the client was last known to be doing, and Since is the time of its last hook. "" counts as idle.
 	Turn  agent.Activity `json:"turn,omitempty"`
 	Since time.Time      `json:"since,omitzero"`
+	// DialogWhileIdle says that a subagent in the background has opened the dialog between two turns.
+	DialogWhileIdle bool `json:"dialogWhileIdle,omitempty"`
 	// Waiter names the one process that may wake the client.
 	Waiter string `json:"waiter,omitempty"`
 	// ServerStopped is when the client last stopped its MCP server.
@@ -53,8 +55,8 @@ type Offer struct {
 	At    time.Time `json:"at"`
 	// From is where the transcript ended when the client accepted the offer.
 	From agent.Position `json:"from,omitzero"`
-	// Sure says that the turn can't go on without the model having the message.
-	Sure bool `json:"sure,omitempty"`
+	// TurnProves says that the turn can't go on without the model having the message.
+	TurnProves bool `json:"sure,omitempty"`
 	// Retried says that the offer has been lost once.
 	Retried bool `json:"retried,omitempty"`
 	// Announced says that a blocking call has told the model that the message is on its way.

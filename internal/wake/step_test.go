@@ -111,7 +111,7 @@ var scripts = map[string]script{
 		ModelRan{}, Actions{}, Proven{ids("q")}, Actions{Deliver: ids("q")},
 	},
 	"without a transcript, the turn's next event must do": {
-		woke("q"), Prompted{}, Taken{IDs: ids("q"), MidTurn: true}, ModelRan{Blind: true}, Actions{Deliver: ids("q")},
+		woke("q"), Prompted{}, Taken{IDs: ids("q"), MidTurn: true}, ModelRan{NoTranscript: true}, Actions{Deliver: ids("q")},
 	},
 	"a question that is proven after its turn has ended is given up": {
 		woke("q"), Prompted{}, Taken{IDs: ids("q"), MidTurn: true}, TurnEnding{},
@@ -193,7 +193,8 @@ var scripts = map[string]script{
 	},
 	"a subagent's tool closes its dialog": {
 		SubagentRan{}, func(s State) bool { return !s.InTurn() },
-		DialogOpened{}, SubagentRan{}, func(s State) bool { return s.Turn == agent.Busy },
+		DialogOpened{true}, State.InTurn, SubagentRan{}, func(s State) bool { return !s.InTurn() },
+		Prompted{}, DialogOpened{true}, SubagentRan{}, func(s State) bool { return s.Turn == agent.Busy },
 	},
 }
 

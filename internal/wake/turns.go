@@ -23,7 +23,7 @@ const (
 )
 
 func (s *step) enter(turn agent.Activity) {
-	if s.Turn, s.Since = turn, s.now; turn == agent.Idle {
+	if s.Turn, s.Since, s.DialogWhileIdle = turn, s.now, false; turn == agent.Idle {
 		s.InLoop = false
 	}
 }
@@ -50,8 +50,8 @@ type Prompted struct {
 	ByUser bool
 	// Watched says that the client publishes a status, so that a lost wake will be noticed.
 	Watched bool
-	// Blind says that there is no transcript to read.
-	Blind bool
+	// NoTranscript says that there is no transcript to read.
+	NoTranscript bool
 	// Open are the questions that the model has, and has not answered.
 	Open []string
 }
@@ -71,25 +71,25 @@ func (e Prompted) apply(s *step) {
 		case offer.Stage == Sent && e.ByUser && !e.Watched:
 			offer.Stage = Lost
 		case offer.Stage != Accepted || offer.Route == AfterTool:
-		case e.ByUser && (e.Blind || s.now.Sub(offer.At) > flushTime):
+		case e.ByUser && (e.NoTranscript || s.now.Sub(offer.At) > flushTime):
 			// Its prompt led to no turn.
 			offer.Stage = Lost
-		case !e.Blind:
+		case !e.NoTranscript:
 			// A turn would now be this prompt's, and prove nothing of the earlier one.
-			offer.Sure = false
+			offer.TurnProves = false
 		}
 	}
 }
 
 // ModelRan is proof that the model has been asked in this turn: it calls a tool, or the turn ends.
 type ModelRan struct {
-	// Blind says that there is no transcript to read, so that nothing better will be known.
-	Blind bool
+	// NoTranscript says that there is no transcript to read, so that nothing better will be known.
+	NoTranscript bool
 }
 
 func (e ModelRan) apply(s *step) {
 	for _, offer := range slices.Clone(s.Offers) {
-		if offer.Stage == Accepted && (offer.Sure || e.Blind) {
+		if offer.Stage == Accepted && (offer.TurnProves || e.NoTranscript) {
 			s.deliver(offer.ID)
 		}
 	}
@@ -104,15 +104,21 @@ func (ToolFinished) apply(s *step) {
 }
 
 // DialogOpened is a dialog that waits for the user.
-type DialogOpened struct{}
+type DialogOpened struct{ BySubagent bool }
 
-func (DialogOpened) apply(s *step) { s.enter(agent.Blocked) }
+func (e DialogOpened) apply(s *step) {
+	whileIdle := e.BySubagent && (s.DialogWhileIdle || !s.InTurn())
+	s.enter(agent.Blocked)
+	s.DialogWhileIdle = whileIdle
+}
 
 // SubagentRan is the end of a subagent's tool call. If its dialog had blocked the client, that has closed.
 type SubagentRan struct{}
 
 func (SubagentRan) apply(s *step) {
-	if s.Turn == agent.Blocked {
+	if s.Turn == agent.Blocked && s.DialogWhileIdle {
+		s.enter(agent.Idle)
+	} else if s.Turn == agent.Blocked {
 		s.enter(agent.Busy)
 	}
 }
