@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"session-bridge/internal/testbed/claudetty"
 	"session-bridge/internal/testbed/modelapi"
 )
@@ -64,6 +66,14 @@ func TestSixAgentsAtAGlance(t *testing.T) {
 		equal(t, "the repository and pane of "+name, seen.Repository+seen.Pane, w.Root+"/"+strings.TrimSuffix(name, "-next")+"%0")
 	}
 	equal(t, "the questions that the two owe", inRepository("api").Unanswered+inRepository("web").Unanswered, 2)
+
+	top := w.terminal(w.Root, 110, "$B top")
+	screen := ansi.Strip(top.shows("3 need you"))
+	t.Log("\n" + screen)
+	inOrder(t, screen, "> web-next", "! dialog", "Bash: rm -r build", "docs ", "! question", "Postgres or SQLite?", "docs-next", "! finished", "busy")
+	contains(t, screen, "Bash: sh ", "mesh_ask: web")
+	top.tmux("send-keys", "Enter")
+	top.shows("Do you want to proceed?")
 
 	// Once the dialog is answered, and the user is back, those two need nobody.
 	clients["web-next"].Press("Escape")

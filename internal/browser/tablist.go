@@ -12,6 +12,7 @@ import (
 
 	"session-bridge/internal/browser/capture"
 	"session-bridge/internal/browser/wire"
+	"session-bridge/internal/secret"
 	"session-bridge/internal/text"
 )
 
@@ -40,7 +41,7 @@ func (b *Browser) describe(ctx context.Context, t *tab) Tab {
 	result, err := wire.Call(ctx, b.root(), target.GetTargetInfo, target.GetTargetInfoParams{TargetID: t.target})
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	about := Tab{ID: t.id, URL: text.Clip(capture.MaskURL(cmp.Or(t.url, "about:blank")), 2000), Current: t == b.current, Dialog: t.dialog, Crashed: t.crashed}
+	about := Tab{ID: t.id, URL: text.Clip(secret.MaskURL(cmp.Or(t.url, "about:blank")), 2000), Current: t == b.current, Dialog: t.dialog, Crashed: t.crashed}
 	if err == nil && b.mayShow(result.TargetInfo.URL) && !isDefaultTitle(result.TargetInfo.Title, t.url) {
 		about.Title = result.TargetInfo.Title
 	}

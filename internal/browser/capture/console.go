@@ -14,6 +14,7 @@ import (
 	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/events"
 	"session-bridge/internal/fault"
+	"session-bridge/internal/secret"
 	"session-bridge/internal/text"
 )
 
@@ -107,7 +108,7 @@ func (c *Console) fromLog(e *log.Entry) Message {
 	if e.Source == "worker" || e.Level == "verbose" || isIcon(e.URL) {
 		return Message{}
 	}
-	m := Message{Level: string(e.Level), Text: MaskURL(e.Text), Place: place(e.URL, e.LineNumber)}
+	m := Message{Level: string(e.Level), Text: secret.MaskURL(e.Text), Place: place(e.URL, e.LineNumber)}
 	if request, ok := c.requests.latestOf(e.NetworkRequestID); ok {
 		m.Place = fmt.Sprintf("request %s: %s %s", request.ID, request.Method, ShortURL(request.URL))
 	}

@@ -10,6 +10,7 @@ import (
 
 	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/fault"
+	"session-bridge/internal/secret"
 	"session-bridge/internal/text"
 )
 
@@ -130,7 +131,7 @@ func (m *member) open(ctx context.Context, s wire.Session) error {
 			continue
 		case value == nil:
 			value = &runtime.RemoteObject{Description: "(getter)"}
-		case value.Type == "string" && namesSecret(property.Name):
+		case value.Type == "string" && secret.NamesSecret(property.Name):
 			value = &runtime.RemoteObject{Description: masked}
 		}
 		m.members = append(m.members, &member{name: property.Name, value: value})

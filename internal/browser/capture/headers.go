@@ -7,10 +7,11 @@ import (
 
 	"github.com/chromedp/cdproto/network"
 
+	"session-bridge/internal/secret"
 	"session-bridge/internal/text"
 )
 
-const masked = "[masked]"
+const masked = secret.Masked
 
 // maskHeaders returns headers under lower-case names, without credentials.
 // Cookies keep their names and an authorization its scheme, which is often all that a fault needs.
@@ -41,7 +42,7 @@ func maskHeader(name, value string) string {
 	case "www-authenticate", "proxy-authenticate", ":authority":
 		return value
 	case "referer", "location", ":path":
-		return MaskURL(value)
+		return secret.MaskURL(value)
 	}
 	for _, word := range []string{"auth", "token", "secret", "password", "apikey", "-key", "_key", "session", "csrf", "xsrf", "jwt", "cookie"} {
 		if strings.Contains(name, word) {

@@ -14,6 +14,7 @@ import (
 
 	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/events"
+	"session-bridge/internal/secret"
 	"session-bridge/internal/text"
 )
 
@@ -122,7 +123,7 @@ func (n *Network) begin(tab string, event wire.Event, e network.EventRequestWill
 func (n *Network) add(id network.RequestID, r *Request) {
 	n.latest++
 	c := n.chain(id)
-	r.number, r.ID, r.protocolID, r.URL = n.latest, requestID(n.latest), id, text.Clip(MaskURL(r.URL), urlBytes)
+	r.number, r.ID, r.protocolID, r.URL = n.latest, requestID(n.latest), id, text.Clip(secret.MaskURL(r.URL), urlBytes)
 	r.chain, r.wireHop, c.last = c, c.wireHops, r
 	if oldest, dropped := n.kept.Add(r); dropped && oldest.chain.last == oldest {
 		delete(n.chains, oldest.protocolID)

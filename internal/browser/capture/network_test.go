@@ -6,6 +6,7 @@ import (
 
 	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/fault"
+	"session-bridge/internal/secret"
 	"session-bridge/internal/testbed"
 )
 
@@ -35,8 +36,8 @@ func TestSecretFields(t *testing.T) {
 		{maskSent, `{"user": {"newPassword" : "a\"b", "name": "password"}, "api-key":"k"}`, `{"user": {"newPassword" : "[masked]", "name": "password"}, "api-key":"[masked]"}`},
 		{maskSent, "Content-Disposition: form-data; name=\"password\"\r\n\r\na b\r\n--x", "Content-Disposition: form-data; name=\"password\"\r\n\r\n[masked]\r\n--x"},
 		{maskReceived, `{"access_token":"t","password":"is too short"}`, `{"access_token":"[masked]","password":"is too short"}`},
-		{MaskURL, "http://me:p@ss@a.test/100%?password=x&q=a@b#id_token=y", "http://me:xxxxx@a.test/100%?password=[masked]&q=a@b#id_token=[masked]"},
-		{MaskURL, "http://a.test:8080/@vite/client?v=1", "http://a.test:8080/@vite/client?v=1"},
+		{secret.MaskURL, "http://me:p@ss@a.test/100%?password=x&q=a@b#id_token=y", "http://me:xxxxx@a.test/100%?password=[masked]&q=a@b#id_token=[masked]"},
+		{secret.MaskURL, "http://a.test:8080/@vite/client?v=1", "http://a.test:8080/@vite/client?v=1"},
 	} {
 		if got := c.mask(c.in); got != c.want {
 			t.Errorf("%q gave %q", c.in, got)

@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"session-bridge/internal/browser/sources"
+	"session-bridge/internal/secret"
 	"session-bridge/internal/text"
 )
 
@@ -62,7 +63,7 @@ type Loaded struct {
 // Script returns the request from which a tab had a URL's text when the cursor was
 // the latest. For a response from the cache, that is the one which filled the cache, if we saw it.
 func (n *Network) Script(tab, address string, cursor int) (loaded Loaded, found bool) {
-	address = text.Clip(MaskURL(address), urlBytes)
+	address = text.Clip(secret.MaskURL(address), urlBytes)
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	all := n.kept.Items()

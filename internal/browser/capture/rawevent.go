@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"session-bridge/internal/browser/wire"
+	"session-bridge/internal/secret"
 )
 
 // MaskEvent returns a protocol event's parameters with the secrets masked that a Request would have masked.
@@ -91,7 +92,7 @@ func maskString(path []string, value string) string {
 			if name, content, ok := strings.Cut(line, ": "); ok {
 				return name + ": " + maskHeader(strings.ToLower(name), content)
 			}
-			return MaskURL(line)
+			return secret.MaskURL(line)
 		})
 	case key == "value" && slices.Contains(outer, "cookie"):
 		return masked
@@ -105,7 +106,7 @@ func maskString(path []string, value string) string {
 	case key == "data":
 		return maskReceived(value)
 	case strings.Contains(strings.ToLower(key), "url") && !strings.HasPrefix(value, "data:"):
-		return MaskURL(value)
+		return secret.MaskURL(value)
 	}
 	return value
 }

@@ -10,6 +10,7 @@ import (
 
 	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/events"
+	"session-bridge/internal/secret"
 	"session-bridge/internal/text"
 )
 
@@ -71,7 +72,7 @@ func (n *Network) socketReported(event wire.Event, payload string) {
 	for _, r := range slices.Backward(n.kept.Items()) {
 		switch {
 		case r.Type != "websocket" || r.origin.Session != event.Session:
-		case report.Code == 0 && r.socketKey == "" && r.URL == text.Clip(MaskURL(report.URL), urlBytes):
+		case report.Code == 0 && r.socketKey == "" && r.URL == text.Clip(secret.MaskURL(report.URL), urlBytes):
 			r.socketKey = report.Key
 			return
 		case report.Code != 0 && r.socketKey == report.Key:
