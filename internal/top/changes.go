@@ -18,7 +18,7 @@ const (
 	// It also keeps a flood of mail from becoming a flood of frames.
 	settleFor = 40 * time.Millisecond
 	// restPerSession spaces the looks that no file has asked for, since a look costs more with each session.
-	restPerSession = 40 * time.Millisecond
+	restPerSession = 50 * time.Millisecond
 	longestRest    = 10 * time.Second
 )
 
@@ -29,15 +29,18 @@ func Changes(ctx context.Context, m *mesh.Mesh) iter.Seq[struct{}] {
 		if !yield(struct{}{}) {
 			return
 		}
+		// The first frame gets the processor before the watches are set up.
+		time.Sleep(settleFor)
 		files := sessionFiles{mesh: m}
 		defer files.close()
 		var stamps []int64
-		for due := time.Now(); ; {
+		for due, unsettled := time.Now(), true; ; {
 			before, rested := stamps, !time.Now().Before(due)
-			files.follow(rested)
+			files.follow(rested && unsettled)
 			stamps = files.stamps()
 			if changed := !slices.Equal(stamps, before); changed || rested {
-				if due = time.Now().Add(min(time.Duration(len(files.ids))*restPerSession, longestRest)); changed {
+				due, unsettled = time.Now().Add(min(time.Duration(len(files.ids))*restPerSession, longestRest)), changed
+				if changed {
 					// A waiter takes its lock a moment after its turn's last file, so the next rescan looks again.
 					due = time.Now().Add(min(time.Until(due), watch.RescanEvery/2))
 					time.Sleep(settleFor)
