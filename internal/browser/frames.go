@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -21,7 +22,14 @@ type frame struct {
 
 // frames returns the tab's frames, parents first. It leaves out those that
 // don't answer, and those that show a file which the path rules refuse.
-func (o *op) frames() ([]*frame, error) {
+func (o *op) frames() ([]*frame, error) { return o.framesFrom(o.askForFrames()) }
+
+func (o *op) askForFrames() *wire.Reply {
+	return wire.Send(o.tab.main.Session, page.GetFrameTree, cdp.Empty{})
+}
+
+// framesFrom is frames for a question that was sent earlier, beside others.
+func (o *op) framesFrom(asked *wire.Reply) ([]*frame, error) {
 	var all []*frame
 	var add func(tree *page.FrameTree, s wire.Session)
 	add = func(tree *page.FrameTree, s wire.Session) {
@@ -33,8 +41,8 @@ func (o *op) frames() ([]*frame, error) {
 			}
 		}
 	}
-	main, err := wire.Call(o.ctx, o.tab.main.Session, page.GetFrameTree, cdp.Empty{})
-	if err != nil {
+	var main page.GetFrameTreeResult
+	if err := cmp.Or(context.Cause(o.ctx), asked.Wait(o.ctx, &main)); err != nil {
 		return nil, err
 	}
 	if add(main.FrameTree, o.tab.main.Session); len(all) == 0 {

@@ -64,18 +64,21 @@ type Tree struct {
 func (b *Browser) Tree(ctx context.Context, query TreeQuery) (Tree, error) {
 	var tree Tree
 	var t *tab
+	var frames *wire.Reply
 	options := opOptions{timeout: pageTimeout, despitePause: true}
 	_, err := within(ctx, b, query.Tab, options, func(o *op) (_ bool, err error) {
-		t = o.tab
+		t, frames = o.tab, o.askForFrames()
 		tree.Paused, err = o.pauseNotice()
 		return true, err
 	})
 	if err != nil {
 		return tree, err
 	}
+	about := make(chan Tab, 1)
+	go func() { about <- b.describe(ctx, t) }()
 	// A target is looked up by script, which a paused page does not finish.
 	return on(ctx, b, t, opOptions{timeout: treeTimeout, despitePause: query.Target == ""}, func(o *op) (Tree, error) {
-		outline, err := o.outline(query)
+		outline, err := o.outline(query, frames)
 		if err != nil {
 			return tree, err
 		}
@@ -89,12 +92,14 @@ func (b *Browser) Tree(ctx context.Context, query TreeQuery) (Tree, error) {
 			return tree, fault.New(fault.InvalidRange, "the tree has only %s", text.Count(len(outline), "line")).WithHint("Pass a smaller offset, or a negative one to count from the end.")
 		}
 		tree.Tree, tree.Lines = outline[tree.Offset:].Render(treePageBytes, o.ref)
-		tree.Page = b.describe(ctx, t)
+		if tree.Page = <-about; query.Target != "" {
+			tree.Page = b.describe(ctx, t)
+		}
 		return tree, nil
 	})
 }
 
-func (o *op) outline(query TreeQuery) (axtree.Outline, error) {
+func (o *op) outline(query TreeQuery, frames *wire.Reply) (axtree.Outline, error) {
 	var last *snapshot
 	o.b.locked(func() { last = o.tab.snapshot })
 	if query.Offset > 0 && last != nil && last.target == query.Target && time.Since(last.taken) < snapshotLifetime {
@@ -109,8 +114,9 @@ func (o *op) outline(query TreeQuery) (axtree.Outline, error) {
 		if scope, err = o.subtree(e); err != nil {
 			return nil, err
 		}
+		frames = o.askForFrames() // The target may have been waited for.
 	}
-	root, nodes, err := o.documents()
+	root, nodes, err := o.documents(frames)
 	if err != nil {
 		return nil, err
 	}
@@ -137,8 +143,8 @@ func (o *op) subtree(e element) (elements []axtree.Element, err error) {
 }
 
 // documents fetches every frame's nodes at once, and nests them.
-func (o *op) documents() (root *axtree.Document, nodes int, err error) {
-	frames, err := o.frames()
+func (o *op) documents(asked *wire.Reply) (root *axtree.Document, nodes int, err error) {
+	frames, err := o.framesFrom(asked)
 	if err != nil {
 		return nil, 0, err
 	}
