@@ -62,6 +62,9 @@ func (s *server) receive(method string, params incoming) (result any) {
 		}
 	case "experimental/serverStatus":
 		s.recordTask(statusTask, !params.Quiescent)
+		if params.Quiescent == (s.loads.Load()%2 == 1) {
+			s.loads.Add(1)
+		}
 		if s.spec.Status != nil {
 			params.Message = s.spec.Status(params.Message)
 		}

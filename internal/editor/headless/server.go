@@ -34,6 +34,8 @@ type server struct {
 	process process
 	conn    *jsonrpc2.Conn
 	lastID  atomic.Uint64
+	// loads counts the starts and the ends of loading that the server has reported. It is odd during one.
+	loads atomic.Uint64
 	// registered says that the server has offered to be asked for diagnostics.
 	registered atomic.Bool
 	// used is when the pool last handed it out. The pool's lock guards it.
@@ -173,13 +175,16 @@ func (s *server) Info() lsp.Info {
 }
 
 func (s *server) Request(ctx context.Context, method string, params, result any) error {
-	id := s.lastID.Add(1)
+	id, loads := s.lastID.Add(1), s.loads.Load()
 	var raw json.RawMessage
 	err := s.conn.Call(ctx, method, params, &raw, jsonrpc2.PickID(jsonrpc2.ID{Num: id}))
 	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok {
 		return &lsp.Error{Code: int(refusal.Code), Message: refusal.Message}
 	}
 	switch {
+	case err == nil && method != "initialize" && (loads%2 == 1 || s.loads.Load() != loads):
+		// While rust-analyzer loads, it answers every question with nothing.
+		return &lsp.Error{Code: lsp.CodeContentModified, Message: "it is loading the project"}
 	case err == nil:
 		return json.Unmarshal(raw, result)
 	case ctx.Err() != nil:

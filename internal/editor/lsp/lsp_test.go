@@ -128,7 +128,7 @@ func (s *scripted) Pushes(context.Context, string) (Pushes, error) {
 
 func TestAskRepeatsOnlyAnInterruptedRequest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		server := &scripted{errors: []error{&Error{Code: codeContentModified}, &Error{Code: codeServerCancelled}, &Error{Message: "no"}}}
+		server := &scripted{errors: []error{&Error{Code: CodeContentModified}, &Error{Code: CodeServerCancelled}, &Error{Message: "no"}}}
 		err := Ask(t.Context(), server, "any", nil, nil)
 		want(t, err, "no")
 		want(t, []error{UnlessRefused(err), UnlessRefused(context.Canceled)}, "[<nil> context canceled]")

@@ -78,15 +78,15 @@ const CodeMethodNotFound = -32601
 
 // The codes with which a server asks to be asked again.
 const (
-	codeContentModified = -32801
-	codeServerCancelled = -32802
+	CodeContentModified = -32801
+	CodeServerCancelled = -32802
 )
 
 // Ask is Request, repeated while the server says that it was interrupted.
 func Ask(ctx context.Context, server Server, method string, params, result any) error {
 	for {
 		err := server.Request(ctx, method, params, result)
-		if refusal, ok := errors.AsType[*Error](err); !ok || (refusal.Code != codeContentModified && refusal.Code != codeServerCancelled) {
+		if refusal, ok := errors.AsType[*Error](err); !ok || (refusal.Code != CodeContentModified && refusal.Code != CodeServerCancelled) {
 			return err
 		}
 		if err := Pause(ctx); err != nil {
