@@ -104,7 +104,7 @@ func (Agent) ParseEvent(data []byte, getenv func(string) string) (*agent.Event, 
 		event.Warning = VersionNotice(getenv)
 		// Later on, the title may be one that the client has made up.
 		if in.Source == "startup" || in.Source == "fork" {
-			event.Title, event.Continues = in.Title, movedFrom(getenv)
+			event.Title, event.Continues = unnumbered(in.Title), movedFrom(getenv)
 		}
 	case agent.Prompt:
 		event.Command = slashCommand(in.Prompt, getenv("CLAUDE_CODE_ENTRYPOINT"))

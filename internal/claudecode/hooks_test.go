@@ -14,6 +14,8 @@ func TestEventsAreTranslated(t *testing.T) {
 	for input, want := range map[string]agent.Event{
 		`"SessionStart","source":"startup","session_title":"auth"`:   {Kind: agent.ConversationStarted, Title: "auth"},
 		`"SessionStart","source":"resume","session_title":"Made up"`: {Kind: agent.ConversationStarted},
+		`"SessionStart","source":"fork","session_title":"auth (2)"`:  {Kind: agent.ConversationStarted, Title: "auth"},
+		`"SessionStart","source":"fork","session_title":"auth (v2)"`: {Kind: agent.ConversationStarted, Title: "auth (v2)"},
 		`"SessionStart","source":"clear"`:                            {Kind: agent.ConversationCleared},
 		`"SessionStart","source":"compact"`:                          {Kind: agent.ConversationCompacted},
 		`"SessionEnd","reason":"resume"`:                             {},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"session-bridge/internal/agent"
@@ -87,9 +88,19 @@ func (Agent) Status(statusDir string, client agent.Client) (agent.Status, bool) 
 		status.At = status.Since
 	}
 	if file.NameSource == "user" {
-		status.Title = file.Name
+		status.Title = unnumbered(file.Name)
 	}
 	return status, true
+}
+
+// unnumbered drops the " (2)" that the client adds to a name which one of its background jobs has had.
+func unnumbered(title string) string {
+	if at := strings.LastIndex(title, " ("); at > 0 && strings.HasSuffix(title, ")") {
+		if _, err := strconv.ParseUint(title[at+2:len(title)-1], 10, 8); err == nil {
+			return title[:at]
+		}
+	}
+	return title
 }
 
 // movedFrom returns the conversation that a background process goes on with, or "" if it has one of its own.
