@@ -64,7 +64,7 @@ func TestTopAndPeersShowWhoNeedsTheUser(t *testing.T) {
 	t.Log("\n" + listing)
 	inOrder(t, listing, "! finished: The guide", `認証\x1b[2J`, "! asks: Shall I keep", "/shop\n", "Drop the old", "! waits at a dialog: Bash: make migrate", "/checkout\n", "Bash: go test")
 	piped := w.Bridge(w.Dir("checkout"), "peers", "--repo").Exits(0).Stdout
-	inOrder(t, piped, "NAME", "ID", "STATE", "\nshop ", "blocked", "\ncheckout ", "Speed up")
+	inOrder(t, piped, "NAME", "ID", "STATE", "\nshop ", "blocked", "waits at a dialog: Bash: make migrate", "\ncheckout ", "Speed up")
 	lacks(t, piped, "docs")
 	equal(t, "one session's prompt", decode[struct{ LastPrompt string }](w.Bridge(w.Root, "peers", "shop", "--json")).LastPrompt, "Drop the old tables")
 	lacks(t, w.opened("other", "").spawn("", "peers", "shop").Wait().Exits(0).Stdout, "tables", "migrate")

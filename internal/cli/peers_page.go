@@ -75,19 +75,23 @@ func reasonLine(view *mesh.View) string {
 	return fmt.Sprintf("%s is %s: %s.", view.Name, view.State, view.Reason)
 }
 
-// peersTable is for a pipe: one row a session, and then the reasons for their states.
+// peersTable is for a pipe: one row a session, and then the reasons for their states. Scripts rely on its columns.
 func peersTable(screen screen, views []*mesh.View) string {
 	var reasons strings.Builder
 	rows := make([][]cell, len(views))
 	for i, view := range views {
-		rows[i] = append(firstCells(screen, view), optional(view.ProjectPath, plain), optional(view.Branch, plain), optional(strconv.Itoa(view.Pending), caution),
-			optional(view.Editor, plain), optional(top.Age(view), plain), optional(preview(cmp.Or(view.Needs(), view.Doing)), plain), summaryCell(view))
+		summary := summaryCell(view)
+		if now := preview(cmp.Or(view.Needs(), view.Doing)); now != "" {
+			summary.text += fmt.Sprintf(" (%s, %s)", top.Age(view), now)
+		}
+		rows[i] = append(firstCells(screen, view), optional(view.ProjectPath, plain), optional(view.Branch, plain),
+			optional(strconv.Itoa(view.Pending), caution), optional(view.Editor, plain), summary)
 		if view.Reason != "" {
 			reasons.WriteString(screen.line(faint, 0, reasonLine(view)))
 		}
 	}
 	return screen.table([]column{
-		{title: "NAME"}, {title: "ID"}, {title: "STATE"}, {title: "PROJECT"}, {title: "BRANCH"}, {title: "MAIL"}, {title: "EDITOR"}, {title: "AGE"}, {title: "NOW"}, {title: "SUMMARY"},
+		{title: "NAME"}, {title: "ID"}, {title: "STATE"}, {title: "PROJECT"}, {title: "BRANCH"}, {title: "MAIL"}, {title: "EDITOR"}, {title: "SUMMARY"},
 	}, rows) + reasons.String()
 }
 
