@@ -143,7 +143,7 @@ func (b *bashPlugin) cleanup(folder string) {
 func TestWeAskABashSession(t *testing.T) {
 	w := newWorld(t)
 	old, app := w.bashPlugin("My Library"), w.shell("app")
-	equal(t, "its row", w.peer("My-Library"), session{ID: old.id, Name: "My-Library", Path: old.folder, State: "unknown"})
+	equal(t, "its row", w.peer("My-Library"), session{ID: old.id, Name: "My-Library", Path: old.folder, State: "unknown", Started: true})
 
 	// One ping goes each way, however often either side connects.
 	app.run("connect", "my-library").Exits(0)

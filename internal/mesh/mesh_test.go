@@ -2,8 +2,10 @@ package mesh
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -210,5 +212,27 @@ func TestAnAnswerIsFramedByLittleMoreThanAName(t *testing.T) {
 		if exchange.Answer.Delivered(); exchange.Answer.AsAnswer(1000) != want {
 			t.Errorf("got %q, want %q", exchange.Answer.AsAnswer(1000), want)
 		}
+	}
+}
+
+func TestBothHooksOfAMoveMayRunAtOnce(t *testing.T) {
+	r := newRig(t)
+	m := r.client("lib", "c0")
+	id := m.Peers(t.Context(), true)[0].SessionID
+	for i := 1; i <= 20; i++ {
+		event := &agent.Event{Kind: agent.ConversationStarted, Conversation: fmt.Sprint("c", i), Continues: fmt.Sprint("c", i-1)}
+		var hooks sync.WaitGroup
+		for pause := range 4 {
+			hooks.Go(func() {
+				time.Sleep(time.Duration(pause*i) * 100 * time.Microsecond) // This only spreads the hooks out.
+				if err := m.ForThread(event.Conversation).OnEvent(t.Context(), event, &agent.Reply{}); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		hooks.Wait()
+	}
+	if views := m.Peers(t.Context(), true); len(views) != 1 || views[0].SessionID != id {
+		t.Fatalf("the sessions are %+v", views)
 	}
 }

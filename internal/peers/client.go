@@ -202,7 +202,8 @@ func (r Registry) Move(ctx context.Context, who Identity, from string) error {
 	if session == nil || who.Client.Same(session.Client) {
 		return nil
 	}
-	if own := r.OfClient(who.Client); own != nil {
+	// The other hook of this event may have made the move meanwhile.
+	if own := r.OfClient(who.Client); own != nil && own.ID != session.ID {
 		if err := r.Leave(ctx, who.Client, own); err != nil {
 			return err
 		}

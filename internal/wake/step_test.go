@@ -125,6 +125,10 @@ var scripts = map[string]script{
 		Offered{Route: WithUsersPrompt, IDs: ids("q")}, Taken{IDs: ids("q")},
 		ModelRan{}, Actions{Deliver: ids("q")}, State.Wakeable,
 	},
+	"a wake may be refused before our hook has run": {
+		idleNow{}, time.Minute, wokenTurn("q"), idleFor, seenIdle{}, Actions{}, lostAfter, seenIdle{}, told(RefusedWake, "q"),
+		idleNow{}, time.Second, Prompted{ByUser: true}, lostAfter, seenIdle{}, func(s State) bool { return !s.InTurn() },
+	},
 	"a prompt right after a refused wake is no proof of that wake": {
 		wokenTurn("q"), Prompted{ByUser: true, Watched: true}, ModelRan{}, Actions{},
 	},

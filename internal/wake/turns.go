@@ -18,8 +18,8 @@ const (
 	idleFor = time.Second
 	// lostAfter is how long an idle client may take to act on a wake.
 	lostAfter = 2 * time.Second
-	// clockSlack allows for a file's modification time, which lags the clock.
-	clockSlack = 10 * time.Millisecond
+	// slowestHook is how long a client lets a hook run.
+	slowestHook = 15 * time.Second
 )
 
 func (s *step) enter(turn agent.Activity) {
@@ -171,7 +171,7 @@ type SeenIdle struct {
 }
 
 func (e SeenIdle) apply(s *step) {
-	if s.now.Sub(e.At) < idleFor || s.now.Sub(s.Since) < idleFor || (s.InTurn() && e.At.Before(s.Since.Add(-clockSlack))) {
+	if !e.counts(s) {
 		return
 	}
 	if s.InTurn() {
@@ -193,6 +193,18 @@ func (e SeenIdle) apply(s *step) {
 			offer.Stage = Lost
 		}
 	}
+}
+
+// counts reports whether the status is news about the turn in hand.
+func (e SeenIdle) counts(s *step) bool {
+	if s.now.Sub(e.At) < idleFor || s.now.Sub(s.Since) < idleFor {
+		return false
+	} else if !s.InTurn() || !e.At.Before(s.Since) {
+		return true
+	}
+	// A client can refuse a prompt before our hook has run for it. Any other status from before that hook is stale.
+	unproven := slices.ContainsFunc(s.Offers, func(offer Offer) bool { return offer.Stage == Accepted })
+	return s.now.Sub(s.Since) >= lostAfter && (unproven || s.Since.Sub(e.At) < slowestHook)
 }
 
 func (s *step) follow(id string, done FollowUp) {
