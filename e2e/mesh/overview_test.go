@@ -36,7 +36,7 @@ func sixAgents(gate string) modelapi.Script {
 
 func TestSixAgentsAtAGlance(t *testing.T) {
 	w := newWorld(t)
-	api := modelapi.Start(t, sixAgents(w.Write("run-tests", "sleep 600\n")))
+	api := modelapi.Start(t, sixAgents(w.Write("run-tests", `while [ -e "$0" ]; do sleep 0.2; done`)))
 	for _, name := range []string{"api", "web", "docs"} {
 		w.git(w.repository(name), "worktree", "add", "-q", w.Root+"/"+name+"-next")
 	}

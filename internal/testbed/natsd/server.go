@@ -38,6 +38,7 @@ type Server struct {
 // Start runs a server with further lines for its configuration file.
 func Start(t testing.TB, config string) *Server {
 	t.Helper()
+	testbed.Slow(t)
 	s := &Server{Port: "-1", bed: testbed.New(t)}
 	s.config = fmt.Sprintf("jetstream { store_dir: %q }\n%s", s.bed.Dir("store"), config)
 	t.Cleanup(func() { _ = s.placeholder.Close() })
