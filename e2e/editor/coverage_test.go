@@ -120,7 +120,7 @@ func TestARustCrateIsFoundOrItsAbsenceExplained(t *testing.T) {
 	p := withFiles(t, "rust-analyzer", map[string]string{
 		manifest: "[package]\nname = \"inner\"\nversion = \"0.1.0\"\nedition = \"2021\"\n",
 		lib: "pub fn f() -> u8 { \"a\" }\npub fn add() -> u8 { f() + undefined() }\npub struct AddOptions;\n" +
-			"/// Call Version::parse.\npub struct Version;\nimpl Version {\n    pub fn parse() -> Vec<u8> { todo!() }\n}\npub fn parse() {}\n" +
+			"/// Call Version::parse.\npub struct Version;\nimpl Version {\n    pub fn parse() -> Vec<u8> { Vec::new() }\n}\npub fn parse() {}\n" +
 			"#[cfg(windows)]\npub fn elsewhere() -> u8 { add() }\npub fn some() -> Option<u8> { Some(1) }\n",
 		"apps/x/core/src/stray.rs": "fn stray() { crate::add(); }\n",
 	})
