@@ -110,8 +110,9 @@ func (m *Mesh) followFolder(ctx context.Context, session *peers.Session, folder 
 	})
 }
 
-// Depart parts a client from its session, as it ends in good order or loses our hooks.
-func (m *Mesh) Depart(ctx context.Context, client *agent.Client) error {
+// depart parts a client that ends in good order from its session.
+func (m *Mesh) depart(ctx context.Context) error {
+	client := m.Client()
 	// The folder goes first: without it, the waiter ends and makes no new session.
 	session := m.Registry.OfClient(client)
 	m.removeClientFolder(client)

@@ -17,7 +17,7 @@ import (
 func (m *Mesh) OnEvent(ctx context.Context, event *agent.Event, reply *agent.Reply) error {
 	switch {
 	case event.Kind == agent.ClientEnded:
-		return m.Depart(ctx, m.Client())
+		return m.depart(ctx)
 	case event.Subagent && event.Kind != agent.DialogOpened:
 		return m.inSubagent(event, reply)
 	case event.Kind == "":
