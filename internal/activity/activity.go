@@ -74,6 +74,16 @@ type Record struct {
 	Terminal agent.Terminal `json:"terminal,omitzero"`
 }
 
+// Clone returns a copy that shares no list with the record.
+func (r *Record) Clone() Record {
+	clone := *r
+	clone.Running = slices.Clone(r.Running)
+	for _, list := range []*[]string{&clone.Files, &clone.Commands, &clone.Jobs, &clone.Tasks} {
+		*list = slices.Clone(*list)
+	}
+	return clone
+}
+
 // Call is a tool call that is running.
 type Call struct {
 	ID   string `json:"id"`
@@ -87,11 +97,9 @@ type Facts struct {
 	Turn agent.Activity
 	// FromPeer says that a prompt is a wake with a peer's mail.
 	FromPeer bool
-	// Path is the absolute path of the event's file, if it has one.
-	Path string
 }
 
-// Apply adds an event to the record.
+// Apply adds an event, whose paths are absolute, to the record.
 func (r *Record) Apply(event *agent.Event, facts Facts) {
 	wasIdle := r.Turn == "" || r.Turn == agent.Idle
 	if turn := cmp.Or(facts.Turn, agent.Idle); turn != r.Turn || event.Kind == agent.DialogOpened || (event.Kind == agent.Prompt && !event.Woken) {
@@ -112,9 +120,8 @@ func (r *Record) Apply(event *agent.Event, facts Facts) {
 		r.Dialog = describe(event.Tool)
 	case agent.ToolFinished:
 		r.Running = slices.DeleteFunc(r.Running, func(call Call) bool { return call.ID == event.Tool.ID })
-		if r.LastCall, r.Dialog = describe(event.Tool), ""; event.Tool.Writes {
-			r.Changed(facts.Path)
-		}
+		r.LastCall, r.Dialog = describe(event.Tool), ""
+		r.Changed(event.Tool.Writes...)
 	case agent.TurnEnding, agent.TurnFailed:
 		// A turn that a reminder keeps going has not ended.
 		if r.Turn == agent.Idle {

@@ -37,7 +37,7 @@ type session struct {
 
 func (s *session) on(turn agent.Activity, event agent.Event) {
 	s.now = s.now.Add(time.Second)
-	s.Apply(&event, Facts{Now: s.now, Turn: turn, FromPeer: event.Prompt == "mail", Path: event.Tool.File})
+	s.Apply(&event, Facts{Now: s.now, Turn: turn, FromPeer: event.Prompt == "mail"})
 }
 
 func (s *session) turn(prompt string, end agent.Event) {
@@ -87,7 +87,7 @@ func TestWhatASessionIsDoing(t *testing.T) {
 		}
 	}
 	test := agent.Tool{ID: "1", Name: "Bash", Subject: "TOKEN=abc go\n  test", Command: true}
-	edit := agent.Tool{ID: "2", Name: "Edit", Subject: "a.go", File: "/p/a.go", Writes: true}
+	edit := agent.Tool{ID: "2", Name: "Edit", Subject: "a.go", Writes: []string{"/p/a.go"}}
 	s.on(agent.Busy, agent.Event{Kind: agent.Prompt})
 	expect("thinking", 1)
 	s.on(agent.Busy, agent.Event{Kind: agent.ToolStarting, Tool: test})
@@ -109,9 +109,9 @@ func TestARecordStaysSmall(t *testing.T) {
 	var s session
 	long := "start " + strings.Repeat("é ", 1<<20) + "end?"
 	for i := range 150 {
-		tool := agent.Tool{ID: fmt.Sprint(i), Name: "Bash", Subject: long[:600], Command: true, File: fmt.Sprint("/p/", i), Writes: true}
+		tool := agent.Tool{ID: fmt.Sprint(i), Name: "Bash", Subject: long[:600], Command: true, Writes: []string{fmt.Sprint("/p/", i)}}
 		s.on(agent.Busy, agent.Event{Kind: agent.ToolStarting, Tool: tool})
-		s.on(agent.Busy, agent.Event{Kind: agent.ToolFinished, Tool: agent.Tool{File: tool.File, Writes: true}})
+		s.on(agent.Busy, agent.Event{Kind: agent.ToolFinished, Tool: agent.Tool{Writes: tool.Writes}})
 		s.StartedJob(tool.ID)
 	}
 	s.turn(long, says(long, long))

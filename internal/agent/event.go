@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"cmp"
+	"path/filepath"
 	"strings"
 
 	"session-bridge/internal/proc"
@@ -108,9 +110,27 @@ type Tool struct {
 	// Subject is what the call is about, for a person. With Command it is a shell's command line.
 	Subject string
 	Command bool
-	// File is what one of the agent's file tools reads or writes, as the call gave it.
-	File   string
-	Writes bool
+	// Reads is the file that one of the agent's file tools reads. Writes are those that it changes, adds or deletes,
+	// with both names of one that it moves; a call that has failed has none. An agent may leave them relative to Folder.
+	Reads  string
+	Writes []string
+}
+
+// ResolvePaths makes the paths of the event's tool absolute. The folder serves if the event names none.
+func (e *Event) ResolvePaths(folder string) {
+	resolve := func(path string) string {
+		if path == "" || filepath.IsAbs(path) {
+			return path
+		}
+		return filepath.Join(cmp.Or(e.Folder, folder), path)
+	}
+	var writes []string
+	for _, path := range e.Tool.Writes {
+		if path != "" {
+			writes = append(writes, resolve(path))
+		}
+	}
+	e.Tool.Reads, e.Tool.Writes = resolve(e.Tool.Reads), writes
 }
 
 // Decision is a hook's verdict on a tool call.

@@ -89,7 +89,11 @@ func (Agent) ParseEvent(data []byte, getenv func(string) string) (*agent.Event, 
 	if own, ours := strings.CutPrefix(in.ToolName, toolPrefix); ours {
 		event.Tool.Own, event.Tool.Arguments = own, arguments
 	} else if writes, known := fileTools[in.ToolName]; known && in.Name != "PostToolUseFailure" {
-		event.Tool.File, event.Tool.Writes = cmp.Or(input.File, input.Notebook), writes
+		if file := cmp.Or(input.File, input.Notebook); writes {
+			event.Tool.Writes = []string{file}
+		} else {
+			event.Tool.Reads = file
+		}
 	}
 	if event.Opens() || event.Kind == agent.Prompt {
 		event.Terminal = terminal(getenv)

@@ -26,8 +26,8 @@ func TestEventsAreTranslated(t *testing.T) {
 		`"UserPromptSubmit","prompt":"/bridge:bridge\nlog x "`: {
 			Kind: agent.Prompt, Prompt: "/bridge:bridge\nlog x ", Command: &agent.SlashCommand{Words: "log x", Answerable: true},
 		},
-		`"PreToolUse","tool_name":"NotebookEdit","tool_input":{"notebook_path":"n"}`:                            {Kind: agent.ToolStarting, Tool: agent.Tool{Name: "NotebookEdit", Subject: "n", File: "n", Writes: true}},
-		`"PostToolUse","tool_name":"Read","file_path":"f","agent_id":""`:                                        {Kind: agent.ToolFinished, Tool: agent.Tool{Name: "Read", Subject: "f", File: "f"}},
+		`"PreToolUse","tool_name":"NotebookEdit","tool_input":{"notebook_path":"n"}`:                            {Kind: agent.ToolStarting, Tool: agent.Tool{Name: "NotebookEdit", Subject: "n", Writes: []string{"n"}}},
+		`"PostToolUse","tool_name":"Read","file_path":"f","agent_id":""`:                                        {Kind: agent.ToolFinished, Tool: agent.Tool{Name: "Read", Subject: "f", Reads: "f"}},
 		`"PostToolUseFailure","tool_name":"Edit","file_path":"f"`:                                               {Kind: agent.ToolFinished, Tool: agent.Tool{Name: "Edit", Subject: "f"}},
 		`"Stop","last_assistant_message":"Hi.","background_tasks":[{"command":"make"}]`:                         {Kind: agent.TurnEnding, LastWords: "Hi.", Tasks: []string{"make"}},
 		`"PreToolUse","tool_name":"` + toolPrefix + `mesh_ask","agent_id":"a","arguments":"{\"peer\":\"lib\"}"`: {Kind: agent.ToolStarting, Subagent: true, Tool: agent.Tool{Name: toolPrefix + "mesh_ask", Own: "mesh_ask", Subject: "lib", Arguments: `{"peer":"lib"}`}},

@@ -1,10 +1,8 @@
 package hooks
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -16,36 +14,30 @@ import (
 )
 
 const (
-	// errorsPatience bounds the wait for a written file's errors.
+	// errorsPatience bounds the wait for the errors of a call's written files.
 	errorsPatience = 4 * time.Second
 	maxErrors      = 15
 )
 
 // editorHooks tells the model what the editor knows, and guards unsaved work.
 func editorHooks(ctx context.Context, a *app.App, event *agent.Event, reply *agent.Reply) {
-	path, writes := toolFile(a, event)
+	writes := len(event.Tool.Writes) > 0
 	switch {
 	case event.Kind == agent.ToolStarting && writes:
-		guardUnsaved(ctx, a, path, reply)
+		for _, path := range event.Tool.Writes {
+			guardUnsaved(ctx, a, path, reply)
+		}
 	case event.Kind == agent.ToolStarting && event.Tool.Own != "":
 		followIntoWorktree(a, event, reply)
 	case a.Getenv("BRIDGE_NO_MESH") == "1":
 		// A job works apart from the user, whose cursor is none of its business.
 	case event.Kind == agent.ToolFinished && writes:
-		reportErrors(ctx, a, event, path, reply)
-	case event.Kind == agent.ToolFinished && path != "":
-		warnOfUnsaved(ctx, a, path, reply)
+		reportErrors(ctx, a, event, reply)
+	case event.Kind == agent.ToolFinished && event.Tool.Reads != "":
+		warnOfUnsaved(ctx, a, event.Tool.Reads, reply)
 	case event.Opens(), event.Kind == agent.Prompt && !event.Woken:
 		tellFocus(ctx, a, event, reply)
 	}
-}
-
-// toolFile returns the absolute path that one of the client's file tools acts on, or "".
-func toolFile(a *app.App, event *agent.Event) (path string, writes bool) {
-	if path = event.Tool.File; path != "" && !filepath.IsAbs(path) {
-		path = filepath.Join(cmp.Or(event.Folder, a.Folder), path)
-	}
-	return path, path != "" && event.Tool.Writes
 }
 
 // liveEditor returns the running editor for the session, or nil. The caller closes it.
@@ -93,7 +85,7 @@ func warnOfUnsaved(ctx context.Context, a *app.App, path string, reply *agent.Re
 	}
 }
 
-func reportErrors(ctx context.Context, a *app.App, event *agent.Event, path string, reply *agent.Reply) {
+func reportErrors(ctx context.Context, a *app.App, event *agent.Event, reply *agent.Reply) {
 	ctx, cancel := context.WithTimeout(ctx, errorsPatience)
 	defer cancel()
 	e := liveEditor(ctx, a, event)
@@ -101,6 +93,12 @@ func reportErrors(ctx context.Context, a *app.App, event *agent.Event, path stri
 		return
 	}
 	defer e.Close()
+	for _, path := range event.Tool.Writes {
+		reportErrorsOf(ctx, e, path, reply)
+	}
+}
+
+func reportErrorsOf(ctx context.Context, e *editor.View, path string, reply *agent.Reply) {
 	found, err := e.ErrorsAfterWrite(ctx, path)
 	r := editortools.NewReport(editor.Origin{Workspace: e.Workspace.Root})
 	switch {

@@ -16,6 +16,7 @@ import (
 // Handle answers an event on stdout. With nothing to say it writes nothing.
 func Handle(ctx context.Context, a *app.App, event *agent.Event, stdout io.Writer) error {
 	trace.Log("hook", "event", event.Name, "conversation", event.Conversation, "subagent", event.Subagent)
+	event.ResolvePaths(a.Folder)
 	var reply agent.Reply
 	if event.Warning != "" {
 		reply.Notices = append(reply.Notices, event.Warning)

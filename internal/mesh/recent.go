@@ -3,7 +3,6 @@ package mesh
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -32,7 +31,8 @@ func (m *Mesh) recent(session *peers.Session) (recent activity.Record) {
 
 // changeRecent changes the session's activity, which the client's lock guards too.
 func (r *record) changeRecent(change func(*activity.Record)) {
-	before, recent := r.mesh.recent(r.Session), r.mesh.recent(r.Session)
+	before := r.mesh.recent(r.Session)
+	recent := before.Clone()
 	// Writing would bring back the folder of a session that has just ended.
 	if change(&recent); !reflect.DeepEqual(recent, before) && statedir.Exists(r.box.Inbox()) {
 		trace.Dropped("recording the activity", r.mesh.Dir.WriteJSON(r.mesh.Registry.RecentPath(r.ID), recent), "session", r.ID)
@@ -41,10 +41,7 @@ func (r *record) changeRecent(change func(*activity.Record)) {
 
 // noteEvent adds a hook's event to the activity, once the client's state has followed it.
 func (r *record) noteEvent(event *agent.Event) {
-	facts := activity.Facts{Now: time.Now(), Turn: r.Turn, FromPeer: event.Woken && strings.Contains(event.Prompt, "\n"+idHeader), Path: event.Tool.File}
-	if facts.Path != "" && !filepath.IsAbs(facts.Path) {
-		facts.Path = filepath.Join(cmp.Or(event.Folder, r.WorkingFolder()), facts.Path)
-	}
+	facts := activity.Facts{Now: time.Now(), Turn: r.Turn, FromPeer: event.Woken && strings.Contains(event.Prompt, "\n"+idHeader)}
 	located := *event
 	located.Terminal.Process = r.Client.ID
 	r.changeRecent(func(recent *activity.Record) { recent.Apply(&located, facts) })
