@@ -60,6 +60,8 @@ type Record struct {
 	// Ending is how a turn has ended that the user has yet to come back to, and Ended is when.
 	Ending Need      `json:"ending,omitempty"`
 	Ended  time.Time `json:"ended,omitzero"`
+	// LastTurn is how the latest turn has ended, whoever began it.
+	LastTurn TurnEnd `json:"lastTurn,omitzero"`
 	// Notified is the start of the last need that the user was told of.
 	Notified time.Time `json:"notified,omitzero"`
 
@@ -82,6 +84,13 @@ func (r *Record) Clone() Record {
 		*list = slices.Clone(*list)
 	}
 	return clone
+}
+
+// TurnEnd is how a turn has ended.
+type TurnEnd struct {
+	Words       string `json:"words,omitempty"`
+	Failed      bool   `json:"failed,omitempty"`
+	Interrupted bool   `json:"interrupted,omitempty"`
 }
 
 // Call is a tool call that is running.
@@ -140,7 +149,7 @@ func (r *Record) open(event *agent.Event, now time.Time) {
 	}
 	r.Since, r.Ending, r.Terminal = now, "", event.Terminal
 	if another || event.Kind == agent.ConversationCleared {
-		r.LastPrompt, r.LastWords = "", ""
+		r.LastPrompt, r.LastWords, r.LastTurn = "", "", TurnEnd{}
 	}
 }
 
@@ -165,6 +174,7 @@ func (r *Record) end(event *agent.Event, now time.Time) {
 	for _, task := range keepLast(event.Tasks, MaxListed) {
 		r.Tasks = append(r.Tasks, fit(task, MaxSubject))
 	}
+	r.LastTurn = TurnEnd{Words: fit(event.LastWords, MaxWords), Failed: event.Kind == agent.TurnFailed}
 	var ending Need
 	switch {
 	case event.Kind == agent.TurnFailed:
@@ -178,12 +188,13 @@ func (r *Record) end(event *agent.Event, now time.Time) {
 	if forPeer && ending == "" && r.Ending != "" {
 		return
 	}
-	r.Ending, r.Ended, r.LastWords = ending, now, fit(event.LastWords, MaxWords)
+	r.Ending, r.Ended, r.LastWords = ending, now, r.LastTurn.Words
 }
 
 // Interrupted ends a turn for which no hook has run. Its user was there to do that.
 func (r *Record) Interrupted(at time.Time) {
 	r.Turn, r.Since, r.ForPeer, r.Running, r.LastCall, r.Dialog = agent.Idle, at, false, nil, "", ""
+	r.LastTurn = TurnEnd{Interrupted: true}
 }
 
 // Changed adds files to those that the session has changed.

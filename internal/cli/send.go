@@ -53,5 +53,6 @@ func sendCommand(s *shell) *cobra.Command {
 	}
 	s.peerFlag(cmd, &in.Peer, "to", "the `PEER` to send to, by name or id")
 	cmd.Flags().BoolVar(&in.All, "all", false, "send to every connected peer")
+	cmd.Flags().BoolVar(&in.Quiet, "quiet", false, "wake nobody: the note comes with the peer's next turn or listen")
 	return cmd
 }

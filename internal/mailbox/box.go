@@ -55,6 +55,9 @@ var (
 	sent     = place{true, "sent"}
 	// outcomes holds the answer to, or the return of, each message that the session sent, under that message's id.
 	outcomes = place{true, "outcomes"}
+	// withdrawn holds sent messages that were taken back unseen, and closed a mark for each that was taken back later.
+	withdrawn = place{true, "withdrawn"}
+	closed    = place{true, "closed"}
 )
 
 // journey is the order in which a message passes through its recipient's places.
@@ -92,10 +95,14 @@ func (b *Box) read(p place, id string) (*Message, error) {
 		return nil, err
 	}
 	m, err := Parse(id, data)
-	if err == nil && p != sent && p != outcomes {
+	if err != nil {
+		return nil, err
+	}
+	if p != sent {
 		m.To = b.ID
 	}
-	return m, err
+	b.placeAttachments(m)
+	return m, nil
 }
 
 // locate finds a message that the session got. It looks along the journey, so
@@ -141,7 +148,7 @@ func (b *Box) Send(m *Message) error { return b.dir.Explain(b.send(m, b.path(sen
 // send writes the sender's records first: a message must not arrive, and be
 // answered, before its sender knows it. One that fails leaves no record.
 func (b *Box) send(m *Message, records ...string) error {
-	data, err := text.JSONLine(m)
+	data, err := m.Encode()
 	if err != nil {
 		return err
 	}

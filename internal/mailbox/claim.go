@@ -54,6 +54,9 @@ func (b *Box) take(id string) (*Message, error) {
 	}
 	if statedir.Exists(b.other(m.From).path(outcomes, id)) {
 		return nil, b.finish(m)
+	} else if statedir.Exists(b.other(m.From).path(withdrawn, id)) {
+		_ = os.Remove(b.path(inbox, id))
+		return nil, nil
 	}
 	if err := statedir.Move(b.path(inbox, id), b.path(taken, id)); statedir.Missing(err) {
 		return nil, nil

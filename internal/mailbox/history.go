@@ -21,6 +21,7 @@ const (
 	Delivered     State = "delivered"
 	Answered      State = "answered"
 	Undeliverable State = "undeliverable"
+	Withdrawn     State = "withdrawn"
 	Untraceable   State = "unknown"
 )
 
@@ -66,6 +67,9 @@ func (b *Box) StateOf(ctx context.Context, m *Message) State {
 	sender, recipient := b.other(m.From), b.other(m.To)
 	// The place comes first: a message has its outcome before it is filed.
 	p, found := recipient.locate(m.ID)
+	if (!found || m.Type.Traits().NeedsAnswer || p == received) && sender.HasWithdrawn(m.ID) {
+		return Withdrawn
+	}
 	if outcome := sender.Outcome(m.ID); outcome != nil {
 		if p != received {
 			_ = sender.Collect(ctx, m, outcome)
@@ -156,9 +160,10 @@ func (b *Box) LastSent() time.Time { return statedir.ModTime(b.folder(sent)) }
 
 // Prune removes history from before the cutoff, and returns how many files are left. Waiting mail stays.
 func (b *Box) Prune(cutoff time.Time) (left int) {
-	for _, p := range []place{sent, open, received, outcomes} {
+	for _, p := range []place{sent, open, received, outcomes, withdrawn, closed} {
 		left += statedir.RemoveOlder(b.folder(p), cutoff)
 	}
+	left += b.pruneAttachments()
 	for _, id := range statedir.Names(b.mark(repeats)) {
 		if _, found := b.locate(id); !found {
 			_ = os.Remove(b.mark(repeats, id))

@@ -20,7 +20,7 @@ import (
 const MaxText = 4 << 20
 
 // maxFile allows for text in which JSON escapes every byte.
-const maxFile = 6*MaxText + 1<<16
+const maxFile = 6*MaxText + 1<<18
 
 // Message is a message file: the bash plugin's keys, and more.
 type Message struct {
@@ -34,8 +34,23 @@ type Message struct {
 	Content   string   `json:"content"`
 	InReplyTo *string  `json:"inReplyTo"`
 	Metadata  Metadata `json:"metadata"`
+	// Attachments have been copied for this message.
+	Attachments []Attachment `json:"attachments,omitempty"`
 	// Redelivered is set on a claimed message that a reader may have seen before.
 	Redelivered bool `json:"redelivered,omitempty"`
+}
+
+// Wakes reports whether the message is worth a model's turn. A question always is.
+func (m *Message) Wakes() bool {
+	traits := m.Type.Traits()
+	return traits.Wakes && (!m.Metadata.Quiet || traits.NeedsAnswer)
+}
+
+// Encode returns the message's file, which Parse reads.
+func (m *Message) Encode() ([]byte, error) {
+	file := *m
+	file.Content += attachmentList(m.Attachments)
+	return text.JSONLine(&file)
 }
 
 // Answers returns the id of the question that the message claims to answer, or "".
@@ -112,5 +127,9 @@ func Parse(defaultID string, data []byte) (*Message, error) {
 	case len(m.Content) > MaxText:
 		return nil, fmt.Errorf("content has %d bytes, over the limit of %d", len(m.Content), MaxText)
 	}
+	if err := checkAttachments(m.Attachments); err != nil {
+		return nil, err
+	}
+	m.Content = strings.TrimSuffix(m.Content, attachmentList(m.Attachments))
 	return &m, nil
 }

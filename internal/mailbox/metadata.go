@@ -21,13 +21,15 @@ type Metadata struct {
 	Error string `json:"error,omitempty"`
 	// FreshContext marks a session's first answer to a peer since it lost its memory.
 	FreshContext bool `json:"freshContext,omitempty"`
+	// Quiet marks a note that wakes nobody.
+	Quiet bool `json:"quiet,omitempty"`
 
 	// Other holds the keys that another program or a later version has added. They are written back as they came.
 	Other map[string]json.RawMessage `json:"-"`
 }
 
 // knownKeys are the JSON names of Metadata's fields.
-var knownKeys = []string{"urgency", "fromProject", "fromName", "fromHost", "about", "reason", "error", "freshContext"}
+var knownKeys = []string{"urgency", "fromProject", "fromName", "fromHost", "about", "reason", "error", "freshContext", "quiet"}
 
 // MaxMetadata is the size above which a message's metadata keeps only the known keys.
 const MaxMetadata = 8 << 10

@@ -38,6 +38,9 @@ func (b *Box) Answer(ctx context.Context, question, answer *Message) error {
 		return b.dir.Explain(err)
 	}
 	defer lock.Release()
+	if b.other(question.From).HasWithdrawn(question.ID) {
+		return ErrWithdrawn
+	}
 	return b.dir.Explain(b.conclude(question, answer))
 }
 
@@ -141,7 +144,7 @@ func (b *Box) sendBack(m *Message, reason string) error {
 // session's folder. It returns how many went back. After a crash anybody may run it again.
 func (b *Box) Close(ctx context.Context, reason string) (returned int, err error) {
 	var before []string
-	for closed := false; !closed; {
+	for removed := false; !removed; {
 		// Only an empty inbox can be removed, so no late message is lost with it.
 		for _, name := range statedir.Names(b.Inbox()) {
 			if path := filepath.Join(b.Inbox(), name); filepath.Ext(name) != ".json" || name[0] == '.' {
@@ -149,7 +152,7 @@ func (b *Box) Close(ctx context.Context, reason string) (returned int, err error
 			}
 		}
 		err := os.Remove(b.Inbox())
-		if closed = err == nil || statedir.Missing(err); !closed && !errors.Is(err, fs.ErrExist) {
+		if removed = err == nil || statedir.Missing(err); !removed && !errors.Is(err, fs.ErrExist) {
 			return returned, b.dir.Explain(err)
 		}
 		left := statedir.Names(b.Inbox())

@@ -103,7 +103,7 @@ func (b *Box) Import(ctx context.Context, m *Message) error {
 	if m.Type == Returned || m.Answers() != "" {
 		if earlier := b.Received(m.Concerns()); earlier != nil && earlier.From == m.To {
 			err := b.Answer(ctx, earlier, m)
-			if !errors.Is(err, ErrConcluded) {
+			if !errors.Is(err, ErrConcluded) && !errors.Is(err, ErrWithdrawn) {
 				return err
 			} else if _, found := recipient.locate(m.ID); found || m.Type == Returned {
 				return nil
@@ -129,7 +129,7 @@ func (b *Box) Fates(ctx context.Context, recipient string, ids []string) (delive
 		switch b.StateOf(ctx, &Message{ID: id, From: b.ID, To: recipient, Type: Query}) {
 		case Delivered:
 			delivered = append(delivered, id)
-		case Answered, Undeliverable:
+		case Answered, Undeliverable, Withdrawn:
 			concluded = append(concluded, id)
 		}
 	}

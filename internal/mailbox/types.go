@@ -14,6 +14,10 @@ const (
 	Returned Type = "undeliverable"
 	// Unanswered tells an asker that no answer is on its way. The question stands.
 	Unanswered Type = "unanswered"
+	// Retracted tells the reader of a question that its sender has taken it back.
+	Retracted Type = "withdrawn"
+	// News is what a session has been watching for. It comes from that session itself.
+	News Type = "news"
 )
 
 // Traits say how messages of one type are handled.
@@ -40,6 +44,8 @@ var traits = map[Type]Traits{
 	Note:         {Noun: "note", Wakes: true, GoesBack: true, Receipt: true},
 	Unanswered:   {Noun: "notice", Wakes: true, Receipt: true, EndsWait: true},
 	Returned:     {Noun: "returned mail", Wakes: true, EndsWait: true},
+	News:         {Noun: "news", Wakes: true},
+	Retracted:    {Noun: "notice"},
 	SessionEnded: {Noun: "notice"},
 	Ping:         {Noun: "ping", Hidden: true},
 }

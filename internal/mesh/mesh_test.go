@@ -81,7 +81,7 @@ func (r *rig) unsent(m *Mesh, kind agent.EventKind) *agent.Reply {
 }
 
 func (r *rig) send(from *Mesh, to, words string) string {
-	sent, err := from.Send(r.Context(), to, words)
+	sent, err := from.Send(r.Context(), to, Draft{Text: words})
 	testbed.Must(r, err)
 	return sent.ID
 }
@@ -122,7 +122,7 @@ func TestMailThatAHookNeverWroteComesAgainFlagged(t *testing.T) {
 func TestAnAgentThatCannotBeWokenSaysSo(t *testing.T) {
 	r := newRig(t)
 	r.client("lib", "c1")
-	sent, err := r.shell("app").Send(t.Context(), "lib", "news")
+	sent, err := r.shell("app").Send(t.Context(), "lib", Draft{Text: "news"})
 	testbed.Must(t, err)
 	testbed.Contains(t, sent.DeliveryHint(), "it is idle", "can't be woken", "next prompt")
 }
@@ -204,7 +204,7 @@ func TestAnAnswerIsFramedByLittleMoreThanAName(t *testing.T) {
 		go func() {
 			if question, err := me.Listen(t.Context()); err == nil {
 				question.Delivered()
-				_, _ = me.Reply(context.Background(), question.ID, content)
+				_, _ = me.Reply(context.Background(), question.ID, Draft{Text: content})
 			}
 		}()
 		exchange, err := app.Ask(t.Context(), "lib", "Which port?", WaitOptions{Timeout: time.Minute})

@@ -72,7 +72,7 @@ func (me *Member) waitingMail() (mail []wake.Mail) {
 			continue
 		case me.yields(asHook, m):
 			found.Hold = wake.OtherReader
-		case !m.Type.Traits().Wakes:
+		case !m.Wakes():
 			found.Hold = wake.SilentType
 		case !me.wakesFor(m):
 			found.Hold = wake.UninvitedHost

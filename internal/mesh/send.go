@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"session-bridge/internal/activity"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
@@ -38,7 +39,12 @@ type Sent struct {
 }
 
 // DeliveryHint says when the peer will see the message.
-func (s Sent) DeliveryHint() string { return s.mesh.deliveryHint(s.Peer) }
+func (s Sent) DeliveryHint() string {
+	if s.Metadata.Quiet {
+		return "it is quiet, and comes with the peer's next turn or listen"
+	}
+	return s.mesh.deliveryHint(s.Peer)
+}
 
 // ByAgent reports whether an agent's model has sent the message, through its own server.
 func (s Sent) ByAgent() bool { return s.mesh.ForAgent() }
@@ -65,9 +71,25 @@ func (me *Member) sent(peer *peers.Session, m *mailbox.Message) Sent {
 	return Sent{m, peer, me.mesh}
 }
 
-// Send sends a note, which needs no answer.
-func (m *Mesh) Send(ctx context.Context, idOrName, content string) (Sent, error) {
-	if err := CheckText(content); err != nil {
+// Draft is what a message is to say.
+type Draft struct {
+	Text string
+	// Files belong to the caller, who discards them afterwards.
+	Files mailbox.Staged
+	// Quiet keeps a note from waking its recipient.
+	Quiet bool
+}
+
+// compose makes a message of a draft, with its attachments in place.
+func (me *Member) compose(peer *peers.Session, kind mailbox.Type, draft Draft) (*mailbox.Message, error) {
+	m := me.box.Compose(peer.ID, kind, draft.Text)
+	m.Metadata.Quiet = draft.Quiet && kind == mailbox.Note
+	return m, me.box.Attach(m, draft.Files)
+}
+
+// Send sends a note, which needs no answer. An agent's bare thanks are quiet.
+func (m *Mesh) Send(ctx context.Context, idOrName string, draft Draft) (Sent, error) {
+	if err := CheckText(draft.Text); err != nil {
 		return Sent{}, err
 	}
 	peer, err := m.Peer(idOrName)
@@ -78,14 +100,25 @@ func (m *Mesh) Send(ctx context.Context, idOrName, content string) (Sent, error)
 	if err != nil {
 		return Sent{}, err
 	}
-	return me.note(peer, content, "")
+	draft.Quiet = draft.Quiet || (m.ForAgent() && onlyThanks(draft.Text, peer.Name))
+	return me.note(peer, draft, "")
 }
 
-func (me *Member) note(peer *peers.Session, content, about string) (Sent, error) {
-	note := me.box.Compose(peer.ID, mailbox.Note, content)
+// SendQuietly sends a quiet note on bridge's own behalf. It starts no session, and the sender's user sees no line for it.
+func (m *Mesh) SendQuietly(from, to *peers.Session, content string) error {
+	box := m.boxOf(from)
+	note := box.Compose(to.ID, mailbox.Note, content)
+	note.Metadata.Quiet = true
+	return box.Send(note)
+}
+
+func (me *Member) note(peer *peers.Session, draft Draft, about string) (Sent, error) {
+	note, err := me.compose(peer, mailbox.Note, draft)
+	if err != nil {
+		return Sent{}, err
+	}
 	note.Metadata.About = about
-	err := me.post(peer, note)
-	return me.sent(peer, note), err
+	return me.sent(peer, note), me.post(peer, note)
 }
 
 // Broadcast is the result of a note to every connected peer.
@@ -102,9 +135,9 @@ type Failure struct {
 }
 
 // SendAll sends a note to every connected peer. It fails if it reaches none.
-func (m *Mesh) SendAll(ctx context.Context, content string) (Broadcast, error) {
+func (m *Mesh) SendAll(ctx context.Context, draft Draft) (Broadcast, error) {
 	result := Broadcast{Sent: []Sent{}, Failed: []Failure{}}
-	if err := CheckText(content); err != nil {
+	if err := CheckText(draft.Text); err != nil {
 		return result, err
 	}
 	me, err := m.Self(ctx)
@@ -120,7 +153,7 @@ func (m *Mesh) SendAll(ctx context.Context, content string) (Broadcast, error) {
 	}
 	m.Registry.MarkUsed(me.ID)
 	for _, peer := range connected {
-		if sent, err := me.note(peer, content, ""); err != nil {
+		if sent, err := me.note(peer, draft, ""); err != nil {
 			result.Failed = append(result.Failed, Failure{peer.ID, peer.Name, fault.From(err)})
 		} else {
 			result.Sent = append(result.Sent, sent)
@@ -133,17 +166,17 @@ func (m *Mesh) SendAll(ctx context.Context, content string) (Broadcast, error) {
 }
 
 // Reply answers a message. A second reply, and one to anything but a question, travels as a note.
-func (me *Member) Reply(ctx context.Context, id, content string) (Sent, error) {
-	return me.reply(ctx, id, content, "")
+func (me *Member) Reply(ctx context.Context, id string, draft Draft) (Sent, error) {
+	return me.reply(ctx, id, draft, "")
 }
 
 // ReplyFailed answers a question with the reason why it can't be answered. The asker's call fails.
 func (me *Member) ReplyFailed(ctx context.Context, id, failure, details string) (Sent, error) {
-	return me.reply(ctx, id, strings.TrimSpace(failure+"\n"+strings.ToValidUTF8(details, "\ufffd")), failure)
+	return me.reply(ctx, id, Draft{Text: strings.TrimSpace(failure + "\n" + strings.ToValidUTF8(details, "\ufffd"))}, failure)
 }
 
-func (me *Member) reply(ctx context.Context, id, content, failure string) (Sent, error) {
-	if err := CheckText(content); err != nil {
+func (me *Member) reply(ctx context.Context, id string, draft Draft, failure string) (Sent, error) {
+	if err := CheckText(draft.Text); err != nil {
 		return Sent{}, err
 	}
 	question := me.box.Received(id)
@@ -159,19 +192,27 @@ func (me *Member) reply(ctx context.Context, id, content, failure string) (Sent,
 		peer = &peers.Session{ID: question.From, Name: peers.FitName(question.Sender()), Kind: peers.Foreign}
 	}
 	me.mesh.Registry.MarkUsed(me.ID)
+	// Thanks would cost the peer a turn, unless it has ended with a question that they answer.
+	draft.Quiet = onlyThanks(draft.Text, peer.Name) && (question.Type.Traits().NeedsAnswer || activity.LastQuestion(question.Content) == "")
 	// The bash plugin asks its follow-up questions as responses, and waits for one to each.
 	if !question.Type.Traits().NeedsAnswer && peer.Kind.Traits().Ours {
-		return me.note(peer, content, id)
+		return me.note(peer, draft, id)
 	}
-	answer := me.box.Compose(peer.ID, mailbox.Response, content)
+	answer, err := me.compose(peer, mailbox.Response, draft)
+	if err != nil {
+		return Sent{}, err
+	}
 	answer.InReplyTo, answer.Metadata.Error = &id, failure
 	told := me.mesh.Dir.Session(me.ID, "told", peer.ID+"."+strconv.Itoa(me.Context))
 	if answer.Metadata.FreshContext = me.Context > 0 && !statedir.Exists(told); answer.Metadata.FreshContext && !peer.Kind.Traits().Ours {
-		answer.Content = text.Head("("+FreshContextNotice+")\n\n"+content, mailbox.MaxText)
+		answer.Content = text.Head("("+FreshContextNotice+")\n\n"+draft.Text, mailbox.MaxText)
 	}
 	switch err := me.box.Answer(ctx, question, answer); {
+	case errors.Is(err, mailbox.ErrWithdrawn):
+		draft.Quiet = true
+		return me.note(peer, draft, id)
 	case errors.Is(err, mailbox.ErrConcluded):
-		return me.note(peer, content, id)
+		return me.note(peer, draft, id)
 	case errors.Is(err, mailbox.ErrNoInbox):
 		return Sent{}, hasStopped(peer)
 	case err != nil:

@@ -154,7 +154,7 @@ func parseLetter(data []byte) (l letter, m *mailbox.Message, err error) {
 	said := m.Metadata
 	m.From, m.Status, m.Metadata = "", "pending", mailbox.Metadata{
 		Urgency: "normal", About: said.About, Reason: text.Excerpt(said.Reason, 64), Error: text.Excerpt(said.Error, 500), FreshContext: said.FreshContext,
-		Other: said.Other,
+		Quiet: said.Quiet, Other: said.Other,
 	}
 	return l, m, nil
 }

@@ -1,7 +1,9 @@
 package statedir
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -98,30 +100,40 @@ func (d Dir) TempPath() string { return d.Temp(strconv.FormatUint(rand.Uint64(),
 
 // Stage writes data to a temporary file, for the caller to rename or remove.
 func (d Dir) Stage(data []byte, durable bool) (string, error) {
-	path := d.TempPath()
+	path, _, err := d.StageFrom(bytes.NewReader(data), durable)
+	return path, err
+}
+
+// StageFrom is Stage for a stream, and also returns its size.
+func (d Dir) StageFrom(content io.Reader, durable bool) (path string, size int64, err error) {
+	path = d.TempPath()
 	file, err := Create(path, os.O_EXCL)
 	if err != nil {
-		return "", err
+		return "", 0, err
 	}
-	if _, err = file.Write(data); err == nil && durable {
+	if size, err = io.Copy(file, content); err == nil && durable {
 		err = file.Sync()
 	}
 	if err = errors.Join(err, file.Close()); err != nil {
 		_ = os.Remove(path)
-		return "", err
+		return "", 0, err
 	}
-	return path, nil
+	return path, size, nil
 }
 
 // Write replaces the file at path, inside the state folder, in one step. It
 // makes missing folders. A power cut may undo it.
-func (d Dir) Write(path string, data []byte) error { return d.write(path, data, false) }
+func (d Dir) Write(path string, data []byte) error {
+	return d.write(path, bytes.NewReader(data), false)
+}
 
 // WriteDurably is Write, and returns once the file would survive a power cut.
-func (d Dir) WriteDurably(path string, data []byte) error { return d.write(path, data, true) }
+func (d Dir) WriteDurably(path string, data []byte) error {
+	return d.write(path, bytes.NewReader(data), true)
+}
 
-func (d Dir) write(path string, data []byte, durable bool) error {
-	temp, err := d.Stage(data, durable)
+func (d Dir) write(path string, content io.Reader, durable bool) error {
+	temp, _, err := d.StageFrom(content, durable)
 	if err != nil {
 		return d.Explain(err)
 	}
@@ -163,9 +175,10 @@ func RemoveOlder(folder string, cutoff time.Time) (left int) {
 func (d Dir) Link(from, to string) error {
 	err := InFolder(to, func() error { return os.Link(from, to) })
 	if errors.Is(err, syscall.EPERM) || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EXDEV) {
-		var data []byte
-		if data, err = os.ReadFile(from); err == nil {
-			err = d.WriteDurably(to, data)
+		var file *os.File
+		if file, err = os.Open(from); err == nil {
+			defer file.Close()
+			err = d.write(to, file, true)
 		}
 	}
 	return err

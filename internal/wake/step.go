@@ -42,7 +42,7 @@ type HoldReason string
 
 // The reasons.
 const (
-	SilentType      HoldReason = "its type wakes nobody"
+	SilentType      HoldReason = "it is quiet, or its type wakes nobody"
 	UninvitedHost   HoldReason = "it comes from another host, from a peer that this session has not asked or connected to"
 	OtherReader     HoldReason = "a blocked call takes it"
 	AlreadyOffered  HoldReason = "it has been offered"

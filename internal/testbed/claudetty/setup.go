@@ -65,11 +65,14 @@ func Background(bed *testbed.Bed, api *modelapi.Server, dir, prompt string, flag
 }
 
 // skipDialogs records the answers that a first interactive start would ask for.
-// It trusts the Bed's root too, and writes nothing if all is there, since a
-// running client may be rewriting the same file.
+// A running client may rewrite the same file from an older reading, so the first
+// call trusts every folder that the Bed has by then, and later ones take the client's lock.
 func skipDialogs(bed *testbed.Bed, dir string) {
 	bed.T.Helper()
 	path := filepath.Join(ConfigDir(bed), ".claude.json")
+	testbed.Must(bed.T, os.MkdirAll(ConfigDir(bed), 0o700))
+	testbed.Eventually(bed.T, "the lock of "+path, func() bool { return os.Mkdir(path+".lock", 0o700) == nil })
+	defer os.Remove(path + ".lock")
 	settings := map[string]any{}
 	if data, err := os.ReadFile(path); err == nil {
 		testbed.Must(bed.T, json.Unmarshal(data, &settings))
@@ -78,10 +81,14 @@ func skipDialogs(bed *testbed.Bed, dir string) {
 	if project, _ := projects[dir].(map[string]any); project["hasTrustDialogAccepted"] == true {
 		return
 	}
+	trusted := map[string]any{"hasTrustDialogAccepted": true}
 	if projects == nil {
 		projects = map[string]any{}
+		folders, _ := filepath.Glob(bed.Root + "/*")
+		for _, folder := range folders {
+			projects[folder] = trusted
+		}
 	}
-	trusted := map[string]any{"hasTrustDialogAccepted": true}
 	projects[bed.Root], projects[dir] = trusted, trusted
 	settings["projects"] = projects
 	settings["hasCompletedOnboarding"] = true

@@ -184,14 +184,15 @@ func answered(sent mesh.Sent) string {
 }
 
 func (f family) reply(ctx context.Context, _ *tool.Call, in ReplyInput) (Posted, error) {
-	return withSelf(ctx, f, func(me *mesh.Member) (Posted, error) { return posted(me.Reply(ctx, in.ID, in.Text)) })
+	return withSelf(ctx, f, func(me *mesh.Member) (Posted, error) { return posted(me.Reply(ctx, in.ID, mesh.Draft{Text: in.Text})) })
 }
 
 // SendInput is mesh_send's.
 type SendInput struct {
-	Peer string `json:"peer,omitempty" jsonschema:"The session's name or id"`
-	All  bool   `json:"all,omitempty" jsonschema:"Send to every connected peer instead"`
-	Text string `json:"text" jsonschema:"The note"`
+	Peer  string `json:"peer,omitempty" jsonschema:"The session's name or id"`
+	All   bool   `json:"all,omitempty" jsonschema:"Send to every connected peer instead"`
+	Text  string `json:"text" jsonschema:"The note"`
+	Quiet bool   `json:"quiet,omitempty" jsonschema:"Don't wake the peer; it reads the note in its next turn"`
 }
 
 func (f family) send(ctx context.Context, _ *tool.Call, in SendInput) (Posted, error) {
@@ -199,8 +200,8 @@ func (f family) send(ctx context.Context, _ *tool.Call, in SendInput) (Posted, e
 		return Posted{}, fault.New(fault.InvalidArgument, "give either peer or all").WithHint("Nothing was sent. mesh_peers lists the sessions.")
 	}
 	if !in.All {
-		return posted(f.mesh(ctx).Send(ctx, in.Peer, in.Text))
+		return posted(f.mesh(ctx).Send(ctx, in.Peer, mesh.Draft{Text: in.Text, Quiet: in.Quiet}))
 	}
-	broadcast, err := f.mesh(ctx).SendAll(ctx, in.Text)
+	broadcast, err := f.mesh(ctx).SendAll(ctx, mesh.Draft{Text: in.Text, Quiet: in.Quiet})
 	return Posted{broadcast, true}, err
 }
