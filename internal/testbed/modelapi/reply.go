@@ -37,10 +37,6 @@ func Fail(status int, message string) Reply { return Reply{Status: status, Text:
 type object = map[string]any
 
 func (r Reply) write(w http.ResponseWriter, model string) {
-	if r.Status != 0 {
-		writeError(w, r.Status, r.Text)
-		return
-	}
 	var stream bytes.Buffer
 	event := func(kind string, fields object) {
 		fields["type"] = kind
@@ -63,12 +59,8 @@ func (r Reply) write(w http.ResponseWriter, model string) {
 	}
 	stop := "end_turn"
 	for _, call := range r.Calls {
-		input := marshal(call.Input)
-		if input == "null" {
-			input = "{}"
-		}
 		contentBlock(object{"type": "tool_use", "id": "toolu_" + rand.Text(), "name": call.Name, "input": object{}},
-			object{"type": "input_json_delta", "partial_json": input})
+			object{"type": "input_json_delta", "partial_json": call.arguments()})
 		stop = "tool_use"
 	}
 	event("message_delta", object{"delta": object{"stop_reason": stop}, "usage": object{"output_tokens": 20}})

@@ -10,7 +10,7 @@ import (
 
 // Request is what the client sent to the model for one turn.
 type Request struct {
-	// SessionID is Claude Code's id for the conversation.
+	// SessionID is the client's id for the conversation. Gemini CLI sends none.
 	SessionID string
 	Model     string
 	// Tools names the tools on offer.
@@ -21,6 +21,8 @@ type Request struct {
 	// NewText is the text since the last assistant message, without tool results.
 	// It includes what hooks and the client itself added.
 	NewText string
+	// UserText is all that has come in the user's role, without tool results.
+	UserText string
 	// Results are the tool results since the last assistant message.
 	Results []ToolResult
 	// LastTool is the last tool that the last assistant message called, or "".
@@ -126,7 +128,7 @@ func parseRequest(from *http.Request, body []byte) (Request, error) {
 		if message.Role == "assistant" {
 			fresh, r.Results, r.LastTool = nil, nil, ""
 		} else if text != "" {
-			fresh = append(fresh, text)
+			fresh, r.UserText = append(fresh, text), r.UserText+"\n"+text
 		}
 		for _, b := range message.Content {
 			switch b.Type {

@@ -1,5 +1,5 @@
-// Package modelapi is a scripted Messages API on loopback. It stands in for the
-// model, so that tests can run the real Claude Code client without an account.
+// Package modelapi is a scripted API on loopback, in the forms of Anthropic, OpenAI and Google. It stands in for the
+// model, so that tests can run the agents' real clients without an account.
 package modelapi
 
 import (
@@ -115,24 +115,29 @@ func (s *Server) record(r Request) {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	if r.Method != http.MethodPost || r.URL.Path != "/v1/messages" {
-		writeError(w, http.StatusNotFound, "only POST /v1/messages is scripted")
+	dialect, known := dialectOf(r.URL.Path)
+	if r.Method != http.MethodPost || !known {
+		writeError(w, http.StatusNotFound, "only requests for a model's turn are scripted")
 		return
 	}
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		return // the client was ended in mid-request
 	}
-	request, err := parseRequest(r, body)
+	request, err := dialect.parse(r, body)
 	if err != nil {
 		s.t.Errorf("the scripted API cannot read a request: %v", err)
 		writeError(w, http.StatusBadRequest, err.Error())
 		return
 	}
 	if len(request.Tools) == 0 && (s.PlainMarker == "" || !strings.Contains(request.Text, s.PlainMarker)) {
-		Say("Scripted session").write(w, request.Model)
+		dialect.write(Say("Scripted session"), w, request.Model)
 		return
 	}
 	s.record(request)
-	s.script(request).write(w, request.Model)
+	if reply := s.script(request); reply.Status != 0 {
+		writeError(w, reply.Status, reply.Text)
+	} else {
+		dialect.write(reply, w, request.Model)
+	}
 }
