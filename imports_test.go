@@ -10,7 +10,7 @@ import (
 // layers are the packages under internal, top first, as docs/architecture.md lists them. The rest are leaves.
 var layers = [][]string{
 	{"cli"}, {"top"}, {"install"}, {"mcpserver"}, {"hooks", "doctor", "responder"}, {"app"}, {"tools", "relay"}, {"tool"},
-	{"mesh"}, {"mailbox"}, {"peers"}, {"workbench", "chat"}, {"editor", "browser", "jobs"},
+	{"spawn"}, {"mesh"}, {"mailbox"}, {"peers"}, {"workbench", "chat"}, {"editor", "browser", "jobs"},
 	{"claudecode", "wake", "activity"}, {"agent"},
 }
 

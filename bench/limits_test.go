@@ -5,9 +5,7 @@ package bench
 import (
 	"fmt"
 	"io"
-	"runtime"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -33,10 +31,7 @@ func TestLimitsRefusingALongLine(t *testing.T) {
 			io.LimitReader(repeated('x'), megabytes*1e6),
 			strings.NewReader(`"}}}`+"\n"+`{"jsonrpc":"2.0","id":2,"method":"ping"}`+"\n"))
 		testbed.Contains(t, bed.Run(cmd).Exits(0).Stdout, `"id":1,"error"`, "too_large", `"id":2,"result"`)
-		peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1e6
-		if runtime.GOOS == "linux" {
-			peak *= 1024
-		}
+		peak := peakMB(cmd.ProcessState)
 		cpu := (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Round(time.Millisecond)
 		report(t, fmt.Sprintf("Peak memory to refuse a %d MB line and go on", megabytes),
 			fmt.Sprintf("%.0f MB, with %s of CPU", peak, cpu), "under 150 MB", peak < 150)

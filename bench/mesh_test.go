@@ -27,13 +27,15 @@ import (
 var messageID = regexp.MustCompile(`MESSAGE_ID=(\S+)`)
 
 // answering starts a `bridge mcp` named library whose client answers every question at once.
-func answering(bed *testbed.Bed) {
-	library := bed.MCP(bed.Dir("library"))
+func answering(bed *testbed.Bed) { answeringAs(bed, "library") }
+
+func answeringAs(bed *testbed.Bed, name string) {
+	library := bed.MCP(bed.Dir(name))
 	library.OK("mesh_start", nil)
 	listen := library.Begin("mesh_listen", nil)
 	done := make(chan struct{})
 	bed.T.Cleanup(func() {
-		bed.Bridge(bed.Root, "send", "--to", "library", "enough").Exits(0)
+		bed.Bridge(bed.Root, "send", "--to", name, "enough").Exits(0)
 		<-done
 	})
 	go func() {

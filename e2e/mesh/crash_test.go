@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"os/exec"
 	"strings"
 	"sync"
 	"syscall"
@@ -73,10 +74,13 @@ type killer struct {
 
 // run returns the result of a process that it may have killed.
 func (k *killer) run(s shell, words ...string) testbed.Result {
-	binary := testbed.PlainBinary(s.w.t)
+	return k.runCommand(s.w, words[0], s.w.Command(s.Path, testbed.PlainBinary(s.w.t), words...))
+}
+
+func (k *killer) runCommand(w *world, kind string, cmd *exec.Cmd) testbed.Result {
 	began := time.Now()
-	process := s.w.Start(s.w.Command(s.Path, binary, words...))
-	usual, known := k.runTime[words[0]]
+	process := w.Start(cmd)
+	usual, known := k.runTime[kind]
 	if known {
 		timer := time.AfterFunc(time.Duration(float64(usual)*(0.6+0.6*k.random.Float64())), func() { _ = process.Cmd.Process.Kill() })
 		defer timer.Stop()
@@ -84,12 +88,12 @@ func (k *killer) run(s shell, words ...string) testbed.Result {
 	result := process.Wait()
 	switch {
 	case !known:
-		k.runTime[words[0]] = time.Since(began)
+		k.runTime[kind] = time.Since(began)
 	case result.Code == -1:
 		k.kills++
-		k.runTime[words[0]] = usual * 103 / 100
+		k.runTime[kind] = usual * 103 / 100
 	default:
-		k.runTime[words[0]] = usual * 96 / 100
+		k.runTime[kind] = usual * 96 / 100
 	}
 	return result
 }

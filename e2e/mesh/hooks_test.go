@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 	"testing"
@@ -38,10 +39,14 @@ func (w *world) startedClient(folder string) *client {
 }
 
 func (c *client) spawn(stdin string, words ...string) *testbed.Process {
-	cmd := c.w.Command(c.folder, testbed.Binary(c.w.t), words...)
+	return c.w.Start(c.command(testbed.Binary(c.w.t), stdin, words...))
+}
+
+func (c *client) command(binary, stdin string, words ...string) *exec.Cmd {
+	cmd := c.w.Command(c.folder, binary, words...)
 	cmd.Env = c.w.Env("CLAUDECODE=1", "CLAUDE_PID="+strconv.Itoa(c.Cmd.Process.Pid), "CLAUDE_CODE_SESSION_ID="+c.conversation, "CLAUDE_CODE_SESSION_ATTENDED=1")
 	cmd.Stdin = strings.NewReader(stdin)
-	return c.w.Start(cmd)
+	return cmd
 }
 
 func (c *client) event(name string, fields args) string {

@@ -60,6 +60,11 @@ type message struct {
 	Metadata    map[string]any `json:"metadata"`
 	Redelivered bool           `json:"redelivered"`
 	State       string         `json:"state"`
+	Attachments []struct {
+		Name  string `json:"name"`
+		Bytes int    `json:"bytes"`
+		Path  string `json:"path"`
+	} `json:"attachments"`
 }
 
 type session struct {

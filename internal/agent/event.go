@@ -53,7 +53,7 @@ type Event struct {
 	Prompt string
 	// Woken says that the prompt is the client's own notice, and not the user's.
 	Woken bool
-	// Command is set if the prompt is bridge's slash command.
+	// Command is set if the prompt, or one that the tool would schedule, is bridge's slash command.
 	Command *SlashCommand
 
 	Tool Tool
@@ -97,6 +97,8 @@ type SlashCommand struct {
 	Words string
 	// Answerable says that the client can show Reply.Answer.
 	Answerable bool
+	// Scheduled says that the model has written the command: it is about to schedule it, or that has come due.
+	Scheduled bool
 }
 
 // Tool is the call that an event is about.

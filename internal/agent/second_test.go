@@ -168,7 +168,7 @@ func TestASecondAgentIsWokenAndAnswers(t *testing.T) {
 	for _, words := range []string{"What changed?", "And since?"} {
 		answers := make(chan mesh.Exchange, 1)
 		go func() {
-			exchange, _ := shell.Ask(t.Context(), "library", words, mesh.WaitOptions{Timeout: testbed.Patience})
+			exchange, _ := shell.Ask(t.Context(), "library", mesh.Draft{Text: words}, mesh.WaitOptions{Timeout: testbed.Patience})
 			answers <- exchange
 		}()
 		mail := library.nextWake()

@@ -49,6 +49,8 @@ type Options struct {
 	Session string
 	// ClientApproves is set by --approvals client, and EditorApproves by --approvals editor.
 	ClientApproves, EditorApproves bool
+	// OnTerminal says that a Command's stdin is a terminal.
+	OnTerminal bool
 	// HookOf is the agent whose hook this process is, and Event the one that it answers.
 	HookOf agent.Agent
 	Event  *agent.Event
@@ -110,9 +112,9 @@ func (a *App) Runner() *tool.Runner { return a.runner() }
 func (a *App) newRunner() *tool.Runner {
 	// Hooks come here too, so declaring tools must do no other work.
 	tools := slices.Concat(
-		meshtools.Tools(a.MeshFor), a.editorTools(),
+		meshtools.Tools(meshtools.Sources{Mesh: a.MeshFor, Folder: a.folderOf, OnTerminal: a.OnTerminal}), a.editorTools(),
 		run.Tools(a.Workbench()), debug.Tools(a.Workbench()), vscode.Tools(a.Workbench()),
-		browsertools.Tools(a.Browser()), []*tool.Tool{eventtools.Tool(a.Events())}, claude.Tools(a.Jobs, a.Mesh),
+		browsertools.Tools(a.Browser()), []*tool.Tool{eventtools.Tool(a.Events())}, claude.Tools(a.Jobs, a.MeshFor),
 	)
 	return &tool.Runner{
 		Tools: tools, Settings: a.Config.Load, Audit: a.record, Resident: a.Resident(),

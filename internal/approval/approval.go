@@ -39,6 +39,8 @@ type Question struct {
 	Arguments       json.RawMessage
 	// Effect is what the call would change, if that is known.
 	Effect string
+	// EachTime says that no answer holds for a later call.
+	EachTime bool
 }
 
 // Title is the question in one line.
@@ -101,7 +103,7 @@ func (g *Gate) Pass(ctx context.Context, q Question, ask Asker) error {
 
 func (g *Gate) answer(ctx context.Context, q Question, ask Asker) (Answer, error) {
 	key := grant{q.Session, q.Tool}
-	if _, granted := g.granted.Load(key); granted {
+	if _, granted := g.granted.Load(key); granted && !q.EachTime {
 		return ForSession, nil
 	}
 	if err := g.turn.Acquire(ctx, 1); err != nil {
@@ -109,11 +111,11 @@ func (g *Gate) answer(ctx context.Context, q Question, ask Asker) (Answer, error
 	}
 	defer g.turn.Release(1)
 	// The question before this one may have granted it.
-	if _, granted := g.granted.Load(key); granted {
+	if _, granted := g.granted.Load(key); granted && !q.EachTime {
 		return ForSession, nil
 	}
 	answer, err := ask(ctx, q)
-	if err == nil && answer == ForSession {
+	if err == nil && answer == ForSession && !q.EachTime {
 		g.granted.Store(key, true)
 	}
 	return answer, err

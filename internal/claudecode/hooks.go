@@ -25,6 +25,7 @@ type toolInput struct {
 	Query       string `json:"query"`
 	Peer        string `json:"peer"`
 	Description string `json:"description"`
+	Scheduled   string `json:"prompt"`
 	Questions   []struct{ Question string }
 }
 
@@ -111,7 +112,13 @@ func (Agent) ParseEvent(data []byte, getenv func(string) string) (*agent.Event, 
 			event.Title, event.Continues = unnumbered(in.Title), movedFrom(getenv)
 		}
 	case agent.Prompt:
-		event.Command = slashCommand(in.Prompt, getenv("CLAUDE_CODE_ENTRYPOINT"))
+		if event.Command = slashCommand(in.Prompt, getenv("CLAUDE_CODE_ENTRYPOINT")); event.Command != nil {
+			event.Command.Scheduled = ranScheduledPrompt(getenv)
+		}
+	case agent.ToolStarting:
+		if command := slashCommand(input.Scheduled, ""); command != nil && (in.ToolName == "CronCreate" || in.ToolName == "ScheduleWakeup") {
+			event.Command, command.Scheduled = command, true
+		}
 	}
 	return event, nil
 }

@@ -45,12 +45,16 @@ func Find(env Environ) (Program, error) {
 
 // run runs a command that needs no model. It returns stdout even with an error, which quotes the end of the output.
 func (p Program) run(ctx context.Context, limit time.Duration, args ...string) ([]byte, error) {
+	// In a project's folder the client would read and change that project's settings, which can run a program.
+	return p.runIn(ctx, "/", limit, args...)
+}
+
+func (p Program) runIn(ctx context.Context, folder string, limit time.Duration, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var stdout, stderr firstBytes
 	cmd := exec.CommandContext(ctx, p.Path, args...)
-	// In a project's folder the client would read and change that project's settings, which can run a program.
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = "/", p.Env, &stdout, &stderr
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = folder, p.Env, &stdout, &stderr
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Second
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	if err := cmd.Run(); err != nil {

@@ -3,6 +3,7 @@ package claudecode
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,6 +29,8 @@ type StatusFile struct {
 	Spare bool `json:"spare"`
 	// MovedTo is the background job to which a terminal's client has passed its conversation.
 	MovedTo string `json:"parkedJobId"`
+	// CronRuns are the scheduled prompts that have run, with their times in milliseconds.
+	CronRuns []struct{ RanAt int64 } `json:"cronRuns"`
 }
 
 // StatusDir is the folder of the status files of the clients with that config folder.
@@ -91,6 +94,14 @@ func (Agent) Status(statusDir string, client agent.Client) (agent.Status, bool) 
 		status.Title = unnumbered(file.Name)
 	}
 	return status, true
+}
+
+// ranScheduledPrompt reports whether a hook's client has just run a scheduled prompt, whose event looks like a typed one's.
+func ranScheduledPrompt(getenv func(string) string) bool {
+	const slowestHook = 15 * time.Second
+	pid, _ := strconv.Atoi(getenv("CLAUDE_PID"))
+	status, _ := readStatusFile(StatusDir(ConfigDir(getenv)), pid)
+	return slices.ContainsFunc(status.CronRuns, func(run struct{ RanAt int64 }) bool { return time.Since(time.UnixMilli(run.RanAt)) < slowestHook })
 }
 
 // unnumbered drops the " (2)" that the client adds to a name which one of its background jobs has had.

@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,6 +13,7 @@ import (
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/mesh"
 	"session-bridge/internal/text"
+	"session-bridge/internal/tool"
 	"session-bridge/internal/tools/claude"
 	meshtools "session-bridge/internal/tools/mesh"
 )
@@ -18,14 +21,13 @@ import (
 const (
 	unlessBlockedUsage = "exit 1 once the peer has waited 10 s for its user; the question stands"
 	exitCodes          = "Exit codes: 3 timed out, 4 the peer is away or has stopped, 5 a question came in (and is printed)."
-	// exitIncoming is the exit code, and interrupted the error's code, of a wait that a question has ended.
-	exitIncoming            = 5
-	interrupted  fault.Code = "interrupted"
+	// exitIncoming is the exit code of a wait that a question has ended.
+	exitIncoming = 5
 )
 
 func askCommand(s *shell) *cobra.Command {
-	var peer string
-	var fork, list bool
+	var peers, attach []string
+	var fork, list, all bool
 	var forked claude.ConsultInput
 	var unlessBlocked bool
 	timeout := duration(90 * time.Second)
@@ -33,9 +35,11 @@ func askCommand(s *shell) *cobra.Command {
 		Use:     "ask TEXT|-",
 		GroupID: groupTalk,
 		Short:   "Ask a peer, and print its answer",
-		Long:    "Ask a peer, and print its answer. Without --to, it asks the only connected peer, else the only other session.\n" + exitCodes,
+		Long: "Ask a peer, and print its answer. Without --to, it asks the only connected peer, else the only other session.\n" +
+			"Several peers are asked side by side, and it exits 0 only if all have answered.\n" + exitCodes,
 		Example: `  bridge ask "What changed in the auth API?"
-  git diff | bridge ask --to library --timeout 5m -`,
+  git diff | bridge ask --to library --timeout 5m "Does this break you?" -
+  bridge ask --to web --to mobile "Do you still call /v1/login?"`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if list {
 				return cobra.NoArgs(cmd, args)
@@ -44,8 +48,14 @@ func askCommand(s *shell) *cobra.Command {
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if cmd.Flags().Changed("to") && peer == "" {
+			peer, several := strings.Join(peers, ""), all || len(peers) > 1
+			switch {
+			case slices.Contains(peers, ""):
 				return usageError(cmd, "--to is empty")
+			case all && len(peers) > 0:
+				return usageError(cmd, "give either --to PEER or --all")
+			case fork && (several || len(attach) > 0):
+				return usageError(cmd, "--fork asks one peer, and takes no attachments")
 			}
 			if forked.Peer = peer; !fork && (list || forked.Conversation != "") {
 				return usageError(cmd, "--list and --conversation go with --fork")
@@ -63,10 +73,25 @@ func askCommand(s *shell) *cobra.Command {
 				}
 				return askFork(cmd.Context(), s, forked)
 			}
-			return awaitAnswer(cmd.Context(), s, "mesh_ask", map[string]any{"peer": peer, "text": content, "timeoutSeconds": timeout.seconds(), "unlessBlocked": unlessBlocked})
+			in := map[string]any{"text": content, "timeoutSeconds": timeout.seconds(), "unlessBlocked": unlessBlocked}
+			switch {
+			case all:
+				in["all"] = true
+			case several:
+				in["peers"] = peers
+			default:
+				in["peer"] = peer
+			}
+			if len(attach) > 0 {
+				in["attach"] = attach
+			}
+			return awaitAnswer(meshtools.WithAnyFile(cmd.Context()), s, "mesh_ask", in)
 		},
 	}
-	s.peerFlag(cmd, &peer, "to", "the `PEER` to ask, by name or id")
+	cmd.Flags().StringArrayVar(&peers, "to", nil, "the `PEER` to ask, by name or id; repeat it to ask several")
+	_ = cmd.RegisterFlagCompletionFunc("to", s.completePeer)
+	cmd.Flags().BoolVar(&all, "all", false, "ask the connected peers, else every other session of this repository")
+	attachFlag(cmd, &attach)
 	cmd.Flags().Var(&timeout, "timeout", "how long to wait: 90, 90s or 2m; 0 is no limit")
 	cmd.Flags().BoolVar(&unlessBlocked, "unless-blocked", false, unlessBlockedUsage)
 	cmd.Flags().BoolVar(&fork, "fork", false, "answer from a read-only copy of the peer's conversation, without disturbing it (spends tokens)")
@@ -103,17 +128,22 @@ func awaitAnswer(ctx context.Context, s *shell, name string, arguments map[strin
 		return err
 	}
 	exchange := output.Result.(meshtools.Exchanged)
-	if answer := exchange.Answer; answer != nil {
+	if exchange.Poll != nil {
+		return printPoll(s, output, exchange.Poll)
+	} else if answer := exchange.Answer; answer != nil {
 		if s.json {
 			return s.handOver(output, jsonLine(answer))
 		}
 		if answer.Metadata.FreshContext {
 			fmt.Fprintf(s.stderr, "bridge: %s says: %s\n", text.Line(answer.Sender()), mesh.FreshContextNotice)
 		}
+		for _, attachment := range answer.Attachments {
+			fmt.Fprintln(s.stderr, "bridge: attached:", text.Line(attachment.Path))
+		}
 		return s.handOver(output, s.verbatim(answer.Content))
 	}
 	incoming := exchange.Incoming
-	failure := fault.New(interrupted, "a question came in from %s while waiting", text.Line(incoming.Sender())).
+	failure := fault.New(mesh.Interrupted, "a question came in from %s while waiting", text.Line(incoming.Sender())).
 		WithHint("Answer it with `bridge reply %s TEXT`. Yours stands: `bridge wait %s` goes on waiting.", incoming.ID, exchange.Question.ID).
 		With("messageId", exchange.Question.ID).With("incoming", incoming)
 	shown := s.verbatim(mesh.ForScript(incoming.Message))
@@ -125,4 +155,43 @@ func awaitAnswer(ctx context.Context, s *shell, name string, arguments map[strin
 	}
 	s.explain(failure)
 	return exitStatus(exitIncoming)
+}
+
+// printPoll gives each peer a heading. Its words are indented, so that they can't pass for another's heading.
+func printPoll(s *shell, output *tool.Output, poll *mesh.Poll) error {
+	screen := s.screen(s.stdout)
+	var page strings.Builder
+	for _, response := range poll.Responses {
+		heading, body := screen.paint(strong, response.Peer.Name+":"), ""
+		if answer := response.Answer; answer != nil {
+			body = strings.TrimRight(answer.Content, "\r\n")
+			for _, attachment := range answer.Attachments {
+				body += "\nAttached: " + attachment.Path
+			}
+		} else {
+			heading, body = heading+" "+screen.paint(bad, string(response.Err.Code)), strings.TrimSpace(response.Err.Message+"\n"+response.Err.Hint)
+		}
+		fmt.Fprintf(&page, "%s\n  %s\n", heading, strings.ReplaceAll(text.Printable(body), "\n", "\n  "))
+	}
+	shown := []byte(page.String())
+	if s.json {
+		shown = jsonLine(output.Result)
+	} else if poll.Incoming != nil {
+		shown = append(shown, s.verbatim(mesh.ForScript(poll.Incoming.Message))...)
+	}
+	if err := s.handOver(output, shown); err != nil {
+		return err
+	}
+	if poll.Incoming != nil {
+		s.explain(fault.New(mesh.Interrupted, "a question came in while waiting").WithHint("Answer it with `bridge reply %s TEXT`.", poll.Incoming.ID))
+		return exitStatus(exitIncoming)
+	}
+	// The first peer without an answer decides the exit code.
+	for _, response := range poll.Responses {
+		if response.Err != nil {
+			fmt.Fprintln(s.stderr, "bridge: not every peer has answered")
+			return exitStatus(exitCode(response.Err))
+		}
+	}
+	return nil
 }

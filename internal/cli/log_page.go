@@ -74,6 +74,9 @@ func (p *logPage) write(page *strings.Builder, record mesh.Record) {
 		shown++
 		fmt.Fprintf(page, "%s    %s\n", indent, text.Excerpt(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "), 500))
 	}
+	for _, attachment := range record.Attachments {
+		page.WriteString(indent + screen.paint(faint, "    Attached: "+text.Line(attachment.Path)) + "\n")
+	}
 	if hidden > 0 {
 		page.WriteString(indent + screen.paint(faint, fmt.Sprintf("    (%s: bridge log %s)", text.Count(hidden, "more line"), record.ID)) + "\n")
 	}

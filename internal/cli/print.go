@@ -76,7 +76,7 @@ type exitStatus int
 
 func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
-// report prints a command's error, and is the one place that maps errors to exit codes.
+// report prints a command's error, and returns its exit code.
 func (s *streams) report(err error) int {
 	if err == nil {
 		return 0
@@ -89,6 +89,11 @@ func (s *streams) report(err error) int {
 		_, _ = s.stdout.Write(jsonLine(errorJSON(failure)))
 	}
 	s.explain(failure)
+	return exitCode(failure)
+}
+
+// exitCode is the one place that maps errors to exit codes.
+func exitCode(failure *fault.Error) int {
 	switch failure.Code {
 	case fault.Usage:
 		return 2

@@ -82,7 +82,7 @@ func rootCommand(s *shell) *cobra.Command {
 	root.SetFlagErrorFunc(flagError)
 	for _, command := range []func(*shell) *cobra.Command{
 		startCommand, connectCommand, disconnectCommand, askCommand, waitCommand, listenCommand, replyCommand,
-		sendCommand, stopCommand,
+		sendCommand, withdrawCommand, watchCommand, trustCommand, spawnCommand, stopCommand,
 		peersCommand, topCommand, focusCommand, statusCommand, logCommand, idCommand,
 		editorCommand, jobCommand, callCommand, toolsCommand, mcpCommand, auditCommand, hookCommand, extensionCommand,
 		installCommand, uninstallCommand, doctorCommand, configCommand, relayCommand, versionCommand,

@@ -9,7 +9,8 @@ import (
 )
 
 func replyCommand(s *shell) *cobra.Command {
-	return &cobra.Command{
+	var attach []string
+	cmd := &cobra.Command{
 		Use:     "reply MSG TEXT|-",
 		GroupID: groupTalk,
 		Short:   "Answer a question",
@@ -25,9 +26,11 @@ func replyCommand(s *shell) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return s.callAndPrint(cmd.Context(), "mesh_reply", meshtools.ReplyInput{ID: args[0], Text: content})
+			return s.callAndPrint(meshtools.WithAnyFile(cmd.Context()), "mesh_reply", meshtools.ReplyInput{ID: args[0], Text: content, Attach: attach})
 		},
 	}
+	attachFlag(cmd, &attach)
+	return cmd
 }
 
 func sendCommand(s *shell) *cobra.Command {
@@ -38,7 +41,7 @@ func sendCommand(s *shell) *cobra.Command {
 		Short:   "Send a note that needs no answer",
 		Long:    "Send a note that needs no answer. It succeeds once the note is safely on disk, also if the peer is away.",
 		Example: `  bridge send --to app "v2.1 is published"
-  bridge send --all - < CHANGES.md`,
+  make test 2>&1 | bridge send --to app --attach shot.png "Why does this fail?" -`,
 		Args:              takesText(0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -48,11 +51,12 @@ func sendCommand(s *shell) *cobra.Command {
 			if in.Text, err = s.messageText(cmd.Context(), args); err != nil {
 				return err
 			}
-			return s.callAndPrint(cmd.Context(), "mesh_send", in)
+			return s.callAndPrint(meshtools.WithAnyFile(cmd.Context()), "mesh_send", in)
 		},
 	}
 	s.peerFlag(cmd, &in.Peer, "to", "the `PEER` to send to, by name or id")
 	cmd.Flags().BoolVar(&in.All, "all", false, "send to every connected peer")
 	cmd.Flags().BoolVar(&in.Quiet, "quiet", false, "wake nobody: the note comes with the peer's next turn or listen")
+	attachFlag(cmd, &in.Attach)
 	return cmd
 }

@@ -61,6 +61,7 @@ func (s *shell) openAs(options app.Options) (*app.App, error) {
 	}
 	options.Folder = workspace.Real(options.Folder)
 	options.Getenv, options.Session = s.getenv, s.session
+	options.OnTerminal = options.Role == app.Command && s.screen(s.stdin).terminal
 	// A hook's stderr is what a wake says to the model.
 	if options.Role != app.Hook {
 		options.Warn = func(line string) { fmt.Fprintln(s.stderr, "bridge: warning:", text.Line(line)) }

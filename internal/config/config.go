@@ -30,6 +30,7 @@ type Config struct {
 	ApprovalSeconds int `toml:"approvalSeconds" min:"1" max:"86400" doc:"A call that bridge asks you to approve is refused after this long without an answer."`
 
 	Notify      Notify      `toml:"notify"`
+	Spawn       Spawn       `toml:"spawn"`
 	Permissions Permissions `toml:"permissions"`
 	Editor      Editor      `toml:"editor"`
 	Browser     Browser     `toml:"browser"`
@@ -46,11 +47,17 @@ type Notify struct {
 	AfterSeconds int    `toml:"afterSeconds" min:"0" max:"86400" doc:"How long a session must need you before that command runs."`
 }
 
+// Spawn is the [spawn] section.
+type Spawn struct {
+	MaxRunning int `toml:"maxRunning" min:"0" max:"100" doc:"Spawned agents that may be open at once on this machine. 0 turns spawning off."`
+	MaxDepth   int `toml:"maxDepth" min:"1" max:"10" doc:"How long a chain of spawns may be. With 1, a spawned agent can't spawn."`
+}
+
 // Default returns the settings in force without a file.
 func Default() *Config {
 	return &Config{
 		Reachable: true, Share: []string{"editor", "browser", "activity"}, WakesPerHour: 60, ExpireDays: 7, HistoryDays: 30, AuditDays: 30, Watch: "events",
-		ApprovalSeconds: 120, Notify: Notify{AfterSeconds: 30},
+		ApprovalSeconds: 120, Notify: Notify{AfterSeconds: 30}, Spawn: Spawn{MaxRunning: 8, MaxDepth: 2},
 		Editor: defaultEditor(), Browser: defaultBrowser(), Jobs: defaultJobs(), Relay: defaultRelay(),
 	}
 }

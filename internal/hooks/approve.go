@@ -25,6 +25,8 @@ func approve(a *app.App, event *agent.Event, reply *agent.Reply) {
 	switch permission, key := t.Permission(settings); {
 	case permission == config.Deny:
 		reply.Decide(agent.Deny, `denied: `+name+` is turned off by the bridge setting `+key+` = "deny"`)
+	case t.AsksPerson([]byte(event.Tool.Arguments)):
+		reply.Decide(agent.Ask, "bridge: only you can let one session take work from another")
 	case t.IsPreview([]byte(event.Tool.Arguments)):
 		reply.Decide(agent.Allow, "bridge: a preview changes nothing")
 	case permission == config.Ask:

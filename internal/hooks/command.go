@@ -16,7 +16,7 @@ import (
 	meshtools "session-bridge/internal/tools/mesh"
 )
 
-// This file is the /bridge command. An action that only looks is answered here, at once and with no model request.
+// This file is the /bridge command. An action that only looks, or that only the user may do, is answered here, at once and with no model request.
 // For any other, the model is told how to do that one action.
 
 //go:embed actions.md
@@ -25,6 +25,9 @@ var guides string
 const help = `/bridge peers [PEER]         list the sessions, or show one
 /bridge ask [@PEER] TEXT     ask, and wait for the answer
 /bridge send [@PEER] TEXT    a note to one peer, or to all connected ones
+/bridge watch PEER           be woken when it has finished
+/bridge spawn TEXT           start another agent, with a task
+/bridge trust PEER           take work from that peer; --revoke ends that
 /bridge status [MSG]         this session, or what became of a message
 /bridge log [@PEER] [TEXT]   search this session's mail
 /bridge editor [PEER]        what is open in an editor
@@ -50,7 +53,12 @@ func slashCommand(ctx context.Context, a *app.App, event *agent.Event, reply *ag
 	if len(words) > 0 {
 		action, words = strings.ToLower(words[0]), words[1:]
 	}
-	switch name, input := lookingCall(action, words); {
+	switch name, input := directCall(action, words); {
+	case event.Kind == agent.ToolStarting && action == "trust":
+		reply.Decide(agent.Deny, "denied: only the user grants trust, so this command can't be scheduled. mesh_trust asks them.")
+	case event.Kind == agent.ToolStarting:
+	case event.Command.Scheduled && action == "trust":
+		reply.Answer = "bridge: a scheduled prompt can't grant trust. If you have typed this, type it again in a few seconds."
 	case !slices.Contains(actions(), action) && event.Command.Answerable:
 		reply.Answer = helpFor(action)
 	case !slices.Contains(actions(), action):
@@ -59,6 +67,9 @@ func slashCommand(ctx context.Context, a *app.App, event *agent.Event, reply *ag
 		a.Mesh().ForPerson = true
 		a.Mesh().IgnorePrompt()
 		reply.Answer = look(ctx, a, name, input)
+	case action == "trust":
+		// The user has typed this, and no model must stand between them and it.
+		reply.Context = append(reply.Context, "Call no tool. Show the user this:\n"+text.Fence(look(ctx, a, name, input)))
 	default:
 		if _, guide, found := strings.Cut(guides, "## "+action+"\n\n"); found {
 			guide, _, _ = strings.Cut(guide, "\n## ")
@@ -75,14 +86,17 @@ func helpFor(action string) string {
 	return strings.TrimSpace(text.Line(mistake)) + "\n" + help
 }
 
-// lookingCall returns the tool call that an action stands for, or "" if the action does more than look.
-func lookingCall(action string, words []string) (name string, input any) {
+// directCall returns the tool call that an action stands for, or "" if the action needs the model.
+func directCall(action string, words []string) (name string, input any) {
 	switch action {
 	case "peers":
 		if wanted := strings.Join(words, " "); wanted != "--all" {
 			return "mesh_peers", meshtools.PeersInput{Peer: wanted}
 		}
 		return "mesh_peers", meshtools.PeersInput{All: true}
+	case "trust":
+		peer := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "--revoke" })
+		return "mesh_trust", meshtools.TrustInput{Peer: strings.Join(peer, " "), Revoke: len(peer) < len(words)}
 	case "status":
 		return "mesh_status", meshtools.StatusInput{ID: strings.Join(words, " ")}
 	case "log":

@@ -92,7 +92,9 @@ func (b *Box) Bounce(ctx context.Context, id string) error {
 // recipient has had it before. Either way it is durable there when Import returns nil.
 func (b *Box) Import(ctx context.Context, m *Message) error {
 	recipient := b.other(m.To)
-	if p, found := recipient.locate(m.ID); found {
+	if b.HasWithdrawn(m.ID) {
+		return nil
+	} else if p, found := recipient.locate(m.ID); found {
 		// The process that brought it may have died before this step.
 		if err := statedir.SyncFolder(recipient.folder(p)); !statedir.Missing(err) {
 			return b.dir.Explain(err)

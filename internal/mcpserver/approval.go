@@ -28,7 +28,9 @@ type consent struct {
 
 func (c *consent) approve(ctx context.Context, t *tool.Tool, arguments json.RawMessage) error {
 	a, caller := c.server.app, clientOf(ctx)
-	if a.ClientApproves {
+	// A client that approves calls may do so by a rule, so for some only its dialog counts.
+	needsPerson := t.AsksPerson(arguments)
+	if (a.ClientApproves && !needsPerson) || (needsPerson && a.MeshFor(ctx).UserWasAsked(t.Name, string(arguments))) {
 		return nil
 	}
 	ask := a.AskInEditor
@@ -40,6 +42,7 @@ func (c *consent) approve(ctx context.Context, t *tool.Tool, arguments json.RawM
 		ask = c.elicitByRequest
 	}
 	question := approval.Question{Client: cmp.Or(caller.name, "an MCP client"), Session: caller.session, Tool: t.Name, Arguments: arguments}
+	question.EachTime = needsPerson
 	return a.Approvals().Pass(ctx, question, func(ctx context.Context, q approval.Question) (approval.Answer, error) {
 		q.Effect = t.Preview(ctx, arguments)
 		return ask(ctx, q)
@@ -67,12 +70,11 @@ func (c *consent) elicitByResult(_ context.Context, q approval.Question) (approv
 }
 
 func form(q approval.Question) mcp.ElicitationParams {
-	return mcp.ElicitationParams{
-		Message: q.Title() + "\n" + q.Detail(),
-		RequestedSchema: map[string]any{"type": "object", "properties": map[string]any{
-			rememberField: map[string]any{"type": "boolean", "title": "Allow for this session", "default": false},
-		}},
+	fields := map[string]any{}
+	if !q.EachTime {
+		fields[rememberField] = map[string]any{"type": "boolean", "title": "Allow for this session", "default": false}
 	}
+	return mcp.ElicitationParams{Message: q.Title() + "\n" + q.Detail(), RequestedSchema: map[string]any{"type": "object", "properties": fields}}
 }
 
 func answerOf(result *mcp.ElicitationResult) approval.Answer {

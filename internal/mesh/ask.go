@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 	"session-bridge/internal/fault"
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
-	"session-bridge/internal/text"
 )
 
 // Codes of an ask that ends without an answer.
@@ -22,6 +22,10 @@ const (
 	PeerBlocked fault.Code = "peer_blocked"
 	// Undeliverable means that the question has come back.
 	Undeliverable fault.Code = "undeliverable"
+	// WasWithdrawn means that this session has taken the question back.
+	WasWithdrawn fault.Code = "withdrawn"
+	// Interrupted means that a question has come in, and must be answered first. The session's own stands.
+	Interrupted fault.Code = "interrupted"
 )
 
 // BlockedPatience is how long a peer's user is given to answer a dialog, under WaitOptions.UnlessBlocked.
@@ -47,8 +51,8 @@ type Exchange struct {
 }
 
 // Ask sends a question and waits. With "" for the peer, it takes the only one that could be meant.
-func (m *Mesh) Ask(ctx context.Context, idOrName, content string, options WaitOptions) (Exchange, error) {
-	if err := CheckText(content); err != nil {
+func (m *Mesh) Ask(ctx context.Context, idOrName string, draft Draft, options WaitOptions) (Exchange, error) {
+	if err := CheckText(draft.Text); err != nil {
 		return Exchange{}, err
 	}
 	peer, err := m.Target(ctx, idOrName)
@@ -59,11 +63,9 @@ func (m *Mesh) Ask(ctx context.Context, idOrName, content string, options WaitOp
 	if err != nil {
 		return Exchange{}, err
 	}
-	if err := m.Registry.Invite(me.ID, peer, peers.ByAsking); err != nil {
-		return Exchange{}, err
-	}
-	question := me.box.Compose(peer.ID, mailbox.Query, content)
-	return me.wait(ctx, question, peer, options, func() error { return me.post(peer, question) })
+	w := me.newWait(options)
+	defer w.release()
+	return w.runOne(ctx, w.ask(peer, draft))
 }
 
 // Wait goes on waiting for the answer to a question that this session has sent.
@@ -74,45 +76,52 @@ func (me *Member) Wait(ctx context.Context, id string, options WaitOptions) (Exc
 	} else if question == nil || !question.Type.Traits().NeedsAnswer {
 		return Exchange{}, fault.New(fault.InvalidArgument, "%s is not a question that this session asked", id).WithHint("`bridge status %s` (mesh_status) tells its state.", id)
 	}
-	peer := me.mesh.Registry.Recall(question.To)
-	if peer == nil {
-		peer = &peers.Session{ID: question.To, Name: question.To, Kind: peers.Foreign}
-	}
 	me.mesh.Registry.MarkUsed(me.ID)
-	return me.wait(ctx, question, peer, options, func() error { return nil })
+	w := me.newWait(options)
+	defer w.release()
+	if err := w.reserve(id); err != nil {
+		return Exchange{}, err
+	}
+	return w.runOne(ctx, &pending{Message: question, peer: me.mesh.recipientOf(question), sent: true})
 }
 
-// wait calls send once it has reserved the answer for itself.
-func (me *Member) wait(ctx context.Context, question *mailbox.Message, peer *peers.Session, options WaitOptions, send func() error) (Exchange, error) {
-	roles := []peers.Role{awaiting(question.ID)}
-	if !options.Undisturbed {
-		roles = append(roles, peers.Asker)
+// recipientOf also names a program that has an inbox and no manifest.
+func (m *Mesh) recipientOf(message *mailbox.Message) *peers.Session {
+	return cmp.Or(m.Registry.Recall(message.To), &peers.Session{ID: message.To, Name: message.To, Kind: peers.Foreign})
+}
+
+// ask sends a question, once it has reserved the answer for this wait.
+func (w *waiting) ask(peer *peers.Session, draft Draft) *pending {
+	q := &pending{peer: peer}
+	q.failure = func() (err error) {
+		if peer.Stopped() {
+			return hasStopped(peer)
+		} else if err := w.mesh.Registry.Invite(w.ID, peer, peers.ByAsking); err != nil {
+			return err
+		} else if q.Message, err = w.compose(peer, mailbox.Query, draft); err != nil {
+			return err
+		} else if err := w.reserve(q.ID); err != nil {
+			return err
+		}
+		return w.post(peer, q.Message)
+	}()
+	q.sent = q.failure == nil
+	return q
+}
+
+// runOne waits for a single question, whose failure is that of the call.
+func (w *waiting) runOne(ctx context.Context, q *pending) (Exchange, error) {
+	if !q.sent {
+		return Exchange{}, q.failure
 	}
-	release, err := me.take(roles...)
-	if err != nil {
-		return Exchange{}, err
+	w.questions = []*pending{q}
+	err := w.run(ctx)
+	if err == nil && (q.answer != nil || w.incoming != nil) {
+		return Exchange{Question: q.Message, Answer: q.answer, Incoming: w.incoming}, nil
+	} else if errors.Is(err, context.Canceled) {
+		err = fault.New(fault.Cancelled, "stopped waiting for %s", q.peer.Name).WithHint("%s", stands(q.Message))
 	}
-	defer release()
-	if err := send(); err != nil {
-		return Exchange{}, err
-	}
-	if options.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, options.Timeout)
-		defer cancel()
-	}
-	w := &waiting{Member: me, WaitOptions: options, Exchange: Exchange{Question: question}, peer: peer}
-	err = me.mesh.await(ctx, true, func(round bool) (progress, error) { return w.look(ctx, round) }, me.box.Inbox())
-	switch {
-	case err == nil:
-		return w.Exchange, nil
-	case errors.Is(err, context.DeadlineExceeded):
-		err = fault.New(fault.Timeout, "no answer from %s within %s: %s", peer.Name, text.Duration(options.Timeout), w.situation(context.WithoutCancel(ctx))).
-			WithHint("%s%s%s", stands(question), me.mesh.forkHint(w.peer), me.mesh.remoteHint(w.peer))
-	case errors.Is(err, context.Canceled):
-		err = fault.New(fault.Cancelled, "stopped waiting for %s", peer.Name).WithHint("%s", stands(question))
-	}
-	return Exchange{}, fault.From(err).With("messageId", question.ID)
+	return Exchange{}, fault.From(cmp.Or(err, q.failure)).With("messageId", q.ID)
 }
 
 func stands(question *mailbox.Message) string {

@@ -16,6 +16,9 @@ type Delivery struct {
 	// Earlier is this session's own message that this one answers or is about, if there is one.
 	Earlier *mailbox.Message `json:"-"`
 
+	// Trusted says that the user has told this session to take work from the sender.
+	Trusted bool `json:"trusted,omitempty"`
+
 	// claim is nil for a message that is shown again from history.
 	claim  *mailbox.Claim
 	holder string
@@ -35,9 +38,9 @@ func (d *Delivery) Delivered() {
 	}
 }
 
-// Release puts back a message of which the reader has seen nothing.
+// Release puts back a message of which the reader has seen nothing. A nil Delivery has none.
 func (d *Delivery) Release() {
-	if d.claim != nil {
+	if d != nil && d.claim != nil {
 		d.claim.Release()
 	}
 }
@@ -85,6 +88,7 @@ func (me *Member) claimForCall(id string, awaited bool) (*Delivery, error) {
 // recall makes a Delivery that claims nothing.
 func (me *Member) recall(m *mailbox.Message) *Delivery {
 	delivery := &Delivery{Message: m, orphan: m.Type.Traits().NeedsAnswer && me.box.SenderGone(m), forAgent: me.forAgent()}
+	delivery.Trusted = me.mesh.Registry.Trusts(me.Session, m.From)
 	// A third session can't make its words look like the answer to our question.
 	if earlier := me.box.Sent(m.Concerns()); earlier != nil && earlier.To == m.From {
 		delivery.Earlier = earlier
@@ -98,8 +102,8 @@ func (me *Member) handleControl(m *mailbox.Message) bool {
 	case mailbox.Response:
 		me.box.Acknowledge(m)
 	case mailbox.Unanswered:
-		// The answer has overtaken the notice.
-		if me.box.Outcome(m.Concerns()) != nil {
+		// The answer, or a withdrawal, has overtaken the notice.
+		if me.box.Outcome(m.Concerns()) != nil || me.box.HasWithdrawn(m.Concerns()) {
 			me.consume(m)
 			return true
 		}

@@ -15,6 +15,7 @@ import (
 
 // OnEvent keeps a session's state true after one of its client's hook events, and brings it the mail that no wake has.
 func (m *Mesh) OnEvent(ctx context.Context, event *agent.Event, reply *agent.Reply) error {
+	m.noteDialog(event)
 	switch {
 	case event.Kind == agent.ClientEnded:
 		return m.depart(ctx)
@@ -95,8 +96,9 @@ func (r *record) onEvent(event *agent.Event, reply *agent.Reply) error {
 		r.step(wake.DialogOpened{BySubagent: event.Subagent})
 	case agent.TurnEnding:
 		ending := wake.TurnEnding{Open: r.openQuestions(), Asking: r.mesh.Registry.Taken(r.ID, peers.Asker)}
+		ending.Working = len(ending.Open) > 0 && (len(event.Tasks) > 0 || r.watchesJob())
 		if remind := r.step(ending).Remind; len(remind) > 0 {
-			reply.KeepGoing = "A peer is still waiting for your answer, and only mesh_reply reaches it. Reply now, if only to say that you can't answer:\n" + r.listQuestions(remind)
+			reply.KeepGoing = reminder(ending.Working) + r.listQuestions(remind)
 		}
 	case agent.TurnFailed:
 		r.step(wake.TurnFailed{Open: r.openQuestions()})

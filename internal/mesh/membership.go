@@ -64,6 +64,22 @@ func (m *Mesh) joinFor(ctx context.Context, peer *peers.Session, implicit bool) 
 	return me, err
 }
 
+// JoinToSend is Join as a message to the peer does it.
+func (m *Mesh) JoinToSend(ctx context.Context, peer *peers.Session) (*Member, error) {
+	return m.joinFor(ctx, peer, true)
+}
+
+// Session returns this process's session, also one that nobody has started, or nil.
+func (m *Mesh) Session(ctx context.Context) (*peers.Session, error) {
+	me, err := m.own(ctx)
+	if err == nil {
+		return me.Session, nil
+	} else if fault.Is(err, fault.NotStarted) && m.identity().Explicit == "" {
+		return nil, nil
+	}
+	return nil, err
+}
+
 // Connect makes this session and a peer list each other.
 func (m *Mesh) Connect(ctx context.Context, idOrName string) (*Member, *peers.Session, error) {
 	peer, err := m.Peer(idOrName)

@@ -47,6 +47,7 @@ func (r *rig) mesh(who peers.Identity) *Mesh {
 	return New(Options{
 		Dir: statedir.Dir(r.root + "/state"), Who: who, Watcher: watcher, ForClient: who.Client != nil, Warn: func(string) {},
 		Settings: func() *config.Config { return r.settings }, WorkingFolder: func(current string) string { return current },
+		RunningJobs: func([]string) []string { return nil },
 		EditorNames: func() func(string) string { return func(string) string { return "" } },
 	})
 }
@@ -207,7 +208,7 @@ func TestAnAnswerIsFramedByLittleMoreThanAName(t *testing.T) {
 				_, _ = me.Reply(context.Background(), question.ID, Draft{Text: content})
 			}
 		}()
-		exchange, err := app.Ask(t.Context(), "lib", "Which port?", WaitOptions{Timeout: time.Minute})
+		exchange, err := app.Ask(t.Context(), "lib", Draft{Text: "Which port?"}, WaitOptions{Timeout: time.Minute})
 		testbed.Must(t, err)
 		if exchange.Answer.Delivered(); exchange.Answer.AsAnswer(1000) != want {
 			t.Errorf("got %q, want %q", exchange.Answer.AsAnswer(1000), want)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"session-bridge/internal/mailbox"
 	"session-bridge/internal/trace"
 	"session-bridge/internal/wake"
 )
@@ -15,7 +16,7 @@ const nudge = "\n\nAlso call mesh_status once now: the client stops waking a ses
 type batch struct {
 	ids  []string
 	text string
-	// contested says that mail was left to another reader, who may yet go away without it.
+	// contested says that mail was left to another reader, who may yet go away without it, or is held for a moment.
 	contested bool
 	// dismissed says that the waiter that asked is not the client's one.
 	dismissed bool
@@ -30,7 +31,7 @@ func (r *record) offer(route wake.Route, budget int) (b batch, err error) {
 	actions := r.step(found)
 	r.traceHeld(route, actions.Held)
 	b.dismissed = actions.Dismiss
-	b.contested = slices.ContainsFunc(actions.Held, func(held wake.Held) bool { return held.Why == wake.OtherReader })
+	b.contested = slices.ContainsFunc(actions.Held, func(held wake.Held) bool { return held.Why == wake.OtherReader || held.Why == wake.Gathering })
 	var texts []string
 	for _, id := range actions.Offer {
 		var delivery *Delivery
@@ -67,6 +68,9 @@ func (r *record) offer(route wake.Route, budget int) (b batch, err error) {
 func (me *Member) waitingMail() (mail []wake.Mail) {
 	for m := range me.box.Waiting() {
 		found := wake.Mail{ID: m.ID}
+		if m.Type == mailbox.Note {
+			found.NoteSince = m.Time()
+		}
 		switch {
 		case me.handleControl(m):
 			continue

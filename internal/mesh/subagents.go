@@ -25,7 +25,7 @@ func (m *Mesh) inSubagent(event *agent.Event, reply *agent.Reply) error {
 		return nil
 	}
 	switch event.Tool.Own {
-	case "mesh_ask", "mesh_wait":
+	case "mesh_ask", "mesh_wait", "mesh_watch":
 		// Only hooks can tell whose call it is, since subagents share the MCP server.
 		return statedir.Touch(m.subagentMark(event.Tool.ID))
 	case "mesh_listen", "mesh_start", "mesh_stop":

@@ -52,6 +52,15 @@ func (me *Member) sayNoAnswerIsComing(about wake.Notice) {
 	trace.Dropped("telling an asker", me.box.Send(notice), "message", question.ID)
 }
 
+// reminder leads the list of questions with which a model is about to end its turn.
+func reminder(working bool) string {
+	const lead = "A peer is still waiting for your answer, and only mesh_reply reaches it. "
+	if working {
+		return lead + "If you need the result of your background work first, end your turn. Otherwise reply now:\n"
+	}
+	return lead + "Reply now, if only to say that you can't answer:\n"
+}
+
 // listQuestions reminds a model of questions, a line each.
 func (me *Member) listQuestions(ids []string) string {
 	const most, shown = 10, 300

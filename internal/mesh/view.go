@@ -86,6 +86,14 @@ func (m *Mesh) View(session *peers.Session) View {
 	return view
 }
 
+func (m *Mesh) views(sessions []*peers.Session) []View {
+	views := []View{}
+	for _, session := range sessions {
+		views = append(views, m.View(session))
+	}
+	return views
+}
+
 func (m *Mesh) view(session *peers.Session, myID string) View {
 	view := View{
 		SessionID: session.ID, Name: session.Name, ProjectName: session.ProjectName, ProjectPath: session.WorkingFolder(),
@@ -195,7 +203,10 @@ func (m *Mesh) Peers(ctx context.Context, all bool) []View {
 type Status struct {
 	View
 	Peers []View `json:"peers"`
-	Inbox struct {
+	// Trusts are the sessions that this one takes work from, and Watches those whose end will wake it.
+	Trusts  []View `json:"trusts"`
+	Watches []View `json:"watches"`
+	Inbox   struct {
 		Pending    int `json:"pending"`
 		Unanswered int `json:"unanswered"`
 	} `json:"inbox"`
@@ -211,10 +222,8 @@ type Status struct {
 // Status describes the session.
 func (me *Member) Status() Status {
 	me.recover()
-	status := Status{Peers: []View{}, UnansweredIDs: []string{}}
-	for _, peer := range me.Connections() {
-		status.Peers = append(status.Peers, me.mesh.View(peer))
-	}
+	status := Status{UnansweredIDs: []string{}}
+	status.Peers, status.Trusts, status.Watches = me.mesh.views(me.Connections()), me.mesh.views(me.mesh.Registry.Trusted(me.Session)), me.mesh.views(me.watchedPeers())
 	for _, question := range me.box.Unanswered() {
 		status.UnansweredIDs = append(status.UnansweredIDs, question.ID)
 	}

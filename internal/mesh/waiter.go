@@ -129,6 +129,7 @@ func (w *waiter) keepUp(ctx context.Context) bool {
 		w.me = w.member(session)
 	}
 	w.me.recover()
+	w.me.checkWatches(ctx)
 	return true
 }
 

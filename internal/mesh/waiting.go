@@ -1,9 +1,12 @@
 package mesh
 
 import (
-	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"session-bridge/internal/activity"
@@ -12,84 +15,186 @@ import (
 	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
+	"session-bridge/internal/watch"
 )
 
-// waiting is one wait for one answer.
+// waiting is one call's wait for the answers to its questions.
 type waiting struct {
 	*Member
 	WaitOptions
-	Exchange
 
-	peer  *peers.Session
-	shown string
+	questions []*pending
+	incoming  *Delivery
+	shown     string
+
+	mu       sync.Mutex
+	releases []func()
+}
+
+// pending is one of those questions. It ends with an answer or a failure.
+type pending struct {
+	*mailbox.Message
+	peer *peers.Session
+	sent bool
+	// outcome is claimed only when the whole wait ends, so that no message's lock is held while another peer thinks.
+	outcome *mailbox.Message
+	answer  *Delivery
+	failure error
 	// looked is set after the first look at the peer, which is on the path of every round trip.
 	looked bool
 	// blockedSince is when the peer became blocked, or zero while it is not.
 	blockedSince time.Time
 }
 
+func (q *pending) open() bool { return q.outcome == nil && q.failure == nil }
+
+func (me *Member) newWait(options WaitOptions) *waiting {
+	return &waiting{Member: me, WaitOptions: options}
+}
+
+// reserve keeps other readers from a question's answer, until release.
+func (w *waiting) reserve(id string) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	roles := []peers.Role{awaiting(id)}
+	if !w.Undisturbed && w.releases == nil {
+		roles = append(roles, peers.Asker)
+	}
+	release, err := w.take(roles...)
+	if err == nil {
+		w.releases = append(w.releases, release)
+	}
+	return err
+}
+
+func (w *waiting) release() {
+	for _, release := range w.releases {
+		release()
+	}
+}
+
+// run gives every question its answer or its failure. After an error, it holds no claim.
+func (w *waiting) run(ctx context.Context) error {
+	limited := ctx
+	if w.Timeout > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, w.Timeout)
+		defer cancel()
+	}
+	err := w.mesh.await(limited, true, func(round bool) (progress, error) { return w.look(limited, round) }, w.box.Inbox())
+	if errors.Is(err, context.DeadlineExceeded) {
+		err, ctx = nil, context.WithoutCancel(ctx)
+	}
+	for _, q := range w.questions {
+		if err == nil && q.sent {
+			err = w.finish(ctx, q)
+		}
+	}
+	if err != nil {
+		for _, q := range w.questions {
+			q.answer.Release()
+		}
+		w.incoming.Release()
+	}
+	return err
+}
+
 func (w *waiting) look(ctx context.Context, round bool) (progress, error) {
-	// The peer's state is read before the mail, so that an answer sent just before it went still counts.
-	var state peers.State
+	// The peers' states are read before the mail, so that an answer sent just before a peer went still counts.
+	states := make([]peers.State, len(w.questions))
 	if round {
 		if err := w.stillHere(); err != nil {
 			return done, err
 		}
 		w.recover()
-		state = w.peerState(ctx)
+		for i, q := range w.questions {
+			if q.open() {
+				states[i] = w.peerState(ctx, q)
+			}
+		}
 	}
-	var questions []*mailbox.Message
-	var notice *mailbox.Message
+	var incoming, notices []*mailbox.Message
 	for m := range w.box.Waiting() {
 		if w.handleControl(m) {
 			continue
 		} else if m.Type.Traits().NeedsAnswer && !w.Undisturbed {
-			questions = append(questions, m)
-		} else if m.Type == mailbox.Unanswered && m.Concerns() == w.Question.ID && m.From == w.Question.To {
-			notice = m
+			incoming = append(incoming, m)
+		} else if m.Type == mailbox.Unanswered {
+			notices = append(notices, m)
 		}
 	}
-	if outcome := w.box.Outcome(w.Question.ID); outcome != nil {
-		return w.conclude(ctx, outcome)
+	var open []*pending
+	for i, q := range w.questions {
+		if q.open() {
+			if q.outcome = w.box.Outcome(q.ID); q.outcome == nil {
+				q.failure = w.whyNotWait(ctx, q, states[i], notices)
+			}
+		}
+		if q.open() {
+			open = append(open, q)
+		}
 	}
-	switch {
-	case state == peers.Stopped:
-		return done, hasStopped(w.peer)
-	case state == peers.Away:
-		return done, w.mesh.withLivePeers(fault.New(fault.PeerAway, "%s is away: its client has ended", w.peer.Label()).
-			WithHint("The question is kept, and reaches it when it is resumed. Don't ask again: `bridge wait %s` (mesh_wait) then gives the answer.%s", w.Question.ID, w.mesh.forkHint(w.peer)).With("kept", true))
-	case notice != nil:
-		w.consume(notice)
-		return done, fault.New(Unanswered, "%s %s", w.peer.Name, silence(notice.Metadata.Reason)).WithHint("%s", stands(w.Question))
-	case round && w.blockedTooLong(state):
-		return done, fault.New(PeerBlocked, "%s can't answer now: %s", w.peer.Name, w.situation(ctx)).
-			WithHint("Tell the user, who may not know that it needs them. %s", stands(w.Question))
-	case round && w.box.StateOf(ctx, w.Question) == mailbox.Undeliverable && w.box.Outcome(w.Question.ID) == nil:
-		return done, fault.New(Undeliverable, "the question is no longer in the inbox of %s", w.peer.Label()).WithHint("Ask again. `bridge doctor` lists files that were set aside.")
+	if len(open) == 0 {
+		return done, nil
 	}
 	if round && w.Progress != nil {
-		if situation := w.situation(ctx); situation != w.shown {
-			w.shown = situation
-			w.Progress("Waiting for " + w.peer.Name + ": " + situation)
-		}
+		w.showProgress(ctx, open)
 	}
-	return w.interrupt(questions)
+	return w.interrupt(incoming)
 }
 
-func (w *waiting) blockedTooLong(state peers.State) bool {
+// whyNotWait returns the reason why no answer can be expected now, or nil. state is "" between two rounds.
+func (w *waiting) whyNotWait(ctx context.Context, q *pending, state peers.State, notices []*mailbox.Message) error {
+	notice := slices.IndexFunc(notices, func(m *mailbox.Message) bool { return m.Concerns() == q.ID && m.From == q.To })
+	var fate mailbox.State
+	if state != "" {
+		fate = w.box.StateOf(ctx, q.Message)
+	}
+	switch {
+	case fate == mailbox.Withdrawn:
+		return fault.New(WasWithdrawn, "the question to %s has been withdrawn", q.peer.Name).WithHint("Ask again if it matters after all.")
+	case state == peers.Stopped:
+		return hasStopped(q.peer)
+	case state == peers.Away:
+		return w.mesh.withLivePeers(fault.New(fault.PeerAway, "%s is away: its client has ended", q.peer.Label()).
+			WithHint("The question is kept, and reaches it when it is resumed. Don't ask again: `bridge wait %s` (mesh_wait) then gives the answer.%s", q.ID, w.mesh.forkHint(q.peer)).With("kept", true))
+	case notice >= 0:
+		w.consume(notices[notice])
+		return fault.New(Unanswered, "%s %s", q.peer.Name, silence(notices[notice].Metadata.Reason)).WithHint("%s", stands(q.Message))
+	case state != "" && w.blockedTooLong(q, state):
+		return fault.New(PeerBlocked, "%s can't answer now: %s", q.peer.Name, w.situation(ctx, q)).
+			WithHint("Tell the user, who may not know that it needs them. %s", stands(q.Message))
+	case fate == mailbox.Undeliverable:
+		return fault.New(Undeliverable, "the question is no longer in the inbox of %s", q.peer.Label()).WithHint("Ask again. `bridge doctor` lists files that were set aside.")
+	}
+	return nil
+}
+
+func (w *waiting) showProgress(ctx context.Context, open []*pending) {
+	line := "Waiting for " + open[0].peer.Name + ": " + w.situation(ctx, open[0])
+	if len(open) > 1 {
+		line += fmt.Sprintf(" (and for %d more)", len(open)-1)
+	}
+	if line != w.shown {
+		w.shown = line
+		w.Progress(line)
+	}
+}
+
+func (w *waiting) blockedTooLong(q *pending, state peers.State) bool {
 	if state != peers.Blocked {
-		w.blockedSince = time.Time{}
+		q.blockedSince = time.Time{}
 		return false
 	}
-	if w.blockedSince.IsZero() {
+	if q.blockedSince.IsZero() {
 		// A dialog may have been open for a while. When a client was suspended is not known.
-		if w.blockedSince = time.Now(); w.peer.Kind.Traits().Local {
-			if view := w.mesh.view(w.peer, ""); view.Need == activity.Dialog {
-				w.blockedSince = view.Since
+		if q.blockedSince = time.Now(); q.peer.Kind.Traits().Local {
+			if view := w.mesh.view(q.peer, ""); view.Need == activity.Dialog {
+				q.blockedSince = view.Since
 			}
 		}
 	}
-	return w.UnlessBlocked && time.Since(w.blockedSince) >= BlockedPatience
+	return w.UnlessBlocked && time.Since(q.blockedSince) >= BlockedPatience
 }
 
 // interrupt ends the wait with an incoming question, or two sessions that ask each other would both wait in vain.
@@ -98,86 +203,79 @@ func (w *waiting) interrupt(questions []*mailbox.Message) (result progress, err 
 		if result = soon; w.yields(asAsker, m) {
 			break
 		}
-		if w.Incoming, err = w.claimForCall(m.ID, false); w.Incoming != nil || err != nil {
+		if w.incoming, err = w.claimForCall(m.ID, false); w.incoming != nil || err != nil {
 			return done, err
 		}
 	}
 	return result, nil
 }
 
-func (w *waiting) peerState(ctx context.Context) peers.State {
-	peer := w.mesh.Registry.Recall(w.peer.ID)
-	if peer == nil && statedir.Exists(w.mesh.boxOf(w.peer).Inbox()) {
+func (w *waiting) peerState(ctx context.Context, q *pending) peers.State {
+	peer := w.mesh.Registry.Recall(q.peer.ID)
+	if peer == nil && statedir.Exists(w.mesh.boxOf(q.peer).Inbox()) {
 		return peers.Unknown
 	} else if peer == nil {
 		return peers.Stopped
 	}
-	if w.peer = peer; peer.Stopped() {
+	if q.peer = peer; peer.Stopped() {
 		// Its stop may have been cut short before it sent our question back.
 		_, _ = w.mesh.boxOf(peer).Close(ctx, mailbox.ReasonStopped)
-	} else if peer.Kind == peers.Shell && w.looked {
+	} else if peer.Kind == peers.Shell && q.looked {
 		// A shell is never away, but its listener may have died with our question.
 		(&Member{peer, w.mesh, w.mesh.boxOf(peer)}).recover()
 	}
-	w.looked = true
+	q.looked = true
 	return w.mesh.Registry.State(peer)
 }
 
-func (w *waiting) conclude(ctx context.Context, outcome *mailbox.Message) (progress, error) {
-	if err := w.box.Collect(ctx, w.Question, outcome); err != nil {
-		return done, err
+// finish claims a question's answer, or says why there is none.
+func (w *waiting) finish(ctx context.Context, q *pending) error {
+	// A peer that was given up on may have answered while others were waited for. A single question has been interrupted for good.
+	if q.outcome == nil && (w.incoming == nil || len(w.questions) > 1) {
+		q.outcome = w.box.Outcome(q.ID)
 	}
-	if outcome.Type == mailbox.Returned || outcome.Metadata.Error != "" {
-		w.consume(outcome)
-		return done, w.failure(outcome)
+	switch {
+	case q.outcome != nil:
+		return w.conclude(ctx, q)
+	case q.failure != nil:
+	case w.incoming != nil:
+		q.failure = fault.New(Interrupted, "no answer from %s yet", q.peer.Name).WithHint("%s", stands(q.Message))
+	default:
+		q.failure = fault.New(fault.Timeout, "no answer from %s within %s: %s", q.peer.Name, text.Duration(w.Timeout), w.situation(ctx, q)).
+			WithHint("%s%s%s", stands(q.Message), w.mesh.forkHint(q.peer), w.mesh.remoteHint(q.peer))
 	}
-	answer, err := w.claimForCall(outcome.ID, true)
-	if answer == nil && err == nil {
-		if w.box.StateOf(ctx, outcome) == mailbox.Queued {
-			return soon, nil // Its sender, or another wait, holds it for a moment.
-		}
-		answer = w.recall(outcome)
-	}
-	w.Answer = answer
-	return done, err
+	return nil
 }
 
-func (w *waiting) failure(outcome *mailbox.Message) error {
+func (w *waiting) conclude(ctx context.Context, q *pending) error {
+	if err := w.box.Collect(ctx, q.Message, q.outcome); err != nil {
+		return err
+	}
+	if q.outcome.Type == mailbox.Returned || q.outcome.Metadata.Error != "" {
+		w.consume(q.outcome)
+		q.failure = failureOf(q.peer, q.outcome)
+		return nil
+	}
+	// Its sender, or another wait, may hold the answer for a moment. One that keeps it has no better right to it.
+	for began := time.Now(); ctx.Err() == nil; watch.Nap(time.Millisecond + time.Since(began)/8) {
+		var err error
+		if q.answer, err = w.claimForCall(q.outcome.ID, true); q.answer != nil || err != nil {
+			return err
+		} else if w.box.StateOf(ctx, q.outcome) != mailbox.Queued || time.Since(began) > recordPatience {
+			q.answer = w.recall(q.outcome)
+			return nil
+		}
+	}
+	return ctx.Err()
+}
+
+func failureOf(peer *peers.Session, outcome *mailbox.Message) error {
 	switch {
 	case outcome.Type != mailbox.Returned:
 		quoted := strings.ReplaceAll("\n"+text.Head(outcome.Content, 4000), "\n", "\n  | ")
-		return fault.New(PeerFailed, "%s could not answer. In its own words:%s", w.peer.Name, quoted).WithHint("Ask again once that is put right.")
+		return fault.New(PeerFailed, "%s could not answer. In its own words:%s", peer.Name, quoted).WithHint("Ask again once that is put right.")
 	case outcome.Metadata.Reason == mailbox.ReasonReaderDied:
-		return fault.New(Undeliverable, "the question came back: the reader of %s died each time that it got it", w.peer.Label()).WithHint("Find out why that session crashes, then ask again.")
+		return fault.New(Undeliverable, "the question came back: the reader of %s died each time that it got it", peer.Label()).WithHint("Find out why that session crashes, then ask again.")
 	}
-	return hasStopped(w.peer)
-}
-
-// situation says in a few words why there is no answer yet.
-func (w *waiting) situation(ctx context.Context) string {
-	switch delivered := w.box.StateOf(ctx, w.Question) != mailbox.Queued; {
-	case delivered && w.mesh.Registry.State(w.peer) == peers.Blocked:
-		return "delivered, but " + w.mesh.deliveryHint(w.peer)
-	case delivered:
-		return "delivered, and not yet answered"
-	}
-	return "queued; " + w.mesh.deliveryHint(w.peer)
-}
-
-var deliveryHints = map[peers.State]string{
-	peers.Listening: "it is listening",
-	peers.Busy:      "it is busy, and will see it after its current tool call",
-	peers.Blocked:   "it is blocked at a dialog, waiting for its user",
-	peers.Idle:      "it is idle, and will see it when it next looks",
-	peers.Away:      "it is away, and will see it when it is resumed",
-	peers.Stopped:   "it has stopped",
-}
-
-// deliveryHint says when a session will see a queued message.
-func (m *Mesh) deliveryHint(session *peers.Session) string {
-	state, reason := m.stateAndReason(session)
-	if reason != "" && reason != peers.AtDialog {
-		return "it is " + string(state) + ": " + reason
-	}
-	return cmp.Or(deliveryHints[state], "whether it is listening can't be told")
+	return hasStopped(peer)
 }

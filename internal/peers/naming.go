@@ -81,7 +81,7 @@ func (r Registry) chooseName(c claimant) (result naming, err error) {
 			break
 		}
 		// A name that nobody asked for is not kept from a start, nor reserved for a client that has ended.
-		if byName && !c.hidden && ((holder.Unstarted && c.chosen) || (holder.Automatic && state == Away && !r.hasMail(holder))) {
+		if byName && !c.hidden && ((holder.Unstarted && c.chosen) || r.GivesUpName(holder)) {
 			result.displaced = holder
 			break
 		}
@@ -91,6 +91,11 @@ func (r Registry) chooseName(c claimant) (result naming, err error) {
 		}
 	}
 	return result, nil
+}
+
+// GivesUpName reports whether any other session may take this one's name.
+func (r Registry) GivesUpName(holder *Session) bool {
+	return holder.Implicit || (holder.Automatic && r.State(holder) == Away && !r.hasMail(holder))
 }
 
 // giveName makes the name lead to the session. The caller holds the lock, and saves the session.

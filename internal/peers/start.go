@@ -148,6 +148,9 @@ func (r Registry) takeOver(who Identity, session, previous *Session) error {
 	session.Context++
 	// What the earlier client has written is not the new one's to share.
 	_ = os.Remove(r.RecentPath(session.ID))
+	if err := r.endRelations(session.ID); err != nil {
+		return err
+	}
 	return r.attach(who, session)
 }
 

@@ -68,8 +68,20 @@ func (in *inbound) apply(ctx context.Context, h *host, l letter, m *mailbox.Mess
 	}
 	from.wrote = l.At
 	m.From, m.Metadata.FromName, m.Metadata.FromHost, m.Metadata.FromProject = from.ID, from.Name, h.name, text.Line(from.ProjectName)
-	err = in.deliver(ctx, from, m)
+	if m.Type == mailbox.Retracted {
+		return in.applyWithdrawal(ctx, h, from, m)
+	}
+	if err = in.fetchAttachments(ctx, from, m, l.Files); err == nil {
+		err = in.deliver(ctx, from, m)
+	}
+	if err == nil || errors.Is(err, mailbox.ErrNoInbox) {
+		in.discardFiles(ctx, l.Files)
+	}
 	switch {
+	case errors.Is(err, errBadParcel):
+		// The sender still has the files, and gets the message back.
+		in.report("refused", "A message from %s went back: an attachment is missing or does not match.", from.Name)
+		return in.post(ctx, h.name, letter{From: card{ID: m.To}, Refused: []string{m.ID}})
 	case errors.Is(err, mailbox.ErrNoInbox) && m.Type.Traits().Receipt:
 		return in.post(ctx, h.name, letter{From: card{ID: m.To}, Refused: []string{m.ID}})
 	case errors.Is(err, mailbox.ErrNoInbox):

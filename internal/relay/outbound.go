@@ -14,7 +14,6 @@ import (
 
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
-	"session-bridge/internal/text"
 )
 
 // route is a stand-in as the outbound side knows it.
@@ -206,9 +205,13 @@ func (o *outbound) publish(ctx context.Context, r *route, m *mailbox.Message) er
 		return r.box.Confirm(ctx, m.ID) // One host's words are never passed on to a third.
 	}
 	m.To, m.Redelivered = r.to.ID, false
-	file, err := text.JSONLine(m)
+	l := letter{From: o.cardOf(sender)}
+	var err error
+	if l.Message, err = m.Encode(); err == nil {
+		l.Files, err = o.uploadAll(ctx, m.Attachments)
+	}
 	if err == nil {
-		err = o.post(ctx, r.to.Host, letter{From: o.cardOf(sender), Message: file})
+		err = o.post(ctx, r.to.Host, l)
 	}
 	if err != nil || m.Type.Traits().Receipt {
 		return err

@@ -46,11 +46,17 @@ func (l *link) pack(ctx context.Context, subject string, record any) (*nats.Msg,
 	if err != nil || len(data) <= l.payloadRoom() {
 		return &nats.Msg{Subject: subject, Data: data}, err
 	}
+	name, err := l.put(ctx, bytes.NewReader(data))
+	return &nats.Msg{Subject: subject, Header: nats.Header{parcelHeader: {name}}, Data: digest(data)}, err
+}
+
+// put stores a parcel under a new name.
+func (l *link) put(ctx context.Context, content io.Reader) (name string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, parcelTimeout)
 	defer cancel()
 	meta := jetstream.ObjectMeta{Name: rand.Text(), Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(max(l.payloadRoom(), headerRoom), 128<<10))}}
-	_, err = l.parcels.Put(ctx, meta, bytes.NewReader(data))
-	return &nats.Msg{Subject: subject, Header: nats.Header{parcelHeader: {meta.Name}}, Data: digest(data)}, err
+	_, err = l.parcels.Put(ctx, meta, content)
+	return meta.Name, err
 }
 
 // unpack returns the record that a message carries.
@@ -58,30 +64,44 @@ func (l *link) unpack(ctx context.Context, header nats.Header, payload []byte) (
 	name := header.Get(parcelHeader)
 	if name == "" {
 		return payload, nil
-	} else if !statedir.SafeName(name) {
-		return nil, errBadParcel
+	}
+	var data []byte
+	err := l.get(ctx, name, string(payload), func(parcel io.Reader) (err error) {
+		data, err = io.ReadAll(io.LimitReader(parcel, maxParcel))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return data, nil
+}
+
+// get gives read a parcel, and then checks what it has read against the digest. After ctx has ended, read may still be running.
+func (l *link) get(ctx context.Context, name, wanted string, read func(io.Reader) error) error {
+	if !statedir.SafeName(name) {
+		return errBadParcel
 	}
 	ctx, cancel := context.WithTimeout(ctx, parcelTimeout)
 	defer cancel()
 	// A read from the store heeds its context's deadline, but not its cancellation.
-	var data []byte
-	fetched := make(chan error, 1)
+	sum, fetched := sha256.New(), make(chan error, 1)
 	go func() {
 		parcel, err := l.parcels.Get(ctx, name)
 		if err == nil {
-			data, err = io.ReadAll(io.LimitReader(parcel, maxParcel))
+			err = read(io.TeeReader(parcel, sum))
 			_ = parcel.Close()
 		}
 		fetched <- err
 	}()
 	select {
 	case <-ctx.Done():
-		return nil, fmt.Errorf("fetching a parcel: %w", ctx.Err())
+		return fmt.Errorf("fetching a parcel: %w", ctx.Err())
 	case err := <-fetched:
-		if errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrBadObjectMeta) || (err == nil && !bytes.Equal(digest(data), payload)) {
-			return nil, errBadParcel
+		missing := errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrBadObjectMeta)
+		if missing || (err == nil && hex.EncodeToString(sum.Sum(nil)) != wanted) {
+			return errBadParcel
 		}
-		return data, err
+		return err
 	}
 }
 

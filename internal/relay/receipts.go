@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 
+	"session-bridge/internal/mailbox"
 	"session-bridge/internal/statedir"
 )
 
@@ -39,10 +40,28 @@ func (in *inbound) applyReceipts(ctx context.Context, from *standIn, l letter) e
 			return err
 		}
 	}
+	for _, id := range l.Withdrawn {
+		if err := box.ConfirmWithdrawal(ctx, id); err != nil {
+			return err
+		}
+	}
 	for _, id := range l.Refused {
 		if err := box.Bounce(ctx, id); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// applyWithdrawal takes a message back for a session on another host, and tells that host if it could.
+func (in *inbound) applyWithdrawal(ctx context.Context, h *host, from *standIn, notice *mailbox.Message) error {
+	box := boxOf(in.Dir, from.Session)
+	m := box.Sent(notice.Metadata.About)
+	if m == nil || m.To != notice.To {
+		return nil
+	}
+	if result, err := box.Withdraw(ctx, m); err != nil || result == mailbox.TooLate {
+		return err
+	}
+	return in.post(ctx, h.name, letter{From: card{ID: m.To}, Withdrawn: []string{m.ID}})
 }

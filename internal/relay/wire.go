@@ -132,6 +132,10 @@ type letter struct {
 	Delivered []string        `json:"delivered,omitempty"`
 	// Refused are messages that came after the session had stopped.
 	Refused []string `json:"refused,omitempty"`
+	// Withdrawn are messages that were taken back at their sender's wish.
+	Withdrawn []string `json:"withdrawn,omitempty"`
+	// Files has the pieces of each of the message's attachments, in their order.
+	Files [][]piece `json:"files,omitempty"`
 }
 
 // parseLetter returns a letter's message, if it has one, with nothing left in it that says who sent it.
@@ -147,6 +151,8 @@ func parseLetter(data []byte) (l letter, m *mailbox.Message, err error) {
 		return l, nil, err
 	} else if !statedir.SafeName(m.To) {
 		return l, nil, errors.New("to is no session's id")
+	} else if len(l.Files) != len(m.Attachments) || len(slices.Concat(l.Files...)) > mailbox.MaxAttached/pieceSize+mailbox.MaxAttachments {
+		return l, nil, errors.New("it does not bring each of its attachments")
 	}
 	if _, err := time.Parse(time.RFC3339, m.Timestamp); err != nil {
 		m.Timestamp = time.Now().UTC().Format(time.RFC3339)

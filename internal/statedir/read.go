@@ -1,6 +1,7 @@
 package statedir
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -61,12 +62,17 @@ func ReadJSON(path string, value any) error {
 }
 
 // WriteJSON is Write for a value.
-func (d Dir) WriteJSON(path string, value any) error {
+func (d Dir) WriteJSON(path string, value any) error { return d.writeJSON(path, value, false) }
+
+// WriteJSONDurably is WriteDurably for a value.
+func (d Dir) WriteJSONDurably(path string, value any) error { return d.writeJSON(path, value, true) }
+
+func (d Dir) writeJSON(path string, value any, durable bool) error {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	return d.Write(path, append(data, '\n'))
+	return d.write(path, bytes.NewReader(append(data, '\n')), durable)
 }
 
 // listPortably is List through os.File. Go emulates ReadDirent on macOS by opening the

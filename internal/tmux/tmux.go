@@ -1,4 +1,4 @@
-// Package tmux takes the user to a pane.
+// Package tmux opens windows, and takes the user to a pane.
 package tmux
 
 import (
@@ -53,7 +53,10 @@ func (p Pane) SameServer() bool {
 }
 
 func (p Pane) command(ctx context.Context, words ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "tmux", append([]string{"-S", p.Socket}, words...)...)
+	if p.Socket != "" {
+		words = append([]string{"-S", p.Socket}, words...)
+	}
+	cmd := exec.CommandContext(ctx, "tmux", words...)
 	if !p.SameServer() {
 		// Another server's pane would be mistaken for one of this one's.
 		cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
@@ -64,11 +67,15 @@ func (p Pane) command(ctx context.Context, words ...string) *exec.Cmd {
 }
 
 func (p Pane) run(ctx context.Context, words ...string) (string, error) {
+	return p.runWith(ctx, "", words...)
+}
+
+func (p Pane) runWith(ctx context.Context, stdin string, words ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	cmd := p.command(ctx, words...)
 	// The client hands its output to the server, which may hold it open.
-	cmd.WaitDelay = time.Second
+	cmd.Stdin, cmd.WaitDelay = strings.NewReader(stdin), time.Second
 	out, err := cmd.CombinedOutput()
 	said := strings.TrimSpace(string(out))
 	if err != nil {

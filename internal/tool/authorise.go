@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"session-bridge/internal/audit"
@@ -41,6 +42,7 @@ func (r *Runner) authorise(ctx context.Context, t *Tool, request *Request) error
 			WithHint("The user can lift that in a terminal: bridge config --unset %s", key)
 	case request.Peer != nil:
 		return authorisePeer(t, request.Peer, permission, key)
+	case t.AsksPerson(request.Arguments):
 	case permission == config.Allow, permission == "" && !t.NeedsApproval(), t.IsPreview(request.Arguments):
 		return nil
 	}
@@ -48,6 +50,10 @@ func (r *Runner) authorise(ctx context.Context, t *Tool, request *Request) error
 		if err := request.Approve(ctx, t, request.Arguments); !errors.Is(err, ErrNobodyToAsk) {
 			return err
 		}
+	}
+	if t.AsksPerson(request.Arguments) {
+		return fault.New(fault.Denied, "only a person can approve %s, and this client has asked nobody", t.Name).
+			WithHint("Nothing was done. The user can do it in a terminal: bridge %s --help", strings.TrimPrefix(t.Name, "mesh_"))
 	}
 	return fault.New(fault.Denied, "%s needs approval, and this client has no way to ask for it", t.Name).
 		WithHint("The user can allow it in a terminal: bridge config %s allow. If the client asks before it runs a tool, start the server with --approvals client.", key)

@@ -68,6 +68,8 @@ type Spec struct {
 	Resident bool
 	// Previews says that with the argument preview set to true, the tool changes nothing and says what it would.
 	Previews bool
+	// NeedsPerson, if set, picks the calls that a person must approve each time. No setting can allow those.
+	NeedsPerson func(arguments json.RawMessage) bool
 	// Structured sends the JSON result over MCP too. Claude Code then hides the text.
 	Structured bool
 	// Failure, if set, gives the JSON result of a failed call.
@@ -135,3 +137,8 @@ func (t *Tool) Schema() *jsonschema.Schema { return t.schema() }
 
 // NeedsApproval reports whether the tool's tier asks for approval.
 func (t *Tool) NeedsApproval() bool { return t.Tier == Write || t.Tier == Raw }
+
+// AsksPerson reports whether Spec.NeedsPerson holds for a call.
+func (t *Tool) AsksPerson(arguments json.RawMessage) bool {
+	return t.NeedsPerson != nil && t.NeedsPerson(arguments)
+}

@@ -16,6 +16,9 @@ const (
 	longestLoopGap = time.Minute
 	// restartTime is how long a client is given to start its MCP server again.
 	restartTime = 500 * time.Millisecond
+	// gatherTime is how long a note waits for others to share its wake, and longestGathering how long a stream of them can put that off.
+	gatherTime       = 150 * time.Millisecond
+	longestGathering = time.Second
 	// mostUnshown bounds the lines that pile up for the user.
 	mostUnshown = 20
 )
@@ -42,6 +45,8 @@ type Mail struct {
 	ID string
 	// Hold is set if the message's type, its sender or another reader stands in the way.
 	Hold HoldReason
+	// NoteSince is when a note was written. It is zero for mail that somebody is waiting on.
+	NoteSince time.Time
 }
 
 // MailFound is a look at the inbox by the waiter or a hook.
@@ -66,7 +71,30 @@ func (e MailFound) apply(s *step) {
 			s.Offer = append(s.Offer, mail.ID)
 		}
 	}
+	if e.Route == ByWake && e.gathers(s) {
+		for _, id := range s.Offer {
+			s.Held = append(s.Held, Held{id, Gathering})
+		}
+		s.Offer = nil
+	}
 	s.Nudge = e.Route == ByWake && len(s.Offer) > 0 && e.QuietWakes > 0 && s.QuietWakes >= e.QuietWakes-nudgeMargin
+}
+
+// gathers reports whether a wake should wait a moment, so that notes which arrive together cost one turn.
+func (e MailFound) gathers(s *step) bool {
+	// The prompt of a wake that is on its way will bring them.
+	more := slices.ContainsFunc(s.Offers, func(offer Offer) bool { return offer.Stage == Sent && offer.Route == ByWake })
+	for _, mail := range e.Mail {
+		if !slices.Contains(s.Offer, mail.ID) {
+			continue
+		}
+		age := s.now.Sub(mail.NoteSince)
+		if age < 0 || age >= longestGathering {
+			return false
+		}
+		more = more || age < gatherTime
+	}
+	return more
 }
 
 func (e MailFound) holds(s *step, mail Mail) HoldReason {

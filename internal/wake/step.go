@@ -49,6 +49,7 @@ const (
 	AwaitsUser      HoldReason = "the client refused or lost it, so it comes with the user's next prompt"
 	WakingPaused    HoldReason = "waking is paused until the user's next prompt"
 	WakingOff       HoldReason = "wakesPerHour is 0"
+	Gathering       HoldReason = "more notes may follow"
 	ModelIsInListen HoldReason = "the model is between two listens"
 )
 

@@ -85,7 +85,34 @@ func (p *player) play(lines script) {
 
 func notWakeable(s State) bool { return !s.Wakeable() }
 
+// notes is a look at notes that were written this long after the script began.
+func notes(written ...time.Duration) MailFound {
+	e := found(ByWake)
+	for i, after := range written {
+		e.Mail = append(e.Mail, Mail{ID: fmt.Sprint("n", i), NoteSince: epoch.Add(after)})
+	}
+	return e
+}
+
 var scripts = map[string]script{
+	"notes that arrive together share a wake": {
+		WaiterStarted{"w"}, notes(0), held("n0", Gathering),
+		gatherTime, notes(0, gatherTime), Actions{Held: []Held{{"n0", Gathering}, {"n1", Gathering}}},
+		gatherTime, notes(0, gatherTime), Actions{Offer: ids("n0", "n1")},
+	},
+	"a stream of notes, a question, or a clock that was set back ends the gathering": {
+		WaiterStarted{"w"}, MailFound{Route: ByWake, Waiter: "w", WakesPerHour: 3, Mail: append(notes(0).Mail, Mail{ID: "q"})}, Actions{Offer: ids("n0", "q")},
+		notes(time.Hour), Actions{Offer: ids("n0")},
+		longestGathering, notes(0, longestGathering), Actions{Offer: ids("n0", "n1")},
+	},
+	"a note waits for the prompt of a wake that is on its way": {
+		woke("q"), gatherTime, notes(0), held("n0", Gathering), longestGathering, notes(0), Actions{Offer: ids("n0")},
+	},
+	"an asker hears nothing while background work goes on": {
+		TurnEnding{Open: ids("q"), Working: true}, Actions{Remind: ids("q")},
+		TurnEnding{Open: ids("q"), Working: true}, Actions{},
+		Prompted{}, TurnEnding{Open: ids("q")}, told(EndedTurn, "q"),
+	},
 	"a wake is made once, and delivers when the model has run": {
 		WaiterStarted{"w"}, found(ByWake, "q"), Actions{Offer: ids("q")},
 		woke("q"), found(ByWake, "q"), held("q", AlreadyOffered),
@@ -102,8 +129,8 @@ var scripts = map[string]script{
 	},
 	"mail that wakes nobody joins a turn": {
 		WaiterStarted{"w"},
-		MailFound{Route: ByWake, Waiter: "w", WakesPerHour: 3, Mail: []Mail{{"n", SilentType}}}, held("n", SilentType),
-		MailFound{Route: AfterTool, Mail: []Mail{{"n", SilentType}, {"r", OtherReader}}}, Actions{Offer: ids("n"), Held: []Held{{"r", OtherReader}}},
+		MailFound{Route: ByWake, Waiter: "w", WakesPerHour: 3, Mail: []Mail{{ID: "n", Hold: SilentType}}}, held("n", SilentType),
+		MailFound{Route: AfterTool, Mail: []Mail{{ID: "n", Hold: SilentType}, {ID: "r", Hold: OtherReader}}}, Actions{Offer: ids("n"), Held: []Held{{"r", OtherReader}}},
 		MailFound{Route: ByWake, Waiter: "w", Mail: []Mail{{ID: "q"}}}, held("q", WakingOff),
 	},
 	"a wake in the middle of a turn needs the transcript": {

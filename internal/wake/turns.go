@@ -129,6 +129,8 @@ type TurnEnding struct {
 	Open []string
 	// Asking says that the model's own question is waiting in the background. It may need that answer first.
 	Asking bool
+	// Working says that background work goes on, whose end begins another turn.
+	Working bool
 }
 
 func (e TurnEnding) apply(s *step) {
@@ -144,7 +146,7 @@ func (e TurnEnding) apply(s *step) {
 		case done == "" || done == Deferred:
 			s.follow(id, Reminded)
 			s.Remind = append(s.Remind, id)
-		default:
+		case !e.Working:
 			s.giveUp(EndedTurn, id)
 		}
 	}

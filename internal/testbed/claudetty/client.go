@@ -46,7 +46,7 @@ func StartFromShell(bed *testbed.Bed, api *modelapi.Server, dir string, flags ..
 	for _, word := range commandLine(bed, flags) {
 		words = append(words, text.ShellWord(word))
 	}
-	c.run("send-keys", "-l", "--", strings.Join(words, " ")+"\n")
+	c.Tmux("send-keys", "-l", "--", strings.Join(words, " ")+"\n")
 	var pid int
 	testbed.Eventually(bed.T, "the shell to start the client", func() bool {
 		pid, _ = strconv.Atoi(strings.TrimSpace(bed.Run(bed.Command(dir, "pgrep", "-P", strconv.Itoa(shell))).Stdout))
@@ -67,13 +67,12 @@ func commandLine(bed *testbed.Bed, flags []string) []string {
 func open(bed *testbed.Bed, api *modelapi.Server, dir string, program ...string) (*Client, int) {
 	t := bed.T
 	t.Helper()
-	Use(bed, api)
-	skipDialogs(bed, dir)
+	Prepare(bed, api, dir)
 	c := &Client{bed: bed, tmux: testbed.Program(t, "tmux"), socket: filepath.Join(bed.Root, "tmux-"+rand.Text()[:6])}
 	// The pane stays after an exit, so that a failed test can show its last screen.
 	settings := bed.Write(c.socket+".conf", "set -g remain-on-exit on\nset -g status off\nset -s escape-time 0\n")
 	start := []string{"-u", "-f", settings, "new-session", "-d", "-P", "-F", "#{pane_pid}", "-x", "150", "-y", "45", "-c", dir}
-	pid, err := strconv.Atoi(strings.TrimSpace(c.run(append(start, program...)...)))
+	pid, err := strconv.Atoi(strings.TrimSpace(c.Tmux(append(start, program...)...)))
 	testbed.Must(t, err)
 	t.Cleanup(c.cleanUp)
 	return c, pid
@@ -127,7 +126,7 @@ func (c *Client) Draft(text string) {
 	if rest, ok := strings.CutSuffix(text, ";"); ok {
 		keys = rest + `\;`
 	}
-	c.run("send-keys", "-l", "--", keys)
+	c.Tmux("send-keys", "-l", "--", keys)
 	c.WaitUntil("the typed text", func(screen string) bool { return drafted(screen, text) })
 }
 
@@ -143,13 +142,13 @@ func (c *Client) ClearInput() {
 // Press sends keys by their tmux names, such as Enter, Escape, Down or C-c.
 func (c *Client) Press(keys ...string) {
 	c.bed.T.Helper()
-	c.run(append([]string{"send-keys"}, keys...)...)
+	c.Tmux(append([]string{"send-keys"}, keys...)...)
 }
 
 // Screen returns what the terminal shows now.
 func (c *Client) Screen() string {
 	c.bed.T.Helper()
-	return c.run("capture-pane", "-p", "-J")
+	return c.Tmux("capture-pane", "-p", "-J")
 }
 
 // WaitFor waits until the screen shows text, and returns the screen.
@@ -185,7 +184,7 @@ func (c *Client) Exit() {
 // CloseTerminal hangs up on the client, as closing its window does, and waits for it to end.
 func (c *Client) CloseTerminal() {
 	c.bed.T.Helper()
-	c.run("kill-server")
+	c.Tmux("kill-server")
 	c.waitForEnd()
 }
 
@@ -222,7 +221,8 @@ func (c *Client) command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-func (c *Client) run(args ...string) string {
+// Tmux runs a command on the client's tmux server.
+func (c *Client) Tmux(args ...string) string {
 	c.bed.T.Helper()
 	out, err := c.command(args...).CombinedOutput()
 	if err != nil {

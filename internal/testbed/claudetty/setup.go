@@ -58,10 +58,16 @@ func Transcript(bed *testbed.Bed, sessionID string) string {
 // Background runs `claude --bg` in dir. Its daemon stays, so the test must be testbed.Isolated.
 func Background(bed *testbed.Bed, api *modelapi.Server, dir, prompt string, flags ...string) {
 	bed.T.Helper()
-	Use(bed, api)
-	skipDialogs(bed, dir)
+	Prepare(bed, api, dir)
 	line := append(commandLine(bed, flags), "--bg", "--", prompt)
 	bed.Run(bed.Command(dir, line[0], line[1:]...)).Exits(0)
+}
+
+// Prepare is Use for an interactive client in dir that something else will start.
+func Prepare(bed *testbed.Bed, api *modelapi.Server, dir string) {
+	bed.T.Helper()
+	Use(bed, api)
+	skipDialogs(bed, dir)
 }
 
 // skipDialogs records the answers that a first interactive start would ask for.

@@ -69,7 +69,7 @@ func (c Consultation) Text() string {
 const stopLimit = 10 * time.Second
 
 func (h handlers) consult(ctx context.Context, call *tool.Call, in ConsultInput) (Consultation, error) {
-	peer, saved, err := h.forkable(in.Peer)
+	peer, saved, err := h.forkable(ctx, in.Peer)
 	if err != nil {
 		return Consultation{}, err
 	}
@@ -83,7 +83,7 @@ func (h handlers) consult(ctx context.Context, call *tool.Call, in ConsultInput)
 		Peer: peer.Name, Folder: peer.Folder, Conversation: answer.Conversation.ID, ConfigDir: peer.ConfigDir,
 		Text: in.Prompt, Timeout: time.Duration(in.TimeoutSeconds) * time.Second,
 	}
-	if me, err := h.mesh().Self(ctx); err == nil {
+	if me, err := h.mesh(ctx).Self(ctx); err == nil {
 		question.Asker = me.Name
 	}
 	job, err := runFork(ctx, call, service, question)

@@ -53,22 +53,22 @@ func (c Conversations) choose(start string) (claudecode.SavedConversation, error
 	return claudecode.SavedConversation{}, err.WithHint("It has these:\n%s", c.Listing())
 }
 
-func (h handlers) conversations(_ context.Context, _ *tool.Call, in ConversationsInput) (Conversations, error) {
-	_, saved, err := h.forkable(in.Peer)
+func (h handlers) conversations(ctx context.Context, _ *tool.Call, in ConversationsInput) (Conversations, error) {
+	_, saved, err := h.forkable(ctx, in.Peer)
 	return saved, err
 }
 
 // forkable returns a peer that allows forks, and at least one of its conversations.
-func (h handlers) forkable(idOrName string) (*peers.Session, Conversations, error) {
+func (h handlers) forkable(ctx context.Context, idOrName string) (*peers.Session, Conversations, error) {
 	const askInstead = "Ask the session itself: `bridge ask` (mesh_ask)."
-	peer, err := h.mesh().Peer(idOrName)
+	peer, err := h.mesh(ctx).Peer(idOrName)
 	switch {
 	case err != nil:
 		return nil, nil, err
 	case peer.Kind != claudecode.Name || len(peer.AllConversations()) == 0:
 		return nil, nil, fault.New(fault.Unsupported, "%s has no Claude Code conversation on this machine to fork", peer.Label()).
 			WithHint(askInstead)
-	case len(h.mesh().SharedWith(h.mesh().Repository(), peer)) == 0:
+	case len(h.mesh(ctx).SharedWith(h.mesh(ctx).Repository(), peer)) == 0:
 		return nil, nil, fault.New(fault.Denied, "%s shares nothing, so its conversation can't be forked", peer.Label()).
 			WithHint(askInstead)
 	}

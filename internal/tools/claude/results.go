@@ -13,6 +13,8 @@ type JobStatus struct{ jobs.Status }
 type Report struct {
 	jobs.Status
 	*Output
+	// WillWake says that the end of the job wakes the caller, who need not poll.
+	WillWake bool `json:"wakes_you_at_its_end,omitempty"`
 }
 
 // Output is a page of what a finished job returned.

@@ -17,11 +17,11 @@ const family = "claude"
 // handlers gets its Service anew for each call, with the settings of that moment.
 type handlers struct {
 	jobs func() *jobs.Service
-	mesh func() *mesh.Mesh
+	mesh func(context.Context) *mesh.Mesh
 }
 
 // Tools declares the tools that start and manage jobs.
-func Tools(service func() *jobs.Service, m func() *mesh.Mesh) []*tool.Tool {
+func Tools(service func() *jobs.Service, m func(context.Context) *mesh.Mesh) []*tool.Tool {
 	h := handlers{service, m}
 	return []*tool.Tool{
 		tool.New(spec("claude_health", tool.Read, time.Minute,
@@ -75,8 +75,7 @@ func (h handlers) task(ctx context.Context, call *tool.Call, in TaskInput) (Repo
 	if err != nil {
 		return Report{}, err
 	}
-	h.mesh().Note(func(recent *activity.Record) { recent.StartedJob(started.Job.ID) })
-	return await(ctx, call, service, started, in.Execution)
+	return h.follow(ctx, call, service, started, in.Execution)
 }
 
 func (h handlers) resume(ctx context.Context, call *tool.Call, in ContinueInput) (Report, error) {
@@ -85,8 +84,25 @@ func (h handlers) resume(ctx context.Context, call *tool.Call, in ContinueInput)
 	if err != nil {
 		return Report{}, err
 	}
-	h.mesh().Note(func(recent *activity.Record) { recent.StartedJob(started.Job.ID) })
-	return await(ctx, call, service, started, in.Execution)
+	return h.follow(ctx, call, service, started, in.Execution)
+}
+
+// follow is await that has the end of a job wake the session, unless this call shows it.
+func (h handlers) follow(ctx context.Context, call *tool.Call, service *jobs.Service, started jobs.Status, how Execution) (Report, error) {
+	m := h.mesh(ctx)
+	m.Note(func(recent *activity.Record) { recent.StartedJob(started.Job.ID) })
+	report, err := await(ctx, call, service, started, how)
+	if err == nil && !report.Job.State.Finished() {
+		report.WillWake = m.WatchJob(context.WithoutCancel(ctx), started.Job.ID)
+	}
+	return report, err
+}
+
+// noteSeen spares the session a wake for a job whose end its model is being shown.
+func (h handlers) noteSeen(ctx context.Context, job jobs.Job) {
+	if job.ID != "" && job.State.Finished() {
+		h.mesh(ctx).UnwatchJob(job.ID)
+	}
 }
 
 // await waits as long as the caller asked. A call that is given up leaves the job running.
@@ -122,13 +138,16 @@ func relayProgress(call *tool.Call) func(jobs.Status) {
 	}
 }
 
-func (h handlers) status(_ context.Context, _ *tool.Call, in JobInput) (JobStatus, error) {
+func (h handlers) status(ctx context.Context, _ *tool.Call, in JobInput) (JobStatus, error) {
 	status, err := h.jobs().Status(in.JobID)
+	h.noteSeen(ctx, status.Job)
 	return JobStatus{status}, err
 }
 
-func (h handlers) result(_ context.Context, _ *tool.Call, in ResultInput) (Report, error) {
-	return readPage(h.jobs(), in.JobID, in.Cursor)
+func (h handlers) result(ctx context.Context, _ *tool.Call, in ResultInput) (Report, error) {
+	report, err := readPage(h.jobs(), in.JobID, in.Cursor)
+	h.noteSeen(ctx, report.Job)
+	return report, err
 }
 
 func readPage(service *jobs.Service, id, cursor string) (Report, error) {
@@ -137,6 +156,7 @@ func readPage(service *jobs.Service, id, cursor string) (Report, error) {
 }
 
 func (h handlers) cancel(ctx context.Context, _ *tool.Call, in JobInput) (JobStatus, error) {
+	h.mesh(ctx).UnwatchJob(in.JobID)
 	status, err := h.jobs().Cancel(ctx, in.JobID)
 	return JobStatus{status}, err
 }

@@ -126,11 +126,11 @@ func DetailFacts(view mesh.View) (facts [][2]string) {
 
 func (f family) peers(ctx context.Context, _ *tool.Call, in PeersInput) (Peers, error) {
 	if in.Peer == "" {
-		return f.mesh(ctx).Peers(ctx, in.All), nil
+		return f.Mesh(ctx).Peers(ctx, in.All), nil
 	}
-	peer, err := f.mesh(ctx).Peer(in.Peer)
+	peer, err := f.Mesh(ctx).Peer(in.Peer)
 	if err != nil {
 		return nil, err
 	}
-	return Peers{f.mesh(ctx).ViewInDetail(ctx, peer)}, nil
+	return Peers{f.Mesh(ctx).ViewInDetail(ctx, peer)}, nil
 }

@@ -62,11 +62,11 @@ func Sharing(groups []string) string {
 }
 
 func (f family) start(ctx context.Context, _ *tool.Call, in StartInput) (Started, error) {
-	me, origin, err := f.mesh(ctx).Start(ctx, peers.StartOptions{Name: in.Name, Summary: in.Summary, ShareNothing: in.ShareNothing})
+	me, origin, err := f.Mesh(ctx).Start(ctx, peers.StartOptions{Name: in.Name, Summary: in.Summary, ShareNothing: in.ShareNothing})
 	if err != nil {
 		return Started{}, err
 	}
-	started := Started{View: f.mesh(ctx).View(me.Session), Origin: origin}
+	started := Started{View: f.Mesh(ctx).View(me.Session), Origin: origin}
 	if relative := statedir.CheckAbsolute(os.Getenv); relative != nil {
 		started.Warning = relative.Message + ". " + relative.Hint
 	}
@@ -89,7 +89,7 @@ func (f family) share(ctx context.Context, _ *tool.Call, in ShareInput) (Shared,
 		if err := me.SetShare(ctx, in.Groups); err != nil {
 			return Shared{}, err
 		}
-		return Shared{f.mesh(ctx).View(me.Session)}, nil
+		return Shared{f.Mesh(ctx).View(me.Session)}, nil
 	})
 }
 
@@ -111,11 +111,11 @@ func (c Connected) Text() string {
 }
 
 func (f family) connect(ctx context.Context, _ *tool.Call, in PeerInput) (Connected, error) {
-	me, peer, err := f.mesh(ctx).Connect(ctx, in.Peer)
+	me, peer, err := f.Mesh(ctx).Connect(ctx, in.Peer)
 	if err != nil {
 		return Connected{}, err
 	}
-	return Connected{f.mesh(ctx).View(peer), me.Session}, nil
+	return Connected{f.Mesh(ctx).View(peer), me.Session}, nil
 }
 
 // Disconnected is mesh_disconnect's result: the peer.
@@ -138,7 +138,7 @@ func (f family) disconnect(ctx context.Context, _ *tool.Call, in PeerInput) (Dis
 		if err != nil {
 			return Disconnected{}, err
 		}
-		return Disconnected{f.mesh(ctx).View(peer), was}, nil
+		return Disconnected{f.Mesh(ctx).View(peer), was}, nil
 	})
 }
 
@@ -158,9 +158,9 @@ func (s Stopped) Text() string {
 }
 
 func (f family) stop(ctx context.Context, _ *tool.Call, _ struct{}) (Stopped, error) {
-	me, farewell, err := f.mesh(ctx).Stop(ctx)
+	me, farewell, err := f.Mesh(ctx).Stop(ctx)
 	if me == nil {
 		return Stopped{}, err
 	}
-	return Stopped{f.mesh(ctx).View(me.Session), farewell}, err
+	return Stopped{f.Mesh(ctx).View(me.Session), farewell}, err
 }

@@ -20,6 +20,9 @@ const textBudget = tool.MaxText - mesh.Overhead - 500
 
 // tieToResult ties a claimed message to the fate of the call's result.
 func tieToResult(call *tool.Call, delivery *mesh.Delivery) {
+	if delivery == nil {
+		return
+	}
 	call.OnHandover(func(outcome tool.Handover) {
 		switch outcome {
 		case tool.Handed:
@@ -46,7 +49,7 @@ func (h Heard) Text() string {
 }
 
 func (f family) listen(ctx context.Context, call *tool.Call, in ListenInput) (Heard, error) {
-	me, err := f.mesh(ctx).Join(ctx)
+	me, err := f.Mesh(ctx).Join(ctx)
 	if err != nil {
 		return Heard{}, err
 	}
@@ -70,10 +73,13 @@ func (f family) listen(ctx context.Context, call *tool.Call, in ListenInput) (He
 
 // AskInput is mesh_ask's.
 type AskInput struct {
-	Peer           string  `json:"peer,omitempty" jsonschema:"Name or id; optional if there is only one"`
-	Text           string  `json:"text" jsonschema:"The question, with the context that it needs"`
-	TimeoutSeconds float64 `json:"timeoutSeconds,omitempty" min:"0" max:"31536000" default:"90"`
-	UnlessBlocked  bool    `json:"unlessBlocked,omitempty"`
+	Peer           string   `json:"peer,omitempty" jsonschema:"Name or id; optional if there is only one"`
+	Text           string   `json:"text" jsonschema:"The question, with the context that it needs"`
+	TimeoutSeconds float64  `json:"timeoutSeconds,omitempty" min:"0" max:"31536000" default:"90"`
+	UnlessBlocked  bool     `json:"unlessBlocked,omitempty"`
+	Peers          []string `json:"peers,omitempty" jsonschema:"Several, side by side"`
+	All            bool     `json:"all,omitempty" jsonschema:"All connected, else this repository's"`
+	Attach         []string `json:"attach,omitempty" jsonschema:"File paths"`
 }
 
 // WaitInput is mesh_wait's.
@@ -83,12 +89,18 @@ type WaitInput struct {
 	UnlessBlocked  bool    `json:"unlessBlocked,omitempty" jsonschema:"Give up once the peer has waited 10 s for its user"`
 }
 
-// Exchanged is the result of mesh_ask and mesh_wait. Its JSON is the answer, or {messageId, incoming}.
-type Exchanged struct{ mesh.Exchange }
+// Exchanged is the result of mesh_ask and mesh_wait. Its JSON is the answer, {messageId, incoming}, or for a Poll {answers}.
+type Exchanged struct {
+	mesh.Exchange
+	// Poll is set in place of the rest if several peers were asked.
+	Poll *mesh.Poll
+}
 
 // MarshalJSON implements json.Marshaler.
 func (e Exchanged) MarshalJSON() ([]byte, error) {
-	if e.Answer != nil {
+	if e.Poll != nil {
+		return pollJSON(e.Poll)
+	} else if e.Answer != nil {
 		return json.Marshal(e.Answer)
 	}
 	return json.Marshal(map[string]any{"messageId": e.Question.ID, "incoming": e.Incoming})
@@ -96,7 +108,9 @@ func (e Exchanged) MarshalJSON() ([]byte, error) {
 
 // Text implements tool.Result.
 func (e Exchanged) Text() string {
-	if e.Answer != nil {
+	if e.Poll != nil {
+		return pollText(e.Poll)
+	} else if e.Answer != nil {
 		return e.Answer.AsAnswer(textBudget)
 	}
 	return fmt.Sprintf("No answer yet: a question came in while you were waiting.\n%s\nYour own question stands. After replying, call mesh_wait with id %q; don't ask again.",
@@ -104,7 +118,7 @@ func (e Exchanged) Text() string {
 }
 
 func (f family) waitOptions(ctx context.Context, call *tool.Call, timeoutSeconds float64, unlessBlocked bool) mesh.WaitOptions {
-	options := mesh.WaitOptions{Timeout: seconds(timeoutSeconds), UnlessBlocked: unlessBlocked, Undisturbed: f.mesh(ctx).BySubagent(call.ToolUseID())}
+	options := mesh.WaitOptions{Timeout: seconds(timeoutSeconds), UnlessBlocked: unlessBlocked, Undisturbed: f.Mesh(ctx).BySubagent(call.ToolUseID())}
 	if call.ShowsProgress() {
 		options.Progress = call.Progress
 	}
@@ -115,14 +129,29 @@ func exchanged(call *tool.Call, exchange mesh.Exchange, err error) (Exchanged, e
 	if err == nil {
 		tieToResult(call, cmp.Or(exchange.Answer, exchange.Incoming))
 	}
-	return Exchanged{exchange}, err
+	return Exchanged{Exchange: exchange}, err
 }
 
 func (f family) ask(ctx context.Context, call *tool.Call, in AskInput) (Exchanged, error) {
+	several := in.All || in.Peers != nil
+	if (several && in.Peer != "") || (several && in.All == (len(in.Peers) > 0)) {
+		return Exchanged{}, fault.New(fault.InvalidArgument, "give only one of peer, peers and all").WithHint("Nothing was sent. peers needs at least one name.")
+	}
+	m := f.Mesh(ctx)
 	// An agent's model has a user to tell, and is woken by a late answer.
-	unlessBlocked := in.UnlessBlocked || f.mesh(ctx).ForAgent()
-	exchange, err := f.mesh(ctx).Ask(ctx, in.Peer, in.Text, f.waitOptions(ctx, call, in.TimeoutSeconds, unlessBlocked))
-	return exchanged(call, exchange, err)
+	options := f.waitOptions(ctx, call, in.TimeoutSeconds, in.UnlessBlocked || m.ForAgent())
+	return withDraft(ctx, f, in.Text, in.Attach, func(draft mesh.Draft) (Exchanged, error) {
+		if !several {
+			exchange, err := m.Ask(ctx, in.Peer, draft, options)
+			return exchanged(call, exchange, err)
+		}
+		poll, err := m.AskSeveral(ctx, in.Peers, draft, options)
+		for _, response := range poll.Responses {
+			tieToResult(call, response.Answer)
+		}
+		tieToResult(call, poll.Incoming)
+		return Exchanged{Poll: &poll}, err
+	})
 }
 
 func (f family) wait(ctx context.Context, call *tool.Call, in WaitInput) (Exchanged, error) {
@@ -134,8 +163,9 @@ func (f family) wait(ctx context.Context, call *tool.Call, in WaitInput) (Exchan
 
 // ReplyInput is mesh_reply's.
 type ReplyInput struct {
-	ID   string `json:"id" jsonschema:"Its MESSAGE_ID"`
-	Text string `json:"text"`
+	ID     string   `json:"id" jsonschema:"Its MESSAGE_ID"`
+	Text   string   `json:"text"`
+	Attach []string `json:"attach,omitempty" jsonschema:"File paths"`
 }
 
 // Posted is the result of mesh_reply and mesh_send. Its JSON is the message, or for all peers {sent, failed}.
@@ -184,24 +214,29 @@ func answered(sent mesh.Sent) string {
 }
 
 func (f family) reply(ctx context.Context, _ *tool.Call, in ReplyInput) (Posted, error) {
-	return withSelf(ctx, f, func(me *mesh.Member) (Posted, error) { return posted(me.Reply(ctx, in.ID, mesh.Draft{Text: in.Text})) })
+	return withSelf(ctx, f, func(me *mesh.Member) (Posted, error) {
+		return withDraft(ctx, f, in.Text, in.Attach, func(draft mesh.Draft) (Posted, error) { return posted(me.Reply(ctx, in.ID, draft)) })
+	})
 }
 
 // SendInput is mesh_send's.
 type SendInput struct {
-	Peer  string `json:"peer,omitempty" jsonschema:"The session's name or id"`
-	All   bool   `json:"all,omitempty" jsonschema:"Send to every connected peer instead"`
-	Text  string `json:"text" jsonschema:"The note"`
-	Quiet bool   `json:"quiet,omitempty" jsonschema:"Don't wake the peer; it reads the note in its next turn"`
+	Peer   string   `json:"peer,omitempty" jsonschema:"The session's name or id"`
+	All    bool     `json:"all,omitempty" jsonschema:"Send to every connected peer instead"`
+	Text   string   `json:"text" jsonschema:"The note"`
+	Quiet  bool     `json:"quiet,omitempty" jsonschema:"Don't wake the peer; it reads the note in its next turn"`
+	Attach []string `json:"attach,omitempty" jsonschema:"Files of the workspace, or screenshots, to send copies of"`
 }
 
 func (f family) send(ctx context.Context, _ *tool.Call, in SendInput) (Posted, error) {
 	if in.All == (in.Peer != "") {
 		return Posted{}, fault.New(fault.InvalidArgument, "give either peer or all").WithHint("Nothing was sent. mesh_peers lists the sessions.")
 	}
-	if !in.All {
-		return posted(f.mesh(ctx).Send(ctx, in.Peer, mesh.Draft{Text: in.Text, Quiet: in.Quiet}))
-	}
-	broadcast, err := f.mesh(ctx).SendAll(ctx, mesh.Draft{Text: in.Text, Quiet: in.Quiet})
-	return Posted{broadcast, true}, err
+	return withDraft(ctx, f, in.Text, in.Attach, func(draft mesh.Draft) (Posted, error) {
+		if draft.Quiet = in.Quiet; !in.All {
+			return posted(f.Mesh(ctx).Send(ctx, in.Peer, draft))
+		}
+		broadcast, err := f.Mesh(ctx).SendAll(ctx, draft)
+		return Posted{broadcast, true}, err
+	})
 }

@@ -1,0 +1,99 @@
+package spawn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"session-bridge/internal/fault"
+	"session-bridge/internal/gitdir"
+	"session-bridge/internal/peers"
+	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
+)
+
+// gitLimit allows for the checkout of a large repository.
+const gitLimit = 5 * time.Minute
+
+// worktree is one to be made beside the main checkout, on a new branch from the commit that another folder is at.
+type worktree struct {
+	from, path, branch, commit string
+	// madeBranch says that the branch is ours to remove.
+	madeBranch bool
+}
+
+func planWorktree(ctx context.Context, folder, branch string) (*worktree, error) {
+	repository := gitdir.Repository(folder)
+	if repository == "" {
+		return nil, fault.New(fault.InvalidArgument, "%s is in no git repository", folder).WithHint("Leave out the worktree, or name a folder that is in one.")
+	}
+	w := &worktree{from: folder, branch: branch, path: filepath.Clean(repository) + "-" + peers.FitName(branch)}
+	if valid, err := w.git(ctx, "check-ref-format", "--branch", branch); err != nil || valid != branch {
+		return nil, fault.New(fault.InvalidArgument, "%q is no name for a branch", text.Excerpt(branch, 80)).WithHint("Use one such as fix/login.")
+	} else if _, err := w.git(ctx, "show-ref", "--verify", "--quiet", "refs/heads/"+branch); err == nil {
+		return nil, fault.New(fault.InvalidArgument, "the branch %s exists", branch).WithHint("Name a new one. To work on that one, give the folder of its worktree as dir.")
+	} else if statedir.Exists(w.path) {
+		return nil, fault.New(fault.InvalidArgument, "%s exists, where the worktree would go", w.path).WithHint("Name another branch.")
+	}
+	var err error
+	if w.commit, err = w.git(ctx, "rev-parse", "--verify", "HEAD^{commit}"); err != nil {
+		return nil, fault.New(fault.InvalidArgument, "%s has no commit to start a worktree from", folder).WithHint("Commit something first.")
+	}
+	return w, nil
+}
+
+func (w *worktree) add(ctx context.Context) error {
+	// The branch is made on its own, so that one which somebody else has made meanwhile is never taken for ours.
+	_, err := w.git(ctx, "branch", "--no-track", w.branch, w.commit)
+	if w.madeBranch = err == nil; err == nil {
+		_, err = w.git(ctx, "worktree", "add", "--quiet", w.path, w.branch)
+	}
+	if err != nil {
+		return fault.New(StartFailed, "the worktree could not be made: %w", err).WithHint("Nothing was started.")
+	}
+	return nil
+}
+
+// remove undoes add, unless the worktree holds changes or commits.
+func (w *worktree) remove(ctx context.Context) error {
+	if !w.madeBranch {
+		return nil
+	}
+	if tip, err := w.git(ctx, "rev-parse", "refs/heads/"+w.branch); err == nil && tip != w.commit {
+		return errors.New("it has commits")
+	}
+	// Without --force, git itself refuses a worktree that has changes.
+	if gitdir.Branch(w.path) == w.branch {
+		if _, err := w.git(ctx, "worktree", "remove", w.path); err != nil {
+			return err
+		}
+	}
+	_, err := w.git(ctx, "branch", "-D", w.branch)
+	return err
+}
+
+func (w *worktree) git(ctx context.Context, words ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, gitLimit)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "git", words...)
+	cmd.Dir, cmd.WaitDelay = w.from, time.Second
+	// On an interrupt git clears away a worktree that it has half made.
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
+	})
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", errors.New(cmp.Or(text.Line(text.Tail(strings.TrimSpace(stderr.String()), 400)), err.Error()))
+	}
+	return strings.TrimSpace(string(out)), nil
+}
