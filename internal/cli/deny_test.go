@@ -20,7 +20,7 @@ var deniable = map[string][]string{
 	"listen": {"", "--follow", "--exec cat"}, "reply": {"msg-1 so"}, "send": {"--to api hi", "--all hi"},
 	"peers": {"", "--watch", "api"}, "status": {"", "msg-1"}, "log": {"", "msg-1", "--all", "--all --follow"},
 	"withdraw": {"msg-1"}, "watch": {"api"}, "trust": {"api", "api --revoke"}, "spawn": {"", "why"},
-	"top": {""}, "focus": {"", "api"},
+	"top": {""}, "overlap": {"", "a.go"}, "focus": {"", "api"},
 	"editor": {"", "api"}, "call": {"mesh_peers"}, "relay": {"--url nats://127.0.0.1:1"},
 	"job run": {"why", "--detach why"}, "job continue": {"job-1 why"}, "job list": {""}, "job health": {""},
 	"job status": {"job-1", "job-1 --follow"}, "job result": {"job-1", "job-1 --wait"},

@@ -84,6 +84,9 @@ func peersTable(screen screen, views []*mesh.View) string {
 		if now := preview(cmp.Or(view.Needs(), view.Doing)); now != "" {
 			summary.text += fmt.Sprintf(" (%s, %s)", top.Age(view), now)
 		}
+		if len(view.Conflicts) > 0 {
+			summary.text += " [" + preview(view.ConflictsInWords()) + "]"
+		}
 		rows[i] = append(firstCells(screen, view), optional(view.ProjectPath, plain), optional(view.Branch, plain),
 			optional(strconv.Itoa(view.Pending), caution), optional(view.Editor, plain), summary)
 		if view.Reason != "" {
@@ -127,6 +130,9 @@ func peersByRepository(screen screen, views []*mesh.View, home string) string {
 			page.WriteString(screen.line(top.NeedTone(view.Need), 4, "! "+top.Folded(view.Needs())))
 		} else if view.Doing != "" {
 			page.WriteString(screen.line(plain, 4, top.Folded(view.Doing)))
+		}
+		if len(view.Conflicts) > 0 {
+			page.WriteString(screen.line(caution, 4, "× "+view.ConflictsInWords()))
 		}
 		if view.Reason != "" && view.Reason != peers.AtDialog {
 			page.WriteString(wrapped(screen, faint, "    ", reasonLine(view)))

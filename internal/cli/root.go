@@ -83,7 +83,7 @@ func rootCommand(s *shell) *cobra.Command {
 	for _, command := range []func(*shell) *cobra.Command{
 		startCommand, connectCommand, disconnectCommand, askCommand, waitCommand, listenCommand, replyCommand,
 		sendCommand, withdrawCommand, watchCommand, trustCommand, spawnCommand, stopCommand,
-		peersCommand, topCommand, focusCommand, statusCommand, logCommand, idCommand,
+		peersCommand, topCommand, focusCommand, overlapCommand, statusCommand, logCommand, idCommand,
 		editorCommand, jobCommand, callCommand, toolsCommand, mcpCommand, auditCommand, hookCommand, extensionCommand,
 		installCommand, uninstallCommand, doctorCommand, configCommand, relayCommand, versionCommand,
 	} {

@@ -21,6 +21,7 @@ type Config struct {
 	Reachable    bool     `toml:"reachable" doc:"List every interactive session as a peer, also one that nobody has started."`
 	AutoStart    bool     `toml:"autoStart" doc:"Start the bridge in every interactive Claude Code session."`
 	Share        []string `toml:"share" enum:"editor,browser,terminal,debug,activity" doc:"What a new session lets its peers read directly."`
+	Overlap      bool     `toml:"overlap" doc:"Tell sessions when their changes collide, and ask you before a git command takes another session's uncommitted work."`
 	WakesPerHour int      `toml:"wakesPerHour" min:"0" doc:"Waking pauses after this many wakes in an hour without a prompt from you. 0 never wakes."`
 	ExpireDays   int      `toml:"expireDays" min:"1" max:"36500" doc:"Away and shell sessions expire after this many unused days, and their mail goes back."`
 	HistoryDays  int      `toml:"historyDays" min:"1" max:"36500" doc:"Days to keep delivered mail."`
@@ -57,7 +58,7 @@ type Spawn struct {
 func Default() *Config {
 	return &Config{
 		Reachable: true, Share: []string{"editor", "browser", "activity"}, WakesPerHour: 60, ExpireDays: 7, HistoryDays: 30, AuditDays: 30, Watch: "events",
-		ApprovalSeconds: 120, Notify: Notify{AfterSeconds: 30}, Spawn: Spawn{MaxRunning: 8, MaxDepth: 2},
+		Overlap: true, ApprovalSeconds: 120, Notify: Notify{AfterSeconds: 30}, Spawn: Spawn{MaxRunning: 8, MaxDepth: 2},
 		Editor: defaultEditor(), Browser: defaultBrowser(), Jobs: defaultJobs(), Relay: defaultRelay(),
 	}
 }

@@ -3,6 +3,8 @@
 package gitdir
 
 import (
+	"bytes"
+	"encoding/hex"
 	"path/filepath"
 	"strings"
 
@@ -54,11 +56,54 @@ func repositoryOf(git, folder string) string {
 	if root, own := strings.CutSuffix(git, "/.git"); git == "" || (own && strings.HasPrefix(folder, root)) {
 		return root
 	}
-	if common := firstLine(filepath.Join(git, "commondir")); common != "" {
-		git = relativeTo(git, common)
-	}
-	real, _ := filepath.EvalSymlinks(git)
+	real, _ := filepath.EvalSymlinks(commonFolder(git))
 	return strings.TrimSuffix(real, "/.git")
+}
+
+// Common returns the git folder that all worktrees of the repository around folder share, or "".
+func Common(folder string) string { return commonFolder(gitFolder(folder)) }
+
+func commonFolder(git string) string {
+	if git == "" {
+		return ""
+	} else if common := firstLine(filepath.Join(git, "commondir")); common != "" {
+		return relativeTo(git, common)
+	}
+	return git
+}
+
+// Head returns the id of the commit that is checked out around folder. It is "" before the first commit, and where
+// only git can tell, as in the reftable format.
+func Head(folder string) string {
+	git := gitFolder(folder)
+	if git == "" {
+		return ""
+	}
+	head := firstLine(filepath.Join(git, "HEAD"))
+	if ref, symbolic := strings.CutPrefix(head, "ref: "); symbolic {
+		if head = firstLine(filepath.Join(commonFolder(git), ref)); head == "" {
+			packed, _ := statedir.ReadFile(filepath.Join(commonFolder(git), "packed-refs"), 16<<20)
+			if before, _, found := bytes.Cut(packed, []byte(" "+ref+"\n")); found {
+				head = string(before[bytes.LastIndexByte(before, '\n')+1:])
+			}
+		}
+	}
+	if _, err := hex.DecodeString(head); err != nil {
+		return ""
+	}
+	return head
+}
+
+// Unfinished returns "rebase" or "merge" while the worktree around folder is in the middle of one, and else "".
+func Unfinished(folder string) string {
+	switch git := gitFolder(folder); {
+	case git == "":
+	case statedir.Exists(filepath.Join(git, "rebase-merge")), statedir.Exists(filepath.Join(git, "rebase-apply")):
+		return "rebase"
+	case statedir.Exists(filepath.Join(git, "MERGE_HEAD")):
+		return "merge"
+	}
+	return ""
 }
 
 // gitFolder returns the git folder of the worktree around folder, or "".

@@ -30,6 +30,7 @@ const help = `/bridge peers [PEER]         list the sessions, or show one
 /bridge trust PEER           take work from that peer; --revoke ends that
 /bridge status [MSG]         this session, or what became of a message
 /bridge log [@PEER] [TEXT]   search this session's mail
+/bridge overlap [FILE]       files that several sessions have changed
 /bridge editor [PEER]        what is open in an editor
 /bridge start [NAME]         name this session, and share its editor and browser
 /bridge connect PEER         make a peer the default to ask
@@ -99,6 +100,8 @@ func directCall(action string, words []string) (name string, input any) {
 		return "mesh_trust", meshtools.TrustInput{Peer: strings.Join(peer, " "), Revoke: len(peer) < len(words)}
 	case "status":
 		return "mesh_status", meshtools.StatusInput{ID: strings.Join(words, " ")}
+	case "overlap":
+		return "mesh_overlap", meshtools.OverlapInput{File: strings.TrimPrefix(strings.Join(words, " "), "@")}
 	case "log":
 		var in meshtools.LogInput
 		if len(words) > 0 && strings.HasPrefix(words[0], "@") {

@@ -27,6 +27,7 @@ func Handle(ctx context.Context, a *app.App, event *agent.Event, stdout io.Write
 		approve(a, event, &reply)
 		editorHooks(ctx, a, event, &reply)
 		if joinsMesh(a) {
+			a.Mesh().WatchOverlap(ctx, event, &reply)
 			meshErr = a.Mesh().OnEvent(ctx, event, &reply)
 			trace.Dropped("following a hook's event", meshErr, "event", event.Name)
 		}

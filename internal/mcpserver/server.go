@@ -15,7 +15,6 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"session-bridge/internal/activity"
 	"session-bridge/internal/agent"
 	"session-bridge/internal/app"
 	"session-bridge/internal/chat"
@@ -119,10 +118,13 @@ func (s *Server) handler(t *tool.Tool) server.ToolHandlerFunc {
 		if err != nil {
 			return failure(t, fault.From(err)), nil
 		}
+		result := success(t, output)
 		if editing, ok := output.Result.(chat.Editing); ok && len(editing.ChangedFiles()) > 0 {
-			s.app.MeshFor(ctx).Note(func(recent *activity.Record) { recent.Changed(editing.ChangedFiles()...) })
+			for _, notice := range s.app.MeshFor(ctx).Edited(ctx, editing.ChangedFiles()) {
+				result.Content = append(result.Content, mcp.NewTextContent(notice))
+			}
 		}
-		return success(t, output), nil
+		return result, nil
 	}
 }
 

@@ -146,8 +146,9 @@ func (m *Mesh) ViewInDetail(ctx context.Context, session *peers.Session) View {
 		return view
 	}
 	m.addOpenQuestions(&view, session)
+	m.recheckConflicts(ctx, &view)
 	if recent := m.recent(session); m.seesActivity(&view) {
-		view.Files, view.Commands = append(view.Files, recent.Files...), append(view.Commands, recent.Commands...)
+		view.Files, view.Commands = append(view.Files, m.ChangedFiles(ctx, session)...), append(view.Commands, recent.Commands...)
 		if view.State != peers.Away {
 			view.Tasks = append(view.Tasks, recent.Tasks...)
 		}

@@ -49,6 +49,8 @@ type View struct {
 	// Pane is the id of its tmux pane, or "".
 	Pane     string         `json:"pane"`
 	Terminal agent.Terminal `json:"-"`
+	// Conflicts are its files that would not merge with those of peers in other worktrees.
+	Conflicts []Conflict `json:"conflicts"`
 
 	Activity
 	// Detail is nil in a list.
@@ -98,7 +100,7 @@ func (m *Mesh) view(session *peers.Session, myID string) View {
 	view := View{
 		SessionID: session.ID, Name: session.Name, ProjectName: session.ProjectName, ProjectPath: session.WorkingFolder(),
 		Kind: session.Kind, Started: !session.Unstarted, You: session.ID == myID, Summary: session.Summary,
-		Pending: m.boxOf(session).Pending(), Share: append([]string{}, session.Share...),
+		Pending: m.boxOf(session).Pending(), Share: append([]string{}, session.Share...), Conflicts: []Conflict{},
 	}
 	view.State, view.Reason = m.stateAndReason(session)
 	if session.Kind.Traits().HasHooks {
@@ -116,6 +118,9 @@ func (m *Mesh) view(session *peers.Session, myID string) View {
 	}
 	if strings.HasPrefix(view.ProjectPath, "/") {
 		view.Branch, view.Repository = gitdir.Locate(view.ProjectPath)
+	}
+	if view.Repository != "" {
+		view.Conflicts = m.conflictsOf(session)
 	}
 	view.Unanswered = m.boxOf(session).UnansweredCount()
 	m.addActivity(&view, session)
@@ -185,6 +190,7 @@ func (m *Mesh) Peers(ctx context.Context, all bool) []View {
 	for i := range views {
 		if views[i].Host == "" {
 			views[i].Editor = editorOf(views[i].ProjectPath)
+			m.recheckConflicts(ctx, &views[i])
 		}
 	}
 	rank := func(v *View) int {

@@ -80,6 +80,9 @@ func (m *Mesh) standing(id, watcher string) Watched {
 			w.LastWords = ""
 		}
 	}
+	if (w.Event == Finished || w.Event == Failed) && peer.Kind.Traits().HasHooks && m.seesActivity(&view) {
+		w.Files = append([]string{}, m.ChangedFiles(context.Background(), peer)...)
+	}
 	return w
 }
 

@@ -34,6 +34,7 @@ func (m *model) detailLines() (lines []string) {
 	if view.Need != activity.Dialog {
 		add("Doing", style.Plain, view.Doing)
 	}
+	add("Overlap", style.Caution, view.ConflictsInWords())
 	where := []string{style.Tilde(view.ProjectPath, m.Home), view.Branch, view.Agent, view.Host, view.SessionID}
 	if view.Pane != "" {
 		where = append(where, "pane "+view.Pane)

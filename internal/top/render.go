@@ -60,10 +60,13 @@ func (m *model) paint(tone style.Tone, line string) string {
 }
 
 func (m *model) title() string {
-	needing := 0
+	needing, conflicting := 0, 0
 	for i := range m.all {
 		if m.all[i].NeedsUser {
 			needing++
+		}
+		if len(m.all[i].Conflicts) > 0 {
+			conflicting++
 		}
 	}
 	title := m.paint(style.Strong, "bridge top") + "  " + text.Count(len(m.all), "session") + ", "
@@ -74,6 +77,9 @@ func (m *model) title() string {
 		title += m.paint(style.Accent, "1 needs you")
 	default:
 		title += m.paint(style.Accent, fmt.Sprint(needing, " need you"))
+	}
+	if conflicting > 0 {
+		title += ", " + m.paint(style.Caution, fmt.Sprint(conflicting, " in conflict"))
 	}
 	if m.filter != "" {
 		title += fmt.Sprintf(`; %d with "%s"`, len(m.rows), Folded(m.filter))
@@ -119,6 +125,9 @@ func (m *model) list(room int) []string {
 		}
 		if words == "" && widths[5] == 0 {
 			words, tones[3] = view.Topic(), style.Faint
+		}
+		if len(view.Conflicts) > 0 {
+			words, tones[3] = "[conflict] "+words, style.Caution
 		}
 		if view.Pending > 0 {
 			words = fmt.Sprintf("[%d unread] %s", view.Pending, words)

@@ -83,6 +83,7 @@ func needsFirst(views []mesh.View) {
 
 func matches(view *mesh.View, filter string) bool {
 	return filter == "" || slices.ContainsFunc(
-		[]string{view.Name, view.SessionID, string(view.State), string(view.Need), view.ProjectPath, view.Repository, view.Branch, view.Topic(), now(view)},
+		[]string{view.Name, view.SessionID, string(view.State), string(view.Need), view.ProjectPath, view.Repository, view.Branch, view.Topic(), now(view),
+			view.ConflictsInWords()},
 		func(field string) bool { return text.ContainsFold(field, filter) })
 }

@@ -10,6 +10,7 @@ import (
 
 	"session-bridge/internal/editor/document"
 	"session-bridge/internal/fault"
+	"session-bridge/internal/git"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
 	"session-bridge/internal/workspace"
@@ -108,7 +109,7 @@ func (r *Repository) addUntracked(ctx context.Context, query DiffQuery, path str
 	for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == 0 }) {
 		file := filepath.Join(r.root, name)
 		switch {
-		case query.Base == "" || diff.Len() > maxOutput || ctx.Err() != nil:
+		case query.Base == "" || diff.Len() > git.MaxOutput || ctx.Err() != nil:
 			found.Untracked = append(found.Untracked, file)
 		case r.space.Secret(file):
 			found.Withheld = append(found.Withheld, file)

@@ -45,6 +45,9 @@ func (p Peers) ForUser() string {
 		if view.Branch != "" {
 			place += " on " + view.Branch
 		}
+		if len(view.Conflicts) > 0 {
+			note = strings.TrimSpace("× " + text.Excerpt(view.ConflictsInWords(), 60) + "  " + note)
+		}
 		if view.Pending > 0 {
 			note = strings.TrimSpace(fmt.Sprintf("%d waiting  %s", view.Pending, note))
 		}

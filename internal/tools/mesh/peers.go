@@ -43,7 +43,8 @@ func (p Peers) Text() string {
 			view.Name += " (you)"
 		}
 		work := strings.Join(slices.DeleteFunc([]string{text.Excerpt(view.Topic(), 120), text.Excerpt(cmp.Or(view.Needs(), view.Doing), 80)}, isEmpty), "; ")
-		cells := []string{view.Name, view.SessionID, stateWithReason(view), view.ProjectPath, view.Branch, fmt.Sprint(view.Pending), view.Editor, work}
+		state := strings.TrimSuffix(stateWithReason(view)+"; "+view.ConflictsInWords(), "; ")
+		cells := []string{view.Name, view.SessionID, state, view.ProjectPath, view.Branch, fmt.Sprint(view.Pending), view.Editor, work}
 		for i, cell := range cells {
 			cells[i] = strings.ReplaceAll(text.ForModel(text.Excerpt(cell, 250)), "|", `\|`)
 		}
@@ -98,6 +99,7 @@ func DetailFacts(view mesh.View) (facts [][2]string) {
 	add("State", stateWithReason(view)+", for "+text.Age(time.Since(view.Since)))
 	add("Needs its user", view.Needs())
 	add("Doing", view.Doing)
+	add("Overlap", view.ConflictsInWords())
 	add("Project", view.ProjectPath)
 	add("Branch", view.Branch)
 	add("Editor", view.Editor)

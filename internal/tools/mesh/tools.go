@@ -43,6 +43,8 @@ func Tools(sources Sources) []*tool.Tool {
 	spawn := blocking(spec("mesh_spawn", "Start another interactive agent that the user can see, if need be in a new git worktree, and give it a task. "+
 		"It takes work from this session, which is woken when it has finished. The user must approve it."))
 	spawn.Tier, spawn.NeedsPerson = tool.Write, func(json.RawMessage) bool { return true }
+	overlap := spec("mesh_overlap", "List the files that several sessions of this repository have changed, and whether they merge. Use it before you plan or merge.")
+	overlap.Tier = tool.Read
 	return []*tool.Tool{
 		tool.New(spec("mesh_start", "Name this session, give it a summary, and share its editor and browser with peers."), f.start),
 		tool.New(spec("mesh_connect", "Connect to a peer, which makes it the default to ask. Starts this session if needed."), f.connect),
@@ -61,6 +63,7 @@ func Tools(sources Sources) []*tool.Tool {
 		tool.New(share, f.share),
 		tool.New(trust, f.trust),
 		tool.New(spawn, f.spawn),
+		tool.New(overlap, f.overlap),
 	}
 }
 

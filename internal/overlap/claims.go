@@ -1,0 +1,305 @@
+package overlap
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"session-bridge/internal/agent"
+	"session-bridge/internal/git"
+	"session-bridge/internal/gitdir"
+	"session-bridge/internal/overlap/merge"
+	"session-bridge/internal/statedir"
+)
+
+// This file knows which session has changed which file of a checkout.
+//
+// An edit tool says so. A shell command does not, but a file's change time lies between its start and its end. So the
+// times are kept, and whoever next has reason to run `git status` there gives each new change to its command.
+
+// clockLag is how far a file's time can lag behind the clock: a tick of the kernel's.
+const clockLag = 10 * time.Millisecond
+
+// claim says that a file holds a session's uncommitted change.
+type claim struct {
+	// Noted is when the claim was last made, and Head the commit that was checked out.
+	Noted time.Time `json:"noted"`
+	Head  string    `json:"head,omitempty"`
+	// Changed and Digest describe the file as the session left it.
+	Changed int64  `json:"changed,omitempty"`
+	Digest  string `json:"digest,omitempty"`
+	// Guessed says that only the time points to this session, and Ignored that git ignores the file.
+	Guessed bool `json:"guessed,omitempty"`
+	Ignored bool `json:"ignored,omitempty"`
+	// Warned are the sessions of whose claims on the file this one has been told.
+	Warned []string `json:"warned,omitempty"`
+}
+
+// changeTime is when a file was last written, moved or made, in nanoseconds. It is 0 if there is none.
+func changeTime(path string) int64 {
+	var stat unix.Stat_t
+	if unix.Lstat(path, &stat) != nil {
+		return 0
+	}
+	return stat.Ctim.Nano()
+}
+
+// changedAt is changeTime, where a deleted file has that of the nearest folder that is left.
+func changedAt(path string) time.Time {
+	for changeTime(path) == 0 && path != "/" {
+		path = filepath.Dir(path)
+	}
+	return time.Unix(0, changeTime(path))
+}
+
+// digest is "" for a file that is secret, large or not a plain one.
+func (c *checkout) digest(file string) string {
+	if c.secret(file) {
+		return ""
+	}
+	data, err := statedir.ReadFile(filepath.Join(c.root, file), 256<<10)
+	if err != nil {
+		return ""
+	}
+	return statedir.Digest(string(data))
+}
+
+// explains reports whether a file is still as the claim's session left it, even if it has been rewritten.
+func (cl *claim) explains(c *checkout, file string) bool {
+	return cl != nil && (cl.Changed == changeTime(filepath.Join(c.root, file)) || cl.Digest != "" && cl.Digest == c.digest(file))
+}
+
+func (r *record) claim(c *checkout, file, head string, guessed bool) {
+	if r.Claims == nil {
+		r.Claims = map[string]map[string]*claim{}
+	}
+	if r.Claims[c.root] == nil {
+		r.Claims[c.root] = map[string]*claim{}
+	}
+	made := &claim{Noted: time.Now(), Head: head, Changed: changeTime(filepath.Join(c.root, file)), Digest: c.digest(file), Guessed: guessed}
+	if old := r.Claims[c.root][file]; old != nil {
+		made.Warned, made.Guessed = old.Warned, guessed && old.Guessed
+	}
+	r.Claims[c.root][file] = made
+}
+
+func (r *record) release(root, file string) {
+	if delete(r.Claims[root], file); len(r.Claims[root]) == 0 {
+		delete(r.Claims, root)
+	}
+}
+
+// trim drops the claims past the limit: first the guessed ones, and of those alike the oldest.
+func (r *record) trim() {
+	var all [][2]string
+	for root, files := range r.Claims {
+		for file := range files {
+			all = append(all, [2]string{root, file})
+		}
+	}
+	if len(all) <= MaxClaims {
+		return
+	}
+	rank := map[bool]int{true: 0, false: 1}
+	slices.SortFunc(all, func(a, b [2]string) int {
+		first, second := r.Claims[a[0]][a[1]], r.Claims[b[0]][b[1]]
+		return cmp.Or(rank[first.Guessed]-rank[second.Guessed], first.Noted.Compare(second.Noted))
+	})
+	for _, key := range all[:len(all)-MaxClaims] {
+		r.release(key[0], key[1])
+	}
+}
+
+func (r *record) claimedSince(root string, since time.Time) (files []string) {
+	for file, claim := range r.Claims[root] {
+		if claim.Noted.After(since) {
+			files = append(files, file)
+		}
+	}
+	return distinct(files)
+}
+
+// claimEdits records, within update, the files that one of Me's edit tools has written.
+func (t *Tracker) claimEdits(paths []string) {
+	for root, files := range byCheckout(keepLast(paths, MaxClaims)) {
+		c, head := &checkout{root: root}, gitdir.Head(root)
+		for _, file := range files {
+			t.record(t.Me).claim(c, file, head, false)
+			// Another session's command may have ended between this write and its event.
+			for _, s := range t.withoutMe(t.live()) {
+				if other := t.record(s.ID).Claims[root][file]; other != nil && other.Guessed && other.Changed == changeTime(filepath.Join(root, file)) {
+					t.record(s.ID).release(root, file)
+				}
+			}
+		}
+	}
+	t.record(t.Me).trim()
+}
+
+// claimedByOthers returns those of the files on which another session has a claim.
+func (t *Tracker) claimedByOthers(root string, files []string) []string {
+	others := t.withoutMe(t.checkout(root).sessions)
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		return !slices.ContainsFunc(others, func(s Session) bool { return t.record(s.ID).Claims[root][file] != nil })
+	})
+}
+
+func (t *Tracker) othersRanCommands(root string) bool {
+	return slices.ContainsFunc(t.withoutMe(t.live()), func(s Session) bool { return t.record(s.ID).ranIn(root) })
+}
+
+// LookForChanges finds what Me's shell commands have changed while it was alone, and tells Changed.
+func (t *Tracker) LookForChanges(ctx context.Context) {
+	var roots []string
+	for _, run := range t.record(t.Me).Runs {
+		if !run.End.IsZero() {
+			roots = append(roots, run.Root)
+		}
+	}
+	for _, root := range distinct(roots) {
+		t.patiently(ctx, afterCommands, func(ctx context.Context) error { return t.refresh(ctx, root, nil) })
+	}
+}
+
+// HasCommands reports whether LookForChanges has work to do for a session.
+func HasCommands(dir statedir.Dir, id string) bool {
+	return slices.ContainsFunc(readRecord(dir, id).Runs, func(run run) bool { return !run.End.IsZero() })
+}
+
+// refresh brings a checkout's claims up to date: on those files at least, or for nil on all.
+func (t *Tracker) refresh(ctx context.Context, root string, files []string) error {
+	c, began := t.checkout(root), time.Now()
+	if len(files) == 0 || t.othersRanCommands(root) {
+		files = nil
+	}
+	changes, err := c.status(ctx, files)
+	if err != nil {
+		return err
+	} else if !c.listed.IsZero() {
+		began = c.listed
+	}
+	dirty, asked := map[string]bool{}, setOf(files)
+	for _, change := range changes {
+		dirty[change.Path] = true
+	}
+	inScope := func(file string) bool { return files == nil || asked[file] }
+	ignored, committed := t.fateOfClaims(ctx, c, dirty, inScope)
+	head, found := gitdir.Head(root), map[string][]string{}
+	t.update(ctx, func() {
+		for _, s := range t.live() {
+			for file, claim := range t.record(s.ID).Claims[root] {
+				switch {
+				case !inScope(file) || claim.Noted.After(began):
+				case !dirty[file] && (ignored[file] || claim.Ignored) && changeTime(filepath.Join(root, file)) != 0:
+					claim.Ignored = true
+				case !dirty[file], committed[claim.Head][file] && !claim.explains(c, file):
+					t.record(s.ID).release(root, file)
+				default:
+					claim.Head, claim.Ignored = head, false
+				}
+			}
+		}
+		if files == nil {
+			found = t.attribute(c, head, changes, began)
+		}
+	})
+	for id, paths := range found {
+		if t.Changed(id, paths); !slices.Contains(c.sessions, t.session(id)) {
+			c.sessions = append(c.sessions, t.session(id))
+		}
+	}
+	return nil
+}
+
+// fateOfClaims asks git which claimed files are clean only because it ignores them, and which files have been committed
+// since each claim's head.
+func (t *Tracker) fateOfClaims(ctx context.Context, c *checkout, dirty map[string]bool, inScope func(string) bool) (map[string]bool, map[string]map[string]bool) {
+	var clean []string
+	committed := map[string]map[string]bool{}
+	for _, s := range t.live() {
+		for file, claim := range t.record(s.ID).Claims[c.root] {
+			switch {
+			case !inScope(file):
+			case !dirty[file] && !claim.Ignored:
+				clean = append(clean, "./"+file)
+			case dirty[file] && committed[claim.Head] == nil:
+				committed[claim.Head] = setOf(c.changedSince(ctx, claim.Head))
+			}
+		}
+	}
+	ignored := map[string]bool{}
+	if clean != nil {
+		listed, _, _ := git.ForObjects(c.root).Input(git.Records(clean)).Test(ctx, "check-ignore", "-z", "--stdin")
+		for _, file := range git.Fields(listed) {
+			ignored[filepath.Clean(file)] = true
+		}
+	}
+	return ignored, committed
+}
+
+// attribute gives, within update, each change that no claim explains to the command that was running then. It forgets the
+// commands that had ended when the changes were listed, and returns the absolute paths by session.
+func (t *Tracker) attribute(c *checkout, head string, changes []merge.Change, listed time.Time) map[string][]string {
+	found := map[string][]string{}
+	for _, change := range changes {
+		path := filepath.Join(c.root, change.Path)
+		id, ended := t.runningAt(c.root, changedAt(path))
+		if !ended || len(found[id]) >= MaxClaims {
+			continue
+		}
+		if !slices.ContainsFunc(t.live(), func(s Session) bool { return t.record(s.ID).Claims[c.root][change.Path].explains(c, change.Path) }) {
+			t.record(id).claim(c, change.Path, head, true)
+			found[id] = append(found[id], path)
+		}
+	}
+	for _, s := range t.live() {
+		r := t.record(s.ID)
+		r.Runs = slices.DeleteFunc(r.Runs, func(run run) bool { return run.Root == c.root && !run.End.IsZero() && run.End.Before(listed) })
+		r.trim()
+	}
+	return found
+}
+
+// runningAt returns the session whose command was running at a time, and whether that has ended. Of several it takes the
+// one that began or ended nearest to it, since a long command is mostly a test or a dialog.
+func (t *Tracker) runningAt(root string, at time.Time) (id string, ended bool) {
+	nearest := time.Duration(math.MaxInt64)
+	for _, s := range t.live() {
+		for _, run := range t.record(s.ID).Runs {
+			if run.Root != root || at.Before(run.Start.Add(-clockLag)) || (!run.End.IsZero() && at.After(run.End)) {
+				continue
+			}
+			if distance := min(at.Sub(run.Start).Abs(), run.End.Sub(at).Abs()); distance < nearest {
+				nearest, id, ended = distance, s.ID, !run.End.IsZero()
+			}
+		}
+	}
+	return id, ended
+}
+
+// warnOfClaims says, once for each file and peer, that files which Me has changed hold a peer's changes too.
+func (t *Tracker) warnOfClaims(ctx context.Context, root string, files []string, reply *agent.Reply) {
+	if len(t.claimedByOthers(root, files)) == 0 {
+		return
+	}
+	held := map[string][]string{}
+	t.update(ctx, func() {
+		for _, peer := range t.withoutMe(t.live()) {
+			for _, file := range files {
+				mine, theirs := t.record(t.Me).Claims[root][file], t.record(peer.ID).Claims[root][file]
+				if mine != nil && theirs != nil && !theirs.Ignored && !slices.Contains(mine.Warned, peer.ID) {
+					mine.Warned, held[peer.ID] = append(mine.Warned, peer.ID), append(held[peer.ID], file)
+				}
+			}
+		}
+	})
+	for _, id := range slices.Sorted(maps.Keys(held)) {
+		tellOfSharedFiles(t.session(id), held[id], reply)
+	}
+}
