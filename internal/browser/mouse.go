@@ -78,7 +78,7 @@ func (a *action) noteState(control element, before string) {
 // approach moves the mouse onto an element that is ready for a click, and checks
 // that this has brought up nothing that would take the click in its place.
 func (a *action) approach(e element) (spot, error) {
-	at, err := a.reach(e, true)
+	at, err := a.point(e, true, true)
 	if err != nil {
 		return at, err
 	}
@@ -86,8 +86,8 @@ func (a *action) approach(e element) (spot, error) {
 	if err := a.click(at, "none", 0, 0); err != nil {
 		return at, err
 	}
-	uncovered, err := script[readiness](a.op, e, "pointer.uncovered", at.Own)
-	return at, uncovered.err(err)
+	confirmed, err := script[readiness](a.op, e, "pointer.confirm", at.Own)
+	return at, confirmed.err(err)
 }
 
 // approachWhenReady is approach for an element that was found earlier, and waits as locate does.

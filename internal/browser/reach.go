@@ -67,8 +67,11 @@ func (o *op) outward(f *frame, at spot) (spot, error) {
 }
 
 // reach finds a point on a visible, still and uncovered element, or says what it waits for.
-func (o *op) reach(e element, enabled bool) (spot, error) {
-	at, err := script[spot](o, e, "pointer.point", enabled, e.frame.parent != nil)
+func (o *op) reach(e element, enabled bool) (spot, error) { return o.point(e, enabled, false) }
+
+// point is reach. With confirmLater, the element is not known to be still before pointer.confirm has run.
+func (o *op) point(e element, enabled, confirmLater bool) (spot, error) {
+	at, err := script[spot](o, e, "pointer.point", enabled, e.frame.parent != nil, confirmLater)
 	if err := at.err(err); err != nil {
 		return at, err
 	}

@@ -4,9 +4,10 @@ const pointer = {
    * Scrolls the element into view and finds a point where input reaches it.
    * @param {boolean} enabled Whether it must be enabled.
    * @param {boolean} centre Whether to scroll even if it is in view within its own frame.
+   * @param {boolean} confirmLater Whether `confirm` follows. Its wait for a frame then overlaps with the mouse's.
    * @returns {Promise<Readiness & Partial<Point> & {state?: string}>}
    */
-  async point(enabled, centre) {
+  async point(enabled, centre, confirmLater) {
     const label = describe(subject);
     if (subject instanceof HTMLOptionElement && boxesOf(subject).length === 0)
       return { refuse: `${label} is in a closed list; use browser_select` };
@@ -19,19 +20,28 @@ const pointer = {
     const place = () => JSON.stringify(drawn.getBoundingClientRect());
     await nextFrame();
     const before = place();
-    await nextFrame();
-    if (!node.isConnected) return replaced;
-    if (place() !== before) return { wait: `${label} is still moving` };
+    const stillness = nextFrame().then(() => {
+      if (!node.isConnected) return replaced;
+      return place() === before ? null : { wait: `${label} is still moving` };
+    });
+    // This world has its own wrapper of the element, so the page sees no new property.
+    Reflect.set(subject, "stillness", stillness);
+    const unsettled = !node.isConnected || ancestry(drawn).some((each) => each.getAnimations?.().length > 0);
+    const unready = (!confirmLater || unsettled) && (await stillness);
+    if (unready) return unready;
     const spot = aim(drawn);
     if (spot instanceof Element) return blockedBy(spot);
     return spot ? { label, ...onScreen(spot), state: pointer.state() } : { wait: `${label} is still out of view` };
   },
 
   /**
+   * Checks that the element has stayed still since `point`, and that nothing covers it there now.
    * @param {Point} point
-   * @returns {Readiness}
+   * @returns {Promise<Readiness>}
    */
-  uncovered(point) {
+  async confirm(point) {
+    const unready = await Reflect.get(subject, "stillness");
+    if (unready) return unready;
     const cover = coverAt(drawnSubject() ?? subject, point);
     return cover ? blockedBy(cover) : {};
   },
