@@ -14,6 +14,7 @@ import (
 func TestFindings(t *testing.T) {
 	s := launch(t, "/done.html")
 	s.inNewTab("APasswordPromptHoldsNothingUp", aPasswordPromptHoldsNothingUp)
+	s.inNewTab("InterceptionIsLentAndTakenBack", func(s *session) { interceptionIsLentAndTakenBack(s, true) })
 	s.inNewTab("Streams", streams)
 	s.inNewTab("LoggedObjects", loggedObjects)
 	s.inNewTab("ErrorsOfAnEarlierPage", errorsOfAnEarlierPage)
@@ -30,9 +31,33 @@ func aPasswordPromptHoldsNothingUp(s *session) {
 	s.eval(`new Promise(done => { const x = new XMLHttpRequest(); x.open("GET", "/private"); x.send();
 		x.onload = () => done(x.status) })`, "401")
 
-	s.t.Log("A part of a page holds up its first load only.")
-	s.open(inline(`<img src=/private?picture>`), "has not finished loading", "/private?picture")
-	testbed.Lacks(s.t, s.ok("browser_navigate", args{"reload": true}, "status of 401"), "not finished")
+	elsewhere := strings.Replace(s.site, "127.0.0.1", "localhost", 1)
+	parts := `<img src=/private?image><script src=/private?script></script><link rel=stylesheet href=/private?style>
+		<iframe src=/private?frame></iframe><iframe src="` + elsewhere + inline(`<script src=/private?foreign></script>`) + `"></iframe>
+		<script>new Worker("/private?worker")</script>`
+	testbed.Lacks(s.t, s.open(inline(parts), "status of 401"), "not finished")
+	for _, part := range []string{"image", "script", "style", "frame", "foreign", "worker"} {
+		testbed.Eventually(s.t, "the 401 of the "+part, func() bool {
+			return strings.Contains(s.OK("browser_network", args{"failed": true}), "/private?"+part+" 401")
+		})
+	}
+}
+
+func TestAPasswordPromptHoldsNothingUpInAnAttachedBrowser(t *testing.T) {
+	s := newSession(t)
+	_, endpoint := s.startOwnBrowser(s.site + "/done.html")
+	s.ok("browser_connect", args{"url": endpoint})
+	aPasswordPromptHoldsNothingUp(s)
+	interceptionIsLentAndTakenBack(s, false)
+}
+
+func interceptionIsLentAndTakenBack(s *session, toBrowser bool) {
+	s.open("/done.html")
+	s.ok("cdp_send", args{"method": "Fetch.enable", "params": args{"patterns": []args{{"urlPattern": "*/api/*"}}}, "browser": toBrowser})
+	s.eval(`await Promise.race([fetch("/api/holidays").then(() => "answered"), new Promise(done => setTimeout(done, 300, "held"))])`, "held")
+	s.ok("cdp_send", args{"method": "Fetch.disable", "browser": toBrowser})
+	s.open("/done.html")
+	s.eval(`(await fetch("/private")).status`, "401")
 }
 
 func streams(s *session) {

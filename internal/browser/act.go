@@ -74,6 +74,7 @@ func (b *Browser) perform(ctx context.Context, options opOptions, work func(*act
 func (b *Browser) performOn(ctx context.Context, t *tab, options opOptions, work func(*action) error) (Outcome, error) {
 	return on(ctx, b, t, options, func(o *op) (Outcome, error) {
 		a := &action{op: o}
+		o.interceptTab()
 		a.setCheckpoint()
 		err := withCode(work(a))
 		if b.locked(func() { t.snapshot = nil }); a.did == "" {

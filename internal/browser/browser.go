@@ -43,9 +43,9 @@ type Browser struct {
 	downloads                          map[string]string
 	patterns                           []string
 	scriptLists                        map[target.SessionID]*scriptList
-	// intercepts is set while the browser's own Fetch domain is ours, and guardsFiles once that covers files.
-	intercepts, guardsFiles bool
-	stalledOrigins          []string
+	interceptions                      map[target.SessionID]interception
+	// profiling is set while a trace is recorded.
+	profiling bool
 }
 
 func (m *Manager) newBrowser(transport wire.Transport, process *chrome.Process, about Opened) *Browser {
@@ -54,8 +54,8 @@ func (m *Manager) newBrowser(transport wire.Transport, process *chrome.Process, 
 		Console: capture.NewConsole(requests), Network: requests,
 		options: m.options, conn: wire.NewConn(transport), process: process, about: about,
 		actionLock: newMutex(), screenshotLock: newMutex(), profileLock: newMutex(),
-		sessions: map[target.SessionID]*session{},
-		notes:    events.NewRing[string](10), downloads: map[string]string{},
+		sessions: map[target.SessionID]*session{}, interceptions: map[target.SessionID]interception{},
+		notes: events.NewRing[string](10), downloads: map[string]string{},
 		refs: refTable{last: m.lastRef}, scriptLists: map[target.SessionID]*scriptList{},
 	}
 	go b.conn.Serve(b.observe)
@@ -78,7 +78,7 @@ func (b *Browser) attachToPages(ctx context.Context) error {
 	wire.Send(b.root(), cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{
 		Behavior: "allow", DownloadPath: b.options.State.Browser("downloads"), EventsEnabled: new(true),
 	})
-	b.locked(func() { b.intercept() })
+	b.locked(func() { b.intercept(b.root()) })
 	err = b.await(ctx, func() bool { return b.current != nil })
 	b.about.Endpoint = b.process.Endpoint()
 	return err

@@ -95,7 +95,6 @@ func (a *action) awaitLoad() (loaded bool, err error) {
 				continue
 			}
 			if err = context.Cause(a.ctx); err == nil || fault.Is(err, fault.Timeout) {
-				a.b.interceptStalled(a.tab)
 				a.notes = append(a.notes, "The page can be used, but has not finished loading"+a.pendingClause()+".")
 				return false, nil
 			}

@@ -27,6 +27,7 @@ func (b *Browser) Evaluate(ctx context.Context, expression string, timeout time.
 		if err != nil {
 			return Value{}, err
 		}
+		o.interceptTab()
 		running, s := notice == "", o.tab.main.Session
 		o.holders[s] = true // so that the result's handle is released
 		if o.isObjectLiteral(expression) {

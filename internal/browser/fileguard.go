@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/chromedp/cdproto/fetch"
-	"github.com/chromedp/cdproto/target"
 
 	"session-bridge/internal/browser/capture"
 	"session-bridge/internal/browser/wire"
@@ -33,22 +32,21 @@ func forbiddenFile(address string) error {
 // link to, embed or run any other. In an attached browser it covers only this
 // tab, since the rest are its user's.
 func (o *op) guardFiles() error {
-	var reply *wire.Reply
+	s := o.b.root()
 	if o.b.process == nil {
-		reply = wire.Send(o.tab.main.Session, fetch.Enable, fetch.EnableParams{Patterns: []*fetch.RequestPattern{filePattern}})
-	} else {
-		o.b.locked(func() {
-			o.b.guardsFiles = true
-			reply = o.b.intercept()
-		})
+		s = o.tab.main.Session
 	}
+	var reply *wire.Reply
+	o.b.locked(func() {
+		// The guard outranks a caller's own use of the domain.
+		o.b.interceptions[s.ID] = interception{files: true}
+		reply = o.b.intercept(s)
+	})
 	return reply.Wait(o.ctx, nil)
 }
 
-var filePattern = &fetch.RequestPattern{URLPattern: "file://*"}
-
-func (b *Browser) checkFileRequest(id target.SessionID, e fetch.EventRequestPaused) {
-	switch s := (wire.Session{Conn: b.conn, ID: id}); {
+func (b *Browser) checkFileRequest(s wire.Session, e fetch.EventRequestPaused) {
+	switch {
 	case b.mayShow(e.Request.URL):
 		wire.Send(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
 	default:

@@ -1,78 +1,128 @@
 package browser
 
 import (
-	"net/url"
-	"slices"
+	"context"
 
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/target"
 
 	"session-bridge/internal/browser/wire"
 )
 
-// A browser holds back a 401 that asks for a password until its user has answered a prompt. In one that we
-// launched nobody may be there, so we dismiss the prompt, and the page gets the 401. The browser gives
-// no sign of a prompt unless the request is intercepted, which makes a load of many parts half as
-// slow again. So a page's calls always are, but its parts only from an origin that has kept it waiting.
-var (
-	callTypes = []network.ResourceType{"XHR", "Fetch", "EventSource"}
-	partTypes = []network.ResourceType{"Script", "Stylesheet", "Image", "Font", "Media", "Other"}
-)
+// A browser holds back a 401 that asks for a password until its user has answered a prompt. Nobody may be
+// there, so we dismiss the prompt, and the page gets the 401. The browser gives no sign of a prompt unless
+// the request is intercepted. A launched browser is intercepted as a whole. In an attached one only the
+// tabs that we act on are, since the rest are its user's.
 
-const keptStalledOrigins = 20
-
-// intercept sets what a launched browser asks us about. The caller holds the lock.
-func (b *Browser) intercept() *wire.Reply {
-	params := fetch.EnableParams{HandleAuthRequests: new(true)}
-	for _, kind := range callTypes {
-		params.Patterns = append(params.Patterns, &fetch.RequestPattern{URLPattern: "http*", ResourceType: kind})
-	}
-	for _, origin := range b.stalledOrigins {
-		for _, kind := range partTypes {
-			params.Patterns = append(params.Patterns, &fetch.RequestPattern{URLPattern: origin + "/*", ResourceType: kind})
-		}
-	}
-	if b.guardsFiles {
-		params.Patterns = append(params.Patterns, filePattern)
-	}
-	b.intercepts = true
-	return wire.Send(b.root(), fetch.Enable, params)
+// An interception is our use of one session's Fetch domain.
+type interception struct {
+	// files is set once it covers local files.
+	files bool
+	// lent is set while a caller has enabled the domain, and answers its events.
+	lent bool
 }
 
-// interceptStalled widens the interception to the origins of a tab's unanswered requests.
-func (b *Browser) interceptStalled(t *tab) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for _, request := range b.Network.Pending(t.id, 0, "script", "stylesheet", "image", "font", "media", "other") {
-		address, err := url.Parse(request.URL)
-		if err != nil || request.Status != 0 || !b.intercepts {
-			continue
-		}
-		if origin := address.Scheme + "://" + address.Host; !slices.Contains(b.stalledOrigins, origin) {
-			b.stalledOrigins = append(b.stalledOrigins[max(0, len(b.stalledOrigins)-keptStalledOrigins+1):], origin)
-			b.intercept()
+// callTypes are the requests that a script makes itself.
+var callTypes = []network.ResourceType{"XHR", "Fetch", "EventSource"}
+
+// intercept sets what a session asks us about. It returns nil if the domain is lent. The caller holds the lock.
+func (b *Browser) intercept(s wire.Session) *wire.Reply {
+	state := b.interceptions[s.ID]
+	if b.interceptions[s.ID] = state; state.lent {
+		return nil
+	}
+	params := fetch.EnableParams{HandleAuthRequests: new(true), Patterns: []*fetch.RequestPattern{{URLPattern: "http*"}}}
+	if b.profiling { // Intercepting every part of a page would slow the load that is being measured.
+		params.Patterns = nil
+		for _, kind := range callTypes {
+			params.Patterns = append(params.Patterns, &fetch.RequestPattern{URLPattern: "http*", ResourceType: kind})
 		}
 	}
+	if state.files {
+		params.Patterns = append(params.Patterns, &fetch.RequestPattern{URLPattern: "file://*"})
+	}
+	return wire.Send(s, fetch.Enable, params)
+}
+
+// interceptTab begins to intercept the op's tab, if that is in an attached browser.
+func (o *op) interceptTab() {
+	var replies []*wire.Reply
+	o.b.locked(func() {
+		if o.b.process != nil || o.tab.intercepted {
+			return
+		}
+		o.tab.intercepted = true
+		for _, s := range o.tab.sessions {
+			if reply := o.b.intercept(s.Session); reply != nil {
+				replies = append(replies, reply)
+			}
+		}
+	})
+	// A page that is stuck gives no answer, which the op will find out itself.
+	ctx, cancel := context.WithTimeout(o.ctx, briefTimeout)
+	defer cancel()
+	_ = wire.WaitAll(ctx, replies...)
+}
+
+// setProfiling narrows every interception for a recording, or widens it again.
+func (b *Browser) setProfiling(profiling bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.profiling = profiling
+	for id := range b.interceptions {
+		b.intercept(wire.Session{Conn: b.conn, ID: id})
+	}
+}
+
+// followRawFetch hands a session's Fetch domain to the caller who has enabled it, and takes it back once they disable it.
+func (b *Browser) followRawFetch(s wire.Session, method string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	state := b.interceptions[s.ID]
+	switch method {
+	case fetch.Enable.Method:
+		b.interceptions[s.ID] = interception{files: state.files, lent: true}
+	case fetch.Disable.Method:
+		delete(b.interceptions, s.ID)
+		if b.interceptsThrough(s) {
+			b.interceptions[s.ID] = interception{files: state.files}
+			b.intercept(s)
+		}
+	}
+}
+
+// interceptsThrough reports whether a session's Fetch domain is ours unless it is lent. The caller holds the lock.
+func (b *Browser) interceptsThrough(s wire.Session) bool {
+	if b.process != nil {
+		return s.ID == ""
+	}
+	own := b.sessions[s.ID]
+	return own != nil && own.tab != nil && own.tab.intercepted
 }
 
 // observeInterception answers the events that intercept has asked for, and reports whether this was one.
 func (b *Browser) observeInterception(event wire.Event) (ours bool) {
-	asked := b.intercepts && event.Session == ""
+	s := wire.Session{Conn: b.conn, ID: event.Session}
+	state, known := b.interceptions[s.ID]
+	asked := known && !state.lent
 	wire.On(event, fetch.RequestPaused, func(e fetch.EventRequestPaused) {
 		if isFile(e.Request.URL) {
-			b.checkFileRequest(event.Session, e)
+			b.checkFileRequest(s, e)
 		} else if ours = asked; ours {
-			wire.Send(b.root(), fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
+			wire.Send(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
 		}
 	})
 	wire.On(event, fetch.AuthRequired, func(e fetch.EventAuthRequired) {
 		answer := &fetch.AuthChallengeResponse{Response: "CancelAuth"}
-		if e.AuthChallenge.Source == "Proxy" {
+		// A page's own prompt holds nothing up, and is how a person at the window logs in.
+		wholePage := e.ResourceType == "Document" && b.tabOf(target.ID(e.FrameID)) != nil
+		if wholePage || e.AuthChallenge.Source == "Proxy" {
 			answer.Response = "Default"
 		}
 		if ours = asked; ours {
 			params := fetch.ContinueWithAuthParams{RequestID: e.RequestID, AuthChallengeResponse: answer}
-			wire.Send(b.root(), fetch.ContinueWithAuth, params)
+			wire.Send(s, fetch.ContinueWithAuth, params)
 		}
 	})
 	return ours

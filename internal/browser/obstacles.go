@@ -52,7 +52,6 @@ func (o *op) timeoutError(waited time.Duration) error {
 		return fault.New(fault.Timeout, "%s has not answered after %s", capture.ShortURL(n.url), after).
 			WithHint("Check its server. For a slow one, pass a larger timeoutSeconds.")
 	case committed:
-		o.b.interceptStalled(o.tab)
 		address := capture.ShortURL(n.url)
 		return fault.New(fault.Timeout, "%s is still loading after %s%s", address, after, o.pendingClause()).
 			WithHint("browser_ax_tree shows what has loaded, and browser_network what is pending.")

@@ -46,6 +46,8 @@ func (b *Browser) Profile(ctx context.Context, recording Recording) (profile Pro
 	if err != nil {
 		return profile, err
 	}
+	b.setProfiling(true)
+	defer b.setProfiling(false)
 	requests, begun := b.Network.Cursor(), time.Now()
 	if _, err := on(ctx, b, t, opOptions{timeout: pageTimeout}, (*op).startTrace); err != nil {
 		b.discardTrace(t)

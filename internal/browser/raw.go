@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/cdp/jsonv2"
-	"github.com/chromedp/cdproto/fetch"
 
 	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/fault"
@@ -65,6 +64,9 @@ func (b *Browser) Send(ctx context.Context, command Command) (Value, error) {
 	send := func(ctx context.Context, s wire.Session) (Value, error) {
 		var result jsonv2.Value
 		err := b.conn.Send(s.ID, command.Method, jsonv2.Value(params)).Wait(ctx, &result)
+		if err == nil {
+			b.followRawFetch(s, command.Method)
+		}
 		if refusal, ok := errors.AsType[*wire.Error](err); ok {
 			code := map[int]fault.Code{wire.MethodNotFound: fault.NotFound, wire.InvalidParams: fault.InvalidArgument}[refusal.Code]
 			err = fault.New(cmp.Or(code, fault.Failed), "%s: %s", text.Excerpt(command.Method, 80), text.ForModel(text.Excerpt(refusal.Error(), 500))).
@@ -76,9 +78,6 @@ func (b *Browser) Send(ctx context.Context, command Command) (Value, error) {
 		return b.bounded(result)
 	}
 	if command.ToBrowser {
-		if command.Method == fetch.Enable.Method { // From here on, the caller answers what is intercepted.
-			b.locked(func() { b.intercepts = false })
-		}
 		ctx, cancel := context.WithTimeoutCause(ctx, command.Timeout,
 			fault.New(fault.Timeout, "the browser has not answered after %s", text.Duration(command.Timeout)).WithHint("Pass a larger timeoutSeconds."))
 		defer cancel()

@@ -59,6 +59,9 @@ func (b *Browser) attach(parent *session, e target.EventAttachedToTarget) {
 		s.tab.sessions = append(s.tab.sessions, s)
 		wire.Send(s.Session, page.Enable, page.EnableParams{EnableFileChooserOpenedEvent: new(true)})
 		autoAttach(s.Session)
+		if s.tab.intercepted {
+			b.intercept(s.Session)
+		}
 		if s.tab.emulation != (Emulation{}) {
 			s.emulate()
 		}
@@ -86,7 +89,7 @@ func (b *Browser) addTab(main *session, info *target.Info) *tab {
 		forbidden: !b.mayShow(info.URL), emulation: b.plainEmulation(), navigations: map[cdp.FrameID]*navigation{},
 	}
 	if t.opener != nil {
-		t.emulation = t.opener.emulation
+		t.emulation, t.intercepted = t.opener.emulation, t.opener.intercepted
 		t.opener.popupsOpened++
 	}
 	if b.tabs = append(b.tabs, t); b.current == nil {
@@ -107,6 +110,7 @@ func (b *Browser) tabOf(id target.ID) *tab {
 func (b *Browser) detach(id target.SessionID) {
 	b.conn.Detached(id)
 	delete(b.scriptLists, id)
+	delete(b.interceptions, id)
 	s := b.sessions[id]
 	if s == nil {
 		return

@@ -44,6 +44,8 @@ type tab struct {
 	crashed, closed bool
 	// forbidden is set while it shows a file that the path rules refuse.
 	forbidden bool
+	// intercepted is set once we intercept its requests, in an attached browser.
+	intercepted bool
 	// focusEmulated is set once it draws and has focus even in the background.
 	focusEmulated                 bool
 	popupsRequested, popupsOpened int
