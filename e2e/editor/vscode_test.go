@@ -201,8 +201,13 @@ func windowsComeAndGo(t *testing.T, p *project, server *vscodebed.Server, first 
 		})
 	}
 	shows("Active: third.txt")
+	third.types(t, "Lost")
+	testbed.Eventually(t, "the denial", func() bool { return p.guard("Edit", "third.txt").Specific.Decision == "deny" })
 	third.Crash()
 	shows("Shout")
+	testbed.Eventually(t, "a warning in place of the denial", func() bool {
+		return strings.Contains(p.hook("PreToolUse", "Edit", "third.txt").SystemMessage, "had some when it stopped answering")
+	})
 	testbed.Eventually(t, "the only window of the other folder to be given up", func() bool {
 		return strings.Contains(inner.mcp.OK("editor_context", nil), "has stopped answering")
 	})

@@ -2,6 +2,7 @@ package editor
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -53,6 +54,10 @@ func holders(ctx context.Context, windows []backend.Window, paths []string) (fou
 			return slices.ContainsFunc(paths, func(path string) bool { return workspace.SameFile(unsaved, path) })
 		}
 		switch name := windows[i].Identity().Name; {
+		case errors.Is(a.err, backend.ErrStuck):
+			if slices.ContainsFunc(a.unsaved, wanted) {
+				found.Unchecked = append(found.Unchecked, "a window of "+name+" had some when it stopped answering")
+			}
 		case fault.Is(a.err, fault.Timeout):
 			found.Unchecked = append(found.Unchecked, name+" did not answer in time")
 		case a.err != nil:

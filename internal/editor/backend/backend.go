@@ -8,6 +8,7 @@ package backend
 
 import (
 	"context"
+	"errors"
 
 	"session-bridge/internal/editor/document"
 	"session-bridge/internal/editor/lsp"
@@ -45,7 +46,7 @@ type Window interface {
 	Identity() Identity
 	// State is what the user sees.
 	State(ctx context.Context) (State, error)
-	// Unsaved lists the files with unsaved changes.
+	// Unsaved lists the files with unsaved changes. It may return them beside ErrStuck.
 	Unsaved(ctx context.Context) ([]string, error)
 	// UnsavedText returns those files' buffers.
 	UnsavedText(ctx context.Context) ([]Buffer, error)
@@ -56,6 +57,9 @@ type Window interface {
 	Sync(ctx context.Context, changes []tree.Change, all bool) error
 	Close()
 }
+
+// ErrStuck says that a window's unsaved files are those that it had when it stopped answering.
+var ErrStuck = errors.New("the window has stopped answering")
 
 // Approver is a Window that can put a question to its user.
 type Approver interface {

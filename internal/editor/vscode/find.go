@@ -38,9 +38,14 @@ type record struct {
 // abandoned reports whether a window whose socket refuses a connection has surely gone. A container's window
 // looks just as dead from outside, and on macOS so does a stalled one whose queue of connections is full.
 func (r record) abandoned(system string, here proc.Place) bool {
-	sameKernel := r.Platform == system && (system == "darwin" || (r.Boot == here.Boot && r.Namespace == here.Namespace))
 	_, running := proc.Find(r.PID)
-	return (r.Host == here.Host || sameKernel) && (!running || system != "darwin")
+	return r.local(system, here) && (!running || system != "darwin")
+}
+
+// local reports whether the window's process would be in sight from here.
+func (r record) local(system string, here proc.Place) bool {
+	sameKernel := r.Platform == system && (system == "darwin" || (r.Boot == here.Boot && r.Namespace == here.Namespace))
+	return r.Host == here.Host || sameKernel
 }
 
 // Find connects to every window whose extension runs, and removes the records of those that have gone.
@@ -53,26 +58,28 @@ func Find(ctx context.Context, dir statedir.Dir) []backend.Window {
 			continue
 		}
 		conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: found.Socket, Net: "unix"})
+		found.Folders = slices.DeleteFunc(found.Folders, func(folder string) bool { return !filepath.IsAbs(folder) })
+		refused := errors.Is(err, syscall.ECONNREFUSED)
 		switch {
 		case err == nil:
-			found.Folders = slices.DeleteFunc(found.Folders, func(folder string) bool { return !filepath.IsAbs(folder) })
 			windows = append(windows, newWindow(found, conn))
-		case errors.Is(err, syscall.ECONNREFUSED), errors.Is(err, syscall.ENOENT):
-			if found.abandoned(runtime.GOOS, proc.Here()) {
-				_ = os.Remove(path)
-				_ = os.Remove(strings.TrimSuffix(path, ".json") + ".sock")
-			}
+		case (refused || errors.Is(err, syscall.ENOENT)) && found.abandoned(runtime.GOOS, proc.Here()):
+			_ = os.Remove(path)
+			_ = os.Remove(strings.TrimSuffix(path, ".json") + ".sock")
+		case errors.Is(err, syscall.EAGAIN), refused && found.local(runtime.GOOS, proc.Here()):
+			// It has hung for so long that its queue of connections is full.
+			windows = append(windows, stalledWindow(found))
 		}
 	}
-	return withoutReplaced(ctx, windows)
+	return markReplaced(ctx, windows)
 }
 
 // rivalTimeout is how long a window has to show that it is as alive as another on the same folder.
 const rivalTimeout = 500 * time.Millisecond
 
-// withoutReplaced deals with a crashed window once another has opened on its
-// folders. It ranks last at once, but may only be slow, so it is dropped when it is stuck.
-func withoutReplaced(ctx context.Context, windows []*Window) (kept []backend.Window) {
+// markReplaced deals with a crashed window once another has opened on its
+// folders. It ranks last at once, but may only be slow, so it is set aside only when it is stuck.
+func markReplaced(ctx context.Context, windows []*Window) (kept []backend.Window) {
 	rivals := func(a, b *Window) bool {
 		return a != b && len(a.Identity().Folders) > 0 && slices.Equal(a.Identity().Folders, b.Identity().Folders)
 	}
@@ -89,17 +96,16 @@ func withoutReplaced(ctx context.Context, windows []*Window) (kept []backend.Win
 		return silence
 	})
 	for i, w := range windows {
-		replaced := false
-		for j, other := range windows {
-			replaced = replaced || (silences[i] >= StuckAfter && silences[j] < StuckAfter && rivals(w, other))
-		}
-		if replaced {
-			w.Close()
-			continue
-		}
-		if kept = append(kept, w); silences[i] > 0 {
+		if silences[i] > 0 {
 			w.record.Used = 0
 		}
+		var window backend.Window = w
+		for j, other := range windows {
+			if silences[i] >= StuckAfter && silences[j] < StuckAfter && rivals(w, other) {
+				window = replacedWindow{w}
+			}
+		}
+		kept = append(kept, window)
 	}
 	return kept
 }

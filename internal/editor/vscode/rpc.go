@@ -67,6 +67,8 @@ func (w *Window) Call(ctx context.Context, method string, params, result any) er
 func (w *Window) send(ctx context.Context, method string, params, result any) error {
 	if w.record.Protocol != Protocol {
 		return w.outdated()
+	} else if w.stalled {
+		return w.busy()
 	}
 	var raw json.RawMessage
 	_ = w.socket.SetWriteDeadline(time.Now().Add(w.timeout()))

@@ -26,6 +26,8 @@ type Window struct {
 	socket   net.Conn
 	conn     *jsonrpc2.Conn
 	listener atomic.Pointer[func(string, json.RawMessage)]
+	// stalled says that no connection could be made.
+	stalled bool
 	// loadPerCore is the machine's, but in tests.
 	loadPerCore func() float64
 }
