@@ -180,6 +180,9 @@ func TestCWithoutACompilationDatabase(t *testing.T) {
 	testbed.Contains(t, done, fmt.Sprintf("Changed %d files", callers+2), "src/c0.c +1 -1", "git_diff", "No new errors")
 	p.holds("src/own.c", files["src/own.c"])
 
+	broken := p.mcp.OK("edit_apply", args{"file": "src/c0.c", "oldText": "plus(", "newText": "add("})
+	testbed.Contains(t, broken, "New errors (1)", "src/c0.c:2:23 error")
+
 	flag := args{"file": "src/flag.c"}
 	testbed.Contains(t, p.mcp.OK("diagnostics_get", flag), "FLAG", "flags are guessed")
 	p.write("cmake-build-debug/compile_commands.json", fmt.Sprintf(`[{"directory": %q, "file": "src/flag.c", "command": "cc -DFLAG=1 -c src/flag.c"}]`, p.root))

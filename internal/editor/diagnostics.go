@@ -184,6 +184,9 @@ func toDiagnostics(ctx context.Context, v *View, problems []backend.Problem, lea
 	for _, problem := range problems {
 		d := problem.Diagnostic.Value
 		severity := min(max(d.Severity, lsp.SeverityError), lsp.SeverityHint)
+		if slices.Contains(strategyFor(problem.Path).traits().errorCodes, fmt.Sprint(d.Code)) {
+			severity = lsp.SeverityError
+		}
 		if severity > least {
 			continue
 		}

@@ -45,7 +45,11 @@ func clangFlags(program string) []string {
 }
 
 func (clang) traits() traits {
-	return traits{knowsOnlyOpenFiles: true, tooManyFiles: "exceeds the max limit", editCommands: []string{"clangd.applyFix", "clangd.applyTweak"}}
+	return traits{
+		knowsOnlyOpenFiles: true, tooManyFiles: "exceeds the max limit", editCommands: []string{"clangd.applyFix", "clangd.applyTweak"},
+		// Before version 16, a call of a C function that nothing declares is only a warning.
+		errorCodes: []string{"-Wimplicit-function-declaration"},
+	}
 }
 
 func clangSetup(_, root string, files []string) (headless.Setup, error) {

@@ -61,6 +61,8 @@ type traits struct {
 	// querySuffix makes a search by name cover every kind of symbol, and mostSymbols is where it cuts the answer.
 	querySuffix string
 	mostSymbols int
+	// errorCodes are those of its warnings that stop a build all the same.
+	errorCodes []string
 	// editCommands are its commands that change nothing by themselves, and only ask for edits.
 	editCommands []string
 }

@@ -83,6 +83,9 @@ func (s *server) sync(ctx context.Context, files *tree.Tracker, unsaved map[stri
 	changeMatters := func(c tree.Change) bool { return matters(c.Path) }
 	if len(changes) > maxOpen || slices.ContainsFunc(stale, matters) || slices.ContainsFunc(changes, changeMatters) {
 		s.epoch++
+		if s.spec.ParsesOnOpen {
+			s.reopen(stale, unsaved)
+		}
 	}
 	for _, path := range slices.Concat(stale, wanted) {
 		s.show(path, unsaved)
@@ -94,6 +97,24 @@ func (s *server) sync(ctx context.Context, files *tree.Tracker, unsaved map[stri
 				s.close(path)
 			}
 		}
+	}
+}
+
+// reopen is for a server that parses a file as it is opened, with the texts that the other files have just then.
+// So no old text may be left open, and the unsaved ones come first.
+func (s *server) reopen(stale []string, unsaved map[string]string) {
+	var drafts []string
+	for _, path := range stale {
+		if _, isUnsaved := unsaved[path]; isUnsaved && !slices.Contains(drafts, path) {
+			drafts = append(drafts, path)
+		}
+		s.close(path)
+	}
+	for _, path := range drafts {
+		s.show(path, unsaved)
+	}
+	if len(drafts) > 1 { // They may include each other, so they are parsed once more.
+		s.epoch++
 	}
 }
 
