@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"golang.org/x/mod/semver"
+	"golang.org/x/sync/semaphore"
 
 	"session-bridge/internal/editor/backend"
 	"session-bridge/internal/editor/document"
@@ -124,10 +125,21 @@ func (p tsserverPlace) position() document.Position {
 	return document.Position{Line: p.Line - 1, Character: p.Offset - 1}
 }
 
+// reloading lets the files that are checked side by side share one reload.
+var reloading = semaphore.NewWeighted(1)
+
 // pullTypeScript has tsserver load its projects again if it has missed a file's return, which it never makes up for.
 func pullTypeScript(ctx context.Context, server lsp.Server, path string) ([]lsp.Kept[lsp.Diagnostic], error) {
+	missed := func(d lsp.Kept[lsp.Diagnostic]) bool { return missesModule(path, d.Value) }
 	found, err := askTypeScript(ctx, server, path)
-	if err != nil || !slices.ContainsFunc(found, func(d lsp.Kept[lsp.Diagnostic]) bool { return missesModule(path, d.Value) }) {
+	if err != nil || !slices.ContainsFunc(found, missed) {
+		return found, err
+	}
+	if err := reloading.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer reloading.Release(1)
+	if found, err = askTypeScript(ctx, server, path); err != nil || !slices.ContainsFunc(found, missed) {
 		return found, err
 	}
 	params := lsp.Object{"command": tsserverCommand, "arguments": []any{"reloadProjects", lsp.Object{}}}

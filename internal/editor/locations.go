@@ -33,12 +33,14 @@ type Page struct {
 	// Total counts the whole list, and Offset the items before this page. A search that stopped early has no Total.
 	Total  int `json:"total,omitempty"`
 	Offset int `json:"-"`
+	// Partial says that the whole list may lack items.
+	Partial bool `json:"-"`
 }
 
 // paginate returns the items from offset on, as many as fit in a result.
 func paginate[T any](items []T, offset int, complete bool, size func(T) int) ([]T, Page) {
 	const overhead = 20
-	page := Page{Total: len(items), Offset: offset}
+	page := Page{Total: len(items), Offset: offset, Partial: !complete}
 	items = append([]T{}, items[min(offset, len(items)):]...)
 	used := 0
 	for i, item := range items {

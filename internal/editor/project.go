@@ -33,6 +33,8 @@ type project struct {
 	// declared is the last name that was looked up in an outline, since several questions about one tend to follow.
 	declared declaration
 	listing  listing
+	// progress is that of the last check of the workspace, if its time ran out.
+	progress *progress
 	// words has an index for each family of languages that has been asked about.
 	words map[string]*wordIndex
 	// imports has, for each file that loads modules at run time, what it loads, as of the mark indexed.

@@ -7,8 +7,12 @@ import (
 
 	"session-bridge/internal/editor/backend"
 	"session-bridge/internal/editor/lsp"
+	"session-bridge/internal/editor/parallel"
 	"session-bridge/internal/fault"
 )
+
+// batchSize is how many files a server is given at a time.
+const batchSize = 16
 
 // sweep is one check of many files.
 type sweep struct {
@@ -19,6 +23,8 @@ type sweep struct {
 	// checked also has the files whose problems are now on show.
 	checked map[string]bool
 	skipped int
+	// progress is set for a check of the workspace.
+	progress *progress
 }
 
 func newSweep(v *View) *sweep {
@@ -36,12 +42,16 @@ func checkAll(ctx context.Context, v *View) (problems []backend.Problem, everyth
 		v.note("The workspace has no source files of a known language.")
 	}
 	s := newSweep(v)
+	s.progress = v.takeProgress()
 	var unanswered error
 	for _, files := range v.byLanguage(sources) {
 		failure := refused(s.language(ctx, files), fault.Failed)
 		if unanswered, err = cmp.Or(unanswered, failure), noteUnanswered(v, files[0], failure); err != nil {
 			break
 		}
+	}
+	if ctx.Err() != nil {
+		v.keepProgress(s.progress)
 	}
 	if err != nil || s.skipped > 0 {
 		v.note("%d of %d source files were checked. Give file to check any other.", len(s.checked), len(sources))
@@ -96,15 +106,33 @@ func (s *sweep) modules(ctx context.Context, files []string, push func(context.C
 
 // unopened asks about each file without opening it. It returns the files that the server won't check that way.
 func (s *sweep) unopened(ctx context.Context, server lsp.Server, ours bool, files []string) (rest []string, err error) {
-	for _, path := range files {
-		switch found, ok, err := pull(ctx, server, path); {
-		case err != nil:
+	type answer struct {
+		found []backend.Problem
+		ok    bool
+		err   error
+	}
+	// Our own servers get several questions at once, so that they don't idle between two.
+	size := 1
+	if ours {
+		size = batchSize
+	}
+	for batch := range slices.Chunk(files, size) {
+		for i, a := range parallel.Map(batch, func(path string) (a answer) {
+			a.found, a.ok, a.err = pull(ctx, server, path)
+			return a
+		}) {
+			switch path := batch[i]; {
+			case a.err != nil:
+				err = cmp.Or(err, a.err)
+			case a.ok:
+				strategyFor(path).qualify(ctx, s.View, path, ours, a.found)
+				s.problems, s.asked[path], s.checked[path] = append(s.problems, a.found...), server.Info().Name, true
+			default:
+				rest = append(rest, path)
+			}
+		}
+		if err != nil {
 			return nil, err
-		case ok:
-			strategyFor(path).qualify(ctx, s.View, path, ours, found)
-			s.problems, s.asked[path], s.checked[path] = append(s.problems, found...), server.Info().Name, true
-		default:
-			rest = append(rest, path)
 		}
 	}
 	return rest, nil
@@ -117,7 +145,12 @@ func (s *sweep) language(ctx context.Context, files []string) error {
 	if err != nil {
 		return err
 	}
-	switch push := strategy.modulePusher(servers[0].Info()); {
+	push := strategy.modulePusher(servers[0].Info())
+	if ours && push == nil && s.progress != nil {
+		defer s.record(servers[0], files)
+		files = s.resume(ctx, servers[0], files)
+	}
+	switch {
 	case push != nil:
 		files, err = s.modules(ctx, files, push)
 	case servers[0].Info().Undeclared:
@@ -137,8 +170,7 @@ func (s *sweep) language(ctx context.Context, files []string) error {
 
 // opened opens the files some at a time, so that they are also waited for together.
 func (s *sweep) opened(ctx context.Context, files []string) error {
-	const together = 16
-	for batch := range slices.Chunk(files, together) {
+	for batch := range slices.Chunk(files, batchSize) {
 		if err := openAll(ctx, s.View, batch); err != nil {
 			return err
 		}

@@ -117,7 +117,7 @@ func FindSymbols(ctx context.Context, v *View, file, query string, offset int) (
 	return found, err
 }
 
-// workspaceSymbols asks a server for each of the workspace's languages. Exact names come first.
+// workspaceSymbols asks a server for each of the workspace's languages. Exact names come first, and the workspace's own before those of dependencies.
 func workspaceSymbols(ctx context.Context, v *View, query string) (found []Symbol, err error) {
 	sources, err := v.sources(ctx)
 	if err != nil {
@@ -145,9 +145,11 @@ func workspaceSymbols(ctx context.Context, v *View, query string) (found []Symbo
 	if !answered {
 		return nil, unanswered
 	}
+	rank := func(s Symbol) []int64 {
+		return []int64{first(s.bareName == name), first(text.ContainsFold(s.Name, name)), first(!s.External)}
+	}
 	slices.SortStableFunc(found, func(a, b Symbol) int {
-		return cmp.Or(cmp.Compare(first(a.bareName == name), first(b.bareName == name)), cmp.Compare(first(text.ContainsFold(a.Name, name)), first(text.ContainsFold(b.Name, name))),
-			compareLocations(a.Location, b.Location))
+		return cmp.Or(slices.Compare(rank(a), rank(b)), compareLocations(a.Location, b.Location))
 	})
 	return slices.CompactFunc(found, func(a, b Symbol) bool { return a.Location == b.Location }), nil
 }

@@ -78,7 +78,7 @@ func (r *Report) Aside(title string, locations []editor.Location, room int) {
 
 // list adds the total, as many of a page's items as fit in room, and how to get the rest. Only a complete list may be called empty.
 func (r *Report) list(length int, page editor.Page, noun, empty string, room int, add func(i int)) {
-	if incomplete := !page.Complete && page.NextOffset == 0; page.Total > 0 && incomplete {
+	if incomplete := page.Partial || (!page.Complete && page.NextOffset == 0); page.Total > 0 && incomplete {
 		r.Line("%s, and perhaps more:", text.Count(page.Total, noun))
 	} else if page.Total > 0 {
 		r.Line("%s:", text.Count(page.Total, noun))
