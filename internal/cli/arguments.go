@@ -143,7 +143,7 @@ func (s *shell) completeMessage(wanted func(mesh.Record) bool) cobra.CompletionF
 		if err != nil {
 			return nil, directive
 		}
-		records, _ := me.Log(cmd.Context(), mesh.LogFilter{Last: 30})
+		records, _ := me.Log(cmd.Context(), mesh.LogFilter{Last: 30, Abridged: true})
 		for _, record := range records {
 			if wanted == nil || wanted(record) {
 				ids = append(ids, record.ID+"\t"+text.Excerpt(record.Content, 60))

@@ -62,9 +62,13 @@ In a folder that has no session, or several, it shows every session's mail, as -
 			if _, err := s.openForPerson(); err != nil {
 				return err
 			} else if in.ID == "" && (all || follow) {
-				return showMail(cmd.Context(), s, mesh.LogFilter{Peer: in.Peer, Grep: in.Grep, Last: in.Last}, all, follow)
+				return showMail(cmd.Context(), s, mesh.LogFilter{Peer: in.Peer, Grep: in.Grep, Last: in.Last, Abridged: !s.json}, all, follow)
 			}
-			log, err := callAs[meshtools.Log](cmd.Context(), s, "mesh_log", in)
+			ctx := cmd.Context()
+			if !s.json {
+				ctx = meshtools.WithAbridgedLog(ctx)
+			}
+			log, err := callAs[meshtools.Log](ctx, s, "mesh_log", in)
 			if err != nil {
 				return err
 			}
@@ -72,7 +76,7 @@ In a folder that has no session, or several, it shows every session's mail, as -
 				if in.ID != "" {
 					return string(s.verbatim(mesh.ForScript(log.Records[0].Message)))
 				}
-				page := logPage{screen: s.screen(s.stdout), grep: in.Grep, ofAll: log.OfAll}
+				page := logPage{screen: s.screen(s.stdout), ofAll: log.OfAll}
 				return cmp.Or(page.render(log.Records), noMail)
 			})
 		},
@@ -93,7 +97,7 @@ func showMail(ctx context.Context, s *shell, filter mesh.LogFilter, all, follow 
 	if err != nil {
 		return err
 	}
-	reader, page := a.Mesh().AllMail(filter), logPage{screen: s.screen(s.stdout), grep: filter.Grep, ofAll: true}
+	reader, page := a.Mesh().AllMail(filter), logPage{screen: s.screen(s.stdout), ofAll: true}
 	if !follow {
 		records, err := reader.Next(ctx)
 		if err != nil {

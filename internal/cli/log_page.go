@@ -9,10 +9,9 @@ import (
 	meshtools "session-bridge/internal/tools/mesh"
 )
 
-// logPage gives each message a heading, and the first lines of its text, or those that match.
+// logPage gives each message a heading, and the lines that an abridged log has of its text.
 type logPage struct {
 	screen screen
-	grep   string
 	// ofAll names both sides of each message, and puts answers under their questions.
 	ofAll bool
 	// thread is the id of the last message that was written without an indent.
@@ -49,7 +48,6 @@ func inThreads(records []mesh.Record) (threaded []mesh.Record) {
 }
 
 func (p *logPage) write(page *strings.Builder, record mesh.Record) {
-	const mostLines = 6
 	screen, indent, parties, question := p.screen, "", meshtools.Party(record), ""
 	if p.ofAll {
 		parties = text.Excerpt(record.Sender(), 64) + " → " + record.ToName
@@ -65,19 +63,13 @@ func (p *logPage) write(page *strings.Builder, record mesh.Record) {
 	if question != "" {
 		page.WriteString(screen.line(faint, 4, "(answers "+question+")"))
 	}
-	shown, hidden := 0, 0
-	for line := range strings.Lines(strings.TrimRight(record.Content, "\r\n")) {
-		if shown == mostLines || !text.ContainsFold(line, p.grep) {
-			hidden++
-			continue
-		}
-		shown++
+	for line := range strings.Lines(record.Content) {
 		fmt.Fprintf(page, "%s    %s\n", indent, text.Excerpt(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "), 500))
 	}
 	for _, attachment := range record.Attachments {
 		page.WriteString(indent + screen.paint(faint, "    Attached: "+text.Line(attachment.Path)) + "\n")
 	}
-	if hidden > 0 {
+	if hidden := record.LinesLeftOut; hidden > 0 {
 		page.WriteString(indent + screen.paint(faint, fmt.Sprintf("    (%s: bridge log %s)", text.Count(hidden, "more line"), record.ID)) + "\n")
 	}
 }

@@ -23,6 +23,7 @@ type Config struct {
 	Share        []string `toml:"share" enum:"editor,browser,terminal,debug,activity" doc:"What a new session lets its peers read directly."`
 	Overlap      bool     `toml:"overlap" doc:"Tell sessions when their changes collide, and ask you before a git command takes another session's uncommitted work."`
 	WakesPerHour int      `toml:"wakesPerHour" min:"0" doc:"Waking pauses after this many wakes in an hour without a prompt from you. 0 never wakes."`
+	InboxLimit   int      `toml:"inboxLimit" min:"1" max:"10000000" doc:"A session with this many unread messages takes no more questions or notes. Each 100 KiB of one counts as another."`
 	ExpireDays   int      `toml:"expireDays" min:"1" max:"36500" doc:"Away and shell sessions expire after this many unused days, and their mail goes back."`
 	HistoryDays  int      `toml:"historyDays" min:"1" max:"36500" doc:"Days to keep delivered mail."`
 	AuditDays    int      `toml:"auditDays" min:"1" max:"36500" doc:"Days to keep the audit log."`
@@ -58,7 +59,7 @@ type Spawn struct {
 func Default() *Config {
 	return &Config{
 		Reachable: true, Share: []string{"editor", "browser", "activity"}, WakesPerHour: 60, ExpireDays: 7, HistoryDays: 30, AuditDays: 30, Watch: "events",
-		Overlap: true, ApprovalSeconds: 120, Notify: Notify{AfterSeconds: 30}, Spawn: Spawn{MaxRunning: 8, MaxDepth: 2},
+		Overlap: true, InboxLimit: 25_000, ApprovalSeconds: 120, Notify: Notify{AfterSeconds: 30}, Spawn: Spawn{MaxRunning: 8, MaxDepth: 2},
 		Editor: defaultEditor(), Browser: defaultBrowser(), Jobs: defaultJobs(), Relay: defaultRelay(),
 	}
 }

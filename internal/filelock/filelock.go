@@ -1,19 +1,18 @@
 // Package filelock gives named locks that the kernel releases when their holder
 // dies, and that others can test without taking them.
 //
-// Each name is one byte of a lock file, locked through an open file
-// description (F_OFD_SETLK). flock, which the usual libraries wrap, can only be
+// Each name is a place in a lock file, locked through an open file description (F_OFD_SETLK).
+// The kernel names no holder of such a lock, so its length is one more than the holder's pid.
+// flock, which the usual libraries wrap, can only be
 // tested by taking it, which makes a process that only tests it look like its holder.
 package filelock
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"hash/fnv"
 	"io"
 	"os"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -33,27 +32,14 @@ func Try(path, name string) (*Lock, error) { return take(path, name, unix.F_WRLC
 // Share takes the named lock beside any others who share it.
 func Share(path, name string) (*Lock, error) { return take(path, name, unix.F_RDLCK) }
 
-// Wait is Try, repeated until the lock is free or ctx ends.
-func Wait(ctx context.Context, path, name string) (*Lock, error) {
-	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 20*time.Millisecond) {
-		lock, err := Try(path, name)
-		if !errors.Is(err, ErrHeld) {
-			return lock, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, fmt.Errorf("waiting for the lock %s: %w", path, ctx.Err())
-		case <-time.After(pause):
-		}
-	}
-}
-
 func take(path, name string, kind int16) (*Lock, error) {
 	file, err := statedir.Open(path, os.O_RDWR|os.O_CREATE)
 	if err != nil {
 		return nil, err
 	}
-	if err := unix.FcntlFlock(file.Fd(), setLock, region(name, kind)); err != nil {
+	lock := region(name, kind)
+	lock.Len += int64(os.Getpid())
+	if err := unix.FcntlFlock(file.Fd(), setLock, lock); err != nil {
 		_ = file.Close()
 		if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
 			return nil, ErrHeld

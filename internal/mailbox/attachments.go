@@ -82,10 +82,7 @@ type Staged struct{ files []Attachment }
 
 // Add copies a file. Names that come twice get a number.
 func (s *Staged) Add(dir statedir.Dir, name string, content io.Reader) error {
-	room := int64(MaxAttached)
-	for _, each := range s.files {
-		room -= each.Bytes
-	}
+	room := MaxAttached - s.size()
 	path, size, err := dir.StageFrom(io.LimitReader(content, room+1), true)
 	if err != nil {
 		return dir.Explain(err)
@@ -96,6 +93,13 @@ func (s *Staged) Add(dir statedir.Dir, name string, content io.Reader) error {
 	}
 	// Several recipients share one copy, so none may change it.
 	return dir.Explain(os.Chmod(path, 0o400))
+}
+
+func (s Staged) size() (bytes int64) {
+	for _, each := range s.files {
+		bytes += each.Bytes
+	}
+	return bytes
 }
 
 // TooMuchAttached is the error for files that are over the limits.

@@ -94,6 +94,10 @@ func (b *Box) read(p place, id string) (*Message, error) {
 	if err != nil {
 		return nil, err
 	}
+	return b.parse(p, id, data)
+}
+
+func (b *Box) parse(p place, id string, data []byte) (*Message, error) {
 	m, err := Parse(id, data)
 	if err != nil {
 		return nil, err
@@ -118,8 +122,10 @@ func (b *Box) locate(id string) (place, bool) {
 	return place{}, false
 }
 
+func lockName(id string) string { return "message/" + id }
+
 func (b *Box) tryLock(id string) (*filelock.Lock, error) {
-	return filelock.Try(b.dir.LockFile(b.ID), "message/"+id)
+	return filelock.Try(b.dir.LockFile(b.ID), lockName(id))
 }
 
 // lockPatience bounds the wait for a reader that is stuck writing a message out.
@@ -128,7 +134,7 @@ const lockPatience = 10 * time.Second
 func (b *Box) lock(ctx context.Context, id string) (*filelock.Lock, error) {
 	ctx, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
-	return filelock.Wait(ctx, b.dir.LockFile(b.ID), "message/"+id)
+	return filelock.Wait(ctx, b.dir.LockFile(b.ID), lockName(id))
 }
 
 // Compose makes a message from this session, ready to be sent.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strconv"
 	"syscall"
+	"time"
 
 	"session-bridge/internal/filelock"
 	"session-bridge/internal/statedir"
@@ -48,7 +49,7 @@ func (b *Box) take(id string) (*Message, error) {
 			return nil, nil
 		}
 	}
-	m := b.admit(id)
+	m := b.admit(id, b.read)
 	if m == nil || m.ID != id {
 		return nil, nil
 	}
@@ -86,6 +87,10 @@ func (c *Claim) Delivered(holder string) error {
 	b, id := c.box, c.Message.ID
 	if c.Message.Redelivered && statedir.ReadLine(b.mark(repeats, id)) == "" {
 		defer os.Remove(b.mark(repeats, id))
+	}
+	// History is kept for a time from its delivery, also of mail that has waited for longer than that.
+	if sortsByTime(id) && time.Since(statedir.ModTime(b.path(taken, id))) > time.Hour {
+		_ = os.Chtimes(b.path(taken, id), time.Time{}, time.Now())
 	}
 	if !c.Message.Type.Traits().NeedsAnswer {
 		return statedir.Move(b.path(taken, id), b.path(received, id))

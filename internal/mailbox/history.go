@@ -1,12 +1,9 @@
 package mailbox
 
 import (
-	"cmp"
 	"context"
 	"io/fs"
-	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"session-bridge/internal/statedir"
@@ -70,7 +67,7 @@ func (b *Box) StateOf(ctx context.Context, m *Message) State {
 	if (!found || m.Type.Traits().NeedsAnswer || p == received) && sender.HasWithdrawn(m.ID) {
 		return Withdrawn
 	}
-	if outcome := sender.Outcome(m.ID); outcome != nil {
+	if outcome := sender.OutcomeHeader(m.ID); outcome != nil {
 		if p != received {
 			_ = sender.Collect(ctx, m, outcome)
 		}
@@ -87,7 +84,7 @@ func (b *Box) StateOf(ctx context.Context, m *Message) State {
 	case !found:
 		return Untraceable
 	case !ours:
-		if theirs, err := recipient.read(inbox, m.ID); err == nil && theirs.Status != "pending" {
+		if theirs, err := recipient.readHeader(inbox, m.ID); err == nil && theirs.Status != "pending" {
 			return Delivered
 		}
 	case p == open || p == received:
@@ -96,16 +93,20 @@ func (b *Box) StateOf(ctx context.Context, m *Message) State {
 	return Queued
 }
 
-// Unanswered returns the questions that a reader has, and has yet to answer, oldest first.
-func (b *Box) Unanswered() []*Message {
-	return slices.DeleteFunc(b.readAll(nil, open), func(m *Message) bool { return b.other(m.From).Outcome(m.ID) != nil })
-}
+// Unanswered returns the questions that a reader has, and has yet to answer, oldest first and without their text.
+func (b *Box) Unanswered() []*Message { return b.questionsIn(open) }
 
 // OpenQuestions is Unanswered with the questions that still wait for a reader.
-func (b *Box) OpenQuestions() []*Message {
-	return b.readAll(func(m *Message) bool {
-		return m.Type.Traits().NeedsAnswer && b.other(m.From).Outcome(m.ID) == nil
-	}, inbox, taken, open)
+func (b *Box) OpenQuestions() []*Message { return b.questionsIn(inbox, taken, open) }
+
+func (b *Box) questionsIn(places ...place) (questions []*Message) {
+	for listed := range newestIn([]*Box{b}, places, nil) {
+		if m := listed.Header; m.Type.Traits().NeedsAnswer && !statedir.Exists(b.other(m.From).path(outcomes, m.ID)) {
+			questions = append(questions, m)
+		}
+	}
+	slices.Reverse(questions)
+	return questions
 }
 
 // UnansweredCount is about len(b.Unanswered()), without reading the questions.
@@ -117,38 +118,13 @@ func (b *Box) SenderGone(m *Message) bool { return !statedir.Exists(b.other(m.Fr
 // SentCount is how many sent messages the history holds.
 func (b *Box) SentCount() int { return len(b.ids(sent)) }
 
-// History returns the session's mail in both directions, oldest first, as far as keep wants it.
-func (b *Box) History(keep func(*Message) bool) []*Message {
-	return b.readAll(keep, inbox, taken, open, received, sent)
-}
-
-func (b *Box) readAll(keep func(*Message) bool, places ...place) []*Message {
-	var messages []*Message
-	seen, at := map[string]bool{}, map[*Message]time.Time{}
-	for _, p := range places {
-		for _, id := range b.ids(p) {
-			m, err := b.read(p, id)
-			if err != nil || seen[m.ID] || m.Type.Traits().Hidden || (keep != nil && !keep(m)) {
-				continue
-			}
-			// The bash plugin's timestamps are whole seconds, too coarse to put an answer after its question.
-			if at[m] = m.Time(); at[m].Nanosecond() == 0 {
-				at[m] = statedir.ModTime(b.path(p, id))
-			}
-			seen[m.ID], messages = true, append(messages, m)
-		}
-	}
-	slices.SortFunc(messages, func(x, y *Message) int { return cmp.Or(at[x].Compare(at[y]), strings.Compare(x.ID, y.ID)) })
-	return messages
-}
-
-// Latest returns up to n of the newest messages that the session sent, in no order.
+// Latest returns up to n of the newest messages that the session sent, oldest first and without their text.
 func (b *Box) Latest(n int) []*Message {
 	ids := b.ids(sent)
 	slices.Sort(ids)
 	var messages []*Message
 	for _, id := range ids[max(0, len(ids)-n):] {
-		if m := b.Sent(id); m != nil && !m.Type.Traits().Hidden {
+		if m, err := b.readHeader(sent, id); err == nil && !m.Type.Traits().Hidden {
 			messages = append(messages, m)
 		}
 	}
@@ -157,24 +133,3 @@ func (b *Box) Latest(n int) []*Message {
 
 // LastSent is when the session last sent anything.
 func (b *Box) LastSent() time.Time { return statedir.ModTime(b.folder(sent)) }
-
-// Prune removes history from before the cutoff, and returns how many files are left. Waiting mail stays.
-func (b *Box) Prune(cutoff time.Time) (left int) {
-	for _, p := range []place{sent, open, received, outcomes, withdrawn, closed} {
-		left += statedir.RemoveOlder(b.folder(p), cutoff)
-	}
-	left += b.pruneAttachments()
-	for _, id := range statedir.Names(b.mark(repeats)) {
-		if _, found := b.locate(id); !found {
-			_ = os.Remove(b.mark(repeats, id))
-		}
-	}
-	// The bash plugin leaves its temporary files in the inbox when it is killed.
-	for _, name := range statedir.Names(b.Inbox()) {
-		path := b.Inbox() + "/" + name
-		if !strings.HasSuffix(name, ".json") && b.ours() && time.Since(statedir.ModTime(path)) > statedir.TempMaxAge {
-			_ = os.Remove(path)
-		}
-	}
-	return left
-}

@@ -32,6 +32,17 @@ func (b *Box) Waiting() iter.Seq[*Message] {
 	return func(yield func(*Message) bool) { b.each(b.list(), yield) }
 }
 
+// FromOthers is Waiting for only those files that another program has named. It reads none of ours.
+func (b *Box) FromOthers() iter.Seq[*Message] {
+	return func(yield func(*Message) bool) {
+		for _, id := range slices.DeleteFunc(b.ids(inbox), sortsByTime) {
+			if m := b.admit(id, b.readHeader); m != nil && !yield(m) {
+				return
+			}
+		}
+	}
+}
+
 // Backlog is Waiting for a reader that stops at the first message that it can
 // claim. It lists the inbox only once the last listing is used up, and may yield a message twice.
 func (b *Box) Backlog() iter.Seq[*Message] {
@@ -54,12 +65,11 @@ func (b *Box) each(queue []*entry, yield func(*Message) bool) (finished bool) {
 			continue
 		}
 		if e.header.Load() == nil {
-			m := b.admit(e.id)
+			m := b.admit(e.id, b.readHeader)
 			if m == nil {
 				e.gone.Store(true)
 				continue
 			}
-			m.Content = ""
 			e.header.Store(m)
 		}
 		if !yield(e.header.Load()) {
@@ -119,11 +129,10 @@ func (b *Box) newEntry(id string) *entry {
 		return &entry{id: id, at: at}
 	}
 	at := statedir.ModTime(b.path(inbox, id))
-	m := b.admit(id)
+	m := b.admit(id, b.readHeader)
 	if m == nil {
 		return nil
 	}
-	m.Content = ""
 	e := &entry{id: m.ID, at: at}
 	e.header.Store(m)
 	return e
@@ -133,12 +142,12 @@ func (b *Box) newEntry(id string) *entry {
 const writerGrace = 250 * time.Millisecond
 
 // admit reads a file in the inbox and makes its name its id. It sets a bad file aside, and then returns nil.
-func (b *Box) admit(name string) *Message {
+func (b *Box) admit(name string, read func(place, string) (*Message, error)) *Message {
 	path := b.path(inbox, name)
-	m, err := b.read(inbox, name)
+	m, err := read(inbox, name)
 	for deadline := time.Now().Add(writerGrace); errors.Is(err, errUnfinished) && time.Now().Before(deadline) && time.Since(statedir.ModTime(path)) < writerGrace; {
 		time.Sleep(writerGrace / 10)
-		m, err = b.read(inbox, name)
+		m, err = read(inbox, name)
 	}
 	if err == nil && m.ID != name {
 		if statedir.Exists(b.path(inbox, m.ID)) {
@@ -169,7 +178,7 @@ func (b *Box) Pending() (count int) {
 	for _, id := range b.ids(inbox) {
 		if _, fromUs := idTime(id); fromUs && b.ours() {
 			count++
-		} else if m, err := b.read(inbox, id); err == nil && !m.Type.Traits().Hidden && (m.Status == "pending" || b.ours()) {
+		} else if m, err := b.readHeader(inbox, id); err == nil && !m.Type.Traits().Hidden && (m.Status == "pending" || b.ours()) {
 			count++
 		}
 	}

@@ -67,12 +67,13 @@ func (m *Message) Concerns() string { return cmp.Or(m.Answers(), m.Metadata.Abou
 // Sender is the best name that the message gives for its sender. It must be escaped before it is shown.
 func (m *Message) Sender() string { return cmp.Or(m.Metadata.FromName, m.Metadata.FromProject, m.From) }
 
-// Time is when the message was written.
+// Time is when the message was written, by its sender's clock.
 func (m *Message) Time() time.Time {
-	if written, ok := idTime(m.ID); ok {
-		return written
+	written, err := time.Parse(time.RFC3339, m.Timestamp)
+	// An id is finer, but runs ahead where the clock has stepped back.
+	if exact, ours := idTime(m.ID); ours && (err != nil || exact.Sub(written) < 2*time.Second) {
+		return exact
 	}
-	written, _ := time.Parse(time.RFC3339, m.Timestamp)
 	return written
 }
 
@@ -93,6 +94,11 @@ func idTime(id string) (time.Time, bool) {
 	}
 	stamp := binary.BigEndian.Uint64(raw[:])
 	return time.UnixMilli(int64(stamp >> 16)).Add(time.Duration(stamp&0xfff) << 8), true
+}
+
+// withIDTime replaces the milliseconds in an id of ours.
+func withIDTime(id string, at time.Time) string {
+	return fmt.Sprintf("msg-%012x%s", at.UnixMilli()&(1<<48-1), id[len("msg-")+12:])
 }
 
 // errUnfinished is a file that may still be being written, by a program that does not rename.

@@ -5,12 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
-	"session-bridge/internal/fault"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
 )
@@ -28,6 +25,12 @@ var ErrConcluded = errors.New("the message already has an outcome")
 // Outcome returns the answer to a message that this session sent, or its return, or nil.
 func (b *Box) Outcome(id string) *Message {
 	m, _ := b.read(outcomes, id)
+	return m
+}
+
+// OutcomeHeader is Outcome without the text.
+func (b *Box) OutcomeHeader(id string) *Message {
+	m, _ := b.readHeader(outcomes, id)
 	return m
 }
 
@@ -108,7 +111,7 @@ func (b *Box) Collect(ctx context.Context, m, outcome *Message) error {
 // foreign sender can't do itself. Only the session that was asked can answer.
 func (b *Box) Acknowledge(answer *Message) {
 	if id := answer.Answers(); id != "" && !statedir.Exists(b.path(outcomes, id)) {
-		if question, err := b.read(sent, id); err == nil && question.To == answer.From {
+		if question, err := b.readHeader(sent, id); err == nil && question.To == answer.From {
 			_ = b.dir.Link(b.path(inbox, answer.ID), b.path(outcomes, id))
 		}
 	}
@@ -138,61 +141,4 @@ func (b *Box) sendBack(m *Message, reason string) error {
 		return nil
 	}
 	return err
-}
-
-// Close sends back all waiting mail and unanswered questions, and removes the
-// session's folder. It returns how many went back. After a crash anybody may run it again.
-func (b *Box) Close(ctx context.Context, reason string) (returned int, err error) {
-	var before []string
-	for removed := false; !removed; {
-		// Only an empty inbox can be removed, so no late message is lost with it.
-		for _, name := range statedir.Names(b.Inbox()) {
-			if path := filepath.Join(b.Inbox(), name); filepath.Ext(name) != ".json" || name[0] == '.' {
-				_ = os.RemoveAll(path)
-			}
-		}
-		err := os.Remove(b.Inbox())
-		if removed = err == nil || statedir.Missing(err); !removed && !errors.Is(err, fs.ErrExist) {
-			return returned, b.dir.Explain(err)
-		}
-		left := statedir.Names(b.Inbox())
-		if len(left) > 0 && slices.Equal(left, before) {
-			return returned, fault.New(fault.Failed, "the session has stopped, but %s can't be cleared away", filepath.Join(b.Inbox(), left[0])).
-				WithHint("Remove that file; the next start finishes the rest.")
-		}
-		before = left
-		ids := slices.Concat(b.ids(taken), b.ids(open))
-		for m := range b.Waiting() {
-			ids = append(ids, m.ID)
-		}
-		for _, id := range ids {
-			wentBack, err := b.closeOne(ctx, id, reason)
-			if err != nil {
-				return returned, b.dir.Explain(err)
-			} else if wentBack {
-				returned++
-			}
-		}
-		if err := ctx.Err(); err != nil {
-			return returned, err
-		}
-	}
-	return returned, b.dir.Explain(os.RemoveAll(b.mark()))
-}
-
-func (b *Box) closeOne(ctx context.Context, id, reason string) (bool, error) {
-	lock, err := b.lock(ctx, id)
-	if err != nil {
-		return false, err
-	}
-	defer lock.Release()
-	m, from, err := b.find(id)
-	if err != nil {
-		b.setAside(b.path(from, id), err)
-		return false, nil
-	}
-	if statedir.Exists(b.path(received, id)) {
-		return false, b.file(id)
-	}
-	return m.Type.Traits().GoesBack, b.sendBack(m, reason)
 }

@@ -26,6 +26,8 @@ type Call struct {
 	Tool       string          `json:"tool"`
 	Arguments  json.RawMessage `json:"arguments"`
 	Deadline   time.Time       `json:"deadline"`
+	// Lifeline names a lock of the serving session that the caller holds for as long as it waits.
+	Lifeline string `json:"lifeline,omitempty"`
 }
 
 // Server runs a peer's call for a session.
@@ -51,6 +53,12 @@ func (m *Mesh) CallPeer(ctx context.Context, peer *peers.Session, call Call) (js
 		return nil, err
 	}
 	base := filepath.Join(m.Registry.CallsFolder(peer.ID), rand.Text())
+	call.Lifeline = "call/" + filepath.Base(base)
+	lifeline, err := m.Registry.Take(peer.ID, peers.Role(call.Lifeline))
+	if err != nil {
+		return nil, err
+	}
+	defer lifeline.Release()
 	if err := m.Dir.WriteJSON(base+callSuffix, call); err != nil {
 		return nil, err
 	}
@@ -61,7 +69,7 @@ func (m *Mesh) CallPeer(ctx context.Context, peer *peers.Session, call Call) (js
 	defer cancel()
 	began := time.Now()
 	var result callResult
-	err := m.await(ctx, true, func(round bool) (progress, error) {
+	err = m.await(ctx, true, func(round bool) (progress, error) {
 		var gone error
 		if round && time.Since(began) >= roundEvery {
 			if gone = m.checkResident(peer); gone == nil && time.Since(began) > pickUpWithin && statedir.Exists(base+callSuffix) {
@@ -115,16 +123,35 @@ func (m *Mesh) serveCalls(ctx context.Context, id string, serve Server, running 
 		running.Go(func() {
 			ctx, cancel := context.WithDeadline(ctx, call.Deadline)
 			defer cancel()
+			if call.Lifeline != "" {
+				go m.cancelWithCaller(ctx, cancel, id, call.Lifeline)
+			}
 			var result callResult
 			session, err := m.Registry.Get(id)
 			if err = errors.Join(err, unreadable); err == nil {
 				call.From = peers.FitPeerName(call.From)
 				result.Result, err = serve(ctx, call, session)
 			}
-			if err != nil {
+			if call.Lifeline != "" && !m.Registry.Taken(id, peers.Role(call.Lifeline)) {
+				return
+			} else if err != nil {
 				result = callResult{Error: fault.From(err)}
 			}
 			trace.Dropped("answering a peer's call", m.Dir.WriteJSON(base+resultSuffix, result), "session", id)
 		})
+	}
+}
+
+// cancelWithCaller ends a call whose caller has given up, or has died.
+func (m *Mesh) cancelWithCaller(ctx context.Context, cancel func(), id, lifeline string) {
+	defer cancel()
+	ticker := time.NewTicker(roundEvery)
+	defer ticker.Stop()
+	for m.Registry.Taken(id, peers.Role(lifeline)) {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
 	}
 }

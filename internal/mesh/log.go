@@ -3,6 +3,7 @@ package mesh
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +25,8 @@ type Record struct {
 	Reason string `json:"reason,omitempty"`
 	// Outgoing says that the session in whose log it stands has sent it.
 	Outgoing bool `json:"outgoing"`
+	// LinesLeftOut counts those that LogFilter.Abridged has dropped.
+	LinesLeftOut int `json:"-"`
 }
 
 // names remembers the names of sessions by id.
@@ -45,7 +48,7 @@ func (n *names) of(id string) string {
 func (m *Mesh) record(ctx context.Context, box *mailbox.Box, message *mailbox.Message, names *names) Record {
 	record := Record{Message: message, State: box.StateOf(ctx, message), ToName: names.of(message.To), Outgoing: message.From == box.ID}
 	if record.State == mailbox.Answered || record.State == mailbox.Undeliverable {
-		if outcome := mailbox.Open(m.Dir, mailbox.Owner{ID: message.From}).Outcome(message.ID); outcome != nil {
+		if outcome := mailbox.Open(m.Dir, mailbox.Owner{ID: message.From}).OutcomeHeader(message.ID); outcome != nil {
 			record.OutcomeID, record.Reason = outcome.ID, outcome.Metadata.Reason
 		}
 	}
@@ -58,7 +61,10 @@ func (me *Member) boxes() []*mailbox.Box {
 	for _, id := range me.Earlier {
 		boxes = append(boxes, mailbox.Open(me.mesh.Dir, mailbox.Owner{ID: id}))
 	}
-	me.handleAllControl()
+	// Another program's answer counts only once we have seen it.
+	for m := range me.box.FromOthers() {
+		me.handleControl(m)
+	}
 	return append(boxes, me.box)
 }
 
@@ -84,49 +90,73 @@ type LogFilter struct {
 	Grep string
 	// Last keeps only that many of the newest.
 	Last int
+	// Abridged keeps only the start of each text, or of its lines that match, as a list shows them.
+	Abridged bool
 }
 
 // Log returns the session's mail, oldest first.
 func (me *Member) Log(ctx context.Context, filter LogFilter) ([]Record, error) {
-	names := &names{registry: me.mesh.Registry}
+	boxes := me.boxes()
+	own := func(id string) bool { return id == me.ID || slices.Contains(me.Earlier, id) }
+	return me.mesh.readLog(ctx, mailbox.Newest(boxes, nil), filter, own)
+}
+
+// readLog reads only as many messages as the filter needs. own says whose log it is. Its peers are the other sides.
+func (m *Mesh) readLog(ctx context.Context, newest iter.Seq[mailbox.Listed], filter LogFilter, own func(id string) bool) ([]Record, error) {
+	names, records := &names{registry: m.Registry}, []Record{}
 	wanted := strings.TrimPrefix(filter.Peer, "@")
-	type found struct {
-		box     *mailbox.Box
-		message *mailbox.Message
+	is := func(id string, called ...string) bool {
+		return !own(id) && slices.ContainsFunc(append(called, id, names.of(id)), func(name string) bool { return strings.EqualFold(name, wanted) })
 	}
-	var all []found
-	peerSeen := false
-	for _, box := range me.boxes() {
-		for _, message := range box.History(func(m *mailbox.Message) bool {
-			other, called := m.From, peers.FitPeerName(m.Sender())
-			if m.From == box.ID {
-				other, called = m.To, ""
-			}
-			if wanted != "" && other != wanted && !strings.EqualFold(called, wanted) && !strings.EqualFold(names.of(other), wanted) {
-				return false
-			}
-			peerSeen = true
-			return text.ContainsFold(m.Content, filter.Grep)
-		}) {
-			all = append(all, found{box, message})
+	peerSeen := wanted == ""
+	for listed := range newest {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if header := listed.Header; wanted != "" && !is(header.To) && !is(header.From, peers.FitPeerName(header.Sender())) {
+			continue
+		}
+		peerSeen = true
+		message := listed.Whole()
+		if message == nil || !text.ContainsFold(message.Content, filter.Grep) {
+			continue
+		}
+		record := m.record(ctx, listed.Box, message, names)
+		if record.Outgoing = own(message.From); filter.Abridged {
+			message.Content, record.LinesLeftOut = abridge(message.Content, filter.Grep)
+		}
+		if records = append(records, record); len(records) == filter.Last {
+			break
 		}
 	}
-	if wanted != "" && !peerSeen {
-		if _, err := me.mesh.resolve(wanted); err != nil {
+	if !peerSeen {
+		if _, err := m.resolve(wanted); err != nil {
 			return nil, err
 		}
 	}
-	if filter.Last > 0 {
-		all = all[max(0, len(all)-filter.Last):]
-	}
-	records := make([]Record, len(all))
-	for i, each := range all {
-		records[i] = me.mesh.record(ctx, each.box, each.message, names)
-	}
+	slices.Reverse(records)
 	return records, nil
 }
 
-// Traffic returns the newest n messages that our sessions have sent, oldest first.
+// abridge returns a copy of the first lines that hold grep, so that the whole text can be freed.
+func abridge(content, grep string) (start string, linesLeftOut int) {
+	const mostLines, longestLine = 6, 2000
+	var kept strings.Builder
+	shown := 0
+	for line := range strings.Lines(strings.TrimRight(content, "\r\n")) {
+		if shown == mostLines || !text.ContainsFold(line, grep) {
+			linesLeftOut++
+			continue
+		}
+		if shown++; shown > 1 {
+			kept.WriteByte('\n')
+		}
+		kept.WriteString(text.Head(strings.TrimRight(line, "\r\n"), longestLine))
+	}
+	return kept.String(), linesLeftOut
+}
+
+// Traffic returns the newest n messages that our sessions have sent, abridged and oldest first.
 func (m *Mesh) Traffic(ctx context.Context, n int) []Record {
 	var boxes []*mailbox.Box
 	lastSent := map[*mailbox.Box]time.Time{}
@@ -143,7 +173,10 @@ func (m *Mesh) Traffic(ctx context.Context, n int) []Record {
 	names := &names{registry: m.Registry}
 	records := []Record{}
 	for _, message := range messages[max(0, len(messages)-n):] {
-		records = append(records, m.record(ctx, boxes[0], message, names))
+		if message = mailbox.Open(m.Dir, mailbox.Owner{ID: message.From}).Sent(message.ID); message != nil {
+			message.Content, _ = abridge(message.Content, "")
+			records = append(records, m.record(ctx, boxes[0], message, names))
+		}
 	}
 	return records
 }

@@ -3,15 +3,11 @@ package mesh
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
-	"strings"
 
 	"session-bridge/internal/fault"
 	"session-bridge/internal/mailbox"
-	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
-	"session-bridge/internal/text"
 )
 
 // This file reads mail across sessions, for the person who owns them all.
@@ -68,86 +64,32 @@ type MailReader struct {
 	// Only, if set, is the id of the one session whose mail is read.
 	Only string
 
-	mesh   *Mesh
-	filter LogFilter
-	// seen is nil before the first read.
-	seen map[string]bool
+	mesh    *Mesh
+	filter  LogFilter
+	seen    map[string]bool
+	started bool
 }
 
 // AllMail returns a reader at the start of the history. The filter's Peer matches either side of a message.
 func (m *Mesh) AllMail(filter LogFilter) *MailReader {
-	filter.Peer = strings.TrimPrefix(filter.Peer, "@")
-	return &MailReader{mesh: m, filter: filter}
+	return &MailReader{mesh: m, filter: filter, seen: map[string]bool{}}
 }
 
 // Next returns the mail that is new since the last call, oldest first. The filter's Last bounds only the first call.
 func (r *MailReader) Next(ctx context.Context) ([]Record, error) {
-	first, names := r.seen == nil, &names{registry: r.mesh.Registry}
-	if first {
-		r.seen = map[string]bool{}
+	filter := r.filter
+	if r.started {
+		filter.Last = 0
 	}
-	holders, records, timed := r.unseen(), []Record{}, 0
-	peerSeen := r.filter.Peer == ""
-	// The newest come first, so that a short log reads few files.
-	for _, id := range slices.Backward(slices.Sorted(maps.Keys(holders))) {
-		if r.seen[id] = true; first && r.filter.Last > 0 && timed >= r.filter.Last && mailbox.SortsByTime(id) {
-			continue
-		}
-		box, message := readFrom(holders[id], id)
-		if message == nil || message.Type.Traits().Hidden || !r.involvesPeer(message, names) {
-			continue
-		}
-		if peerSeen = true; text.ContainsFold(message.Content, r.filter.Grep) {
-			record := r.mesh.record(ctx, box, message, names)
-			record.Outgoing = message.From == r.Only
-			if records = append(records, record); mailbox.SortsByTime(id) {
-				timed++
-			}
-		}
-	}
-	if first && !peerSeen {
-		if _, err := r.mesh.resolve(r.filter.Peer); err != nil {
-			return nil, err
-		}
-	}
-	slices.SortFunc(records, func(a, b Record) int { return cmp.Or(a.Time().Compare(b.Time()), strings.Compare(a.ID, b.ID)) })
-	if first && r.filter.Last > 0 {
-		records = records[max(0, len(records)-r.filter.Last):]
-	}
-	return records, nil
-}
-
-// unseen maps the id of each new message to the boxes that hold it.
-func (r *MailReader) unseen() map[string][]*mailbox.Box {
 	boxes := []*mailbox.Box{mailbox.Open(r.mesh.Dir, mailbox.Owner{ID: r.Only})}
 	if r.Only == "" {
 		boxes = r.mesh.everyBox()
 	}
-	holders := map[string][]*mailbox.Box{}
-	for _, box := range boxes {
-		for _, id := range box.IDs() {
-			if !r.seen[id] {
-				holders[id] = append(holders[id], box)
-			}
-		}
+	records, err := r.mesh.readLog(ctx, mailbox.Newest(boxes, r.seen), filter, func(id string) bool { return id == r.Only })
+	// A peer that was there at the start may have been forgotten since.
+	if r.started && fault.Is(err, fault.NotFound) {
+		err = nil
 	}
-	return holders
-}
-
-// readFrom prefers the recipient's copy, since the sender files its own before the message arrives.
-func readFrom(boxes []*mailbox.Box, id string) (*mailbox.Box, *mailbox.Message) {
-	for _, read := range []func(*mailbox.Box, string) *mailbox.Message{(*mailbox.Box).Received, (*mailbox.Box).Sent} {
-		for _, box := range boxes {
-			if message := read(box, id); message != nil {
-				return box, message
-			}
-		}
-	}
-	return nil, nil
-}
-
-func (r *MailReader) involvesPeer(message *mailbox.Message, names *names) bool {
-	return r.filter.Peer == "" || slices.ContainsFunc(
-		[]string{message.From, message.To, names.of(message.From), names.of(message.To), peers.FitPeerName(message.Sender())},
-		func(called string) bool { return strings.EqualFold(called, r.filter.Peer) })
+	r.started = true
+	return records, err
 }

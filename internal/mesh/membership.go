@@ -2,7 +2,9 @@ package mesh
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"time"
 
 	"session-bridge/internal/fault"
 	"session-bridge/internal/mailbox"
@@ -133,7 +135,12 @@ type Farewell struct {
 	Told []string `json:"told"`
 	// Returned counts the messages that went back to their senders.
 	Returned int `json:"returned"`
+	// Stuck says of each message that is still with a reader who that is, and what to do.
+	Stuck []string `json:"stuck,omitempty"`
 }
+
+// stopPatience is how long a stop waits for readers that are writing a message out.
+const stopPatience = 2 * time.Second
 
 // Stop ends this process's session, even one that nobody has started or used.
 func (m *Mesh) Stop(ctx context.Context) (*Member, Farewell, error) {
@@ -158,7 +165,11 @@ func (me *Member) end(ctx context.Context, reason string, should func(*peers.Ses
 		return farewell, err
 	}
 	me.Session = stopped
-	farewell.Returned, err = me.box.Close(context.WithoutCancel(ctx), reason)
+	closed, err := me.box.Close(context.WithoutCancel(ctx), reason, stopPatience)
+	farewell.Returned = closed.Returned
+	for id, reader := range closed.Stuck {
+		farewell.Stuck = append(farewell.Stuck, fmt.Sprintf("%s is stuck writing out %s, perhaps as nobody reads its output. %s", reader, id, reader.Remedy()))
+	}
 	for _, peer := range connected {
 		_, _ = me.mesh.Registry.Disconnect(peer.ID, me.ID)
 		if me.box.Send(me.box.Compose(peer.ID, mailbox.SessionEnded, "Session ended")) == nil {

@@ -3,6 +3,7 @@ package mesh
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -82,9 +83,18 @@ type Draft struct {
 
 // compose makes a message of a draft, with its attachments in place.
 func (me *Member) compose(peer *peers.Session, kind mailbox.Type, draft Draft) (*mailbox.Message, error) {
-	m := me.box.Compose(peer.ID, kind, draft.Text)
+	limit := me.mesh.Settings().InboxLimit
+	if kind == mailbox.Response {
+		limit = 0 // Its recipient has asked for it.
+	}
+	m, err := me.box.ComposeInTurn(peer.ID, kind, draft.Text, draft.Files, limit)
+	if fault.Is(err, mailbox.InboxFull) {
+		return nil, fmt.Errorf("%s takes no more: %w", peer.Label(), err)
+	} else if err != nil {
+		return nil, err
+	}
 	m.Metadata.Quiet = draft.Quiet && kind == mailbox.Note
-	return m, me.box.Attach(m, draft.Files)
+	return m, nil
 }
 
 // Send sends a note, which needs no answer. An agent's bare thanks are quiet.
@@ -106,10 +116,12 @@ func (m *Mesh) Send(ctx context.Context, idOrName string, draft Draft) (Sent, er
 
 // SendQuietly sends a quiet note on bridge's own behalf. It starts no session, and the sender's user sees no line for it.
 func (m *Mesh) SendQuietly(from, to *peers.Session, content string) error {
-	box := m.boxOf(from)
-	note := box.Compose(to.ID, mailbox.Note, content)
-	note.Metadata.Quiet = true
-	return box.Send(note)
+	sender := &Member{from, m, m.boxOf(from)}
+	note, err := sender.compose(to, mailbox.Note, Draft{Text: content, Quiet: true})
+	if err != nil {
+		return err
+	}
+	return sender.box.Send(note)
 }
 
 func (me *Member) note(peer *peers.Session, draft Draft, about string) (Sent, error) {

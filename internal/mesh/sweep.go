@@ -59,12 +59,13 @@ func (m *Mesh) sweepSession(ctx context.Context, id string, unusedSince, history
 	expired := func(session *peers.Session) bool { return m.Registry.Expired(session, unusedSince) }
 	if session.Stopped() {
 		// A stop may have been cut short.
-		if _, err := box.Close(ctx, mailbox.ReasonStopped); err != nil {
+		if closed, err := box.Close(ctx, mailbox.ReasonStopped, 0); err != nil || len(closed.Stuck) > 0 {
 			return 0
 		}
 	} else if expired(session) {
 		_, _ = (&Member{session, m, box}).end(ctx, mailbox.ReasonExpired, expired)
 	} else {
+		m.Registry.MendIndexes(session)
 		statedir.RemoveOlder(m.Registry.CallsFolder(id), time.Now().Add(-statedir.TempMaxAge))
 	}
 	left := box.Prune(historySince)
@@ -74,12 +75,13 @@ func (m *Mesh) sweepSession(ctx context.Context, id string, unusedSince, history
 	return left
 }
 
-// Inspect sets aside the bad files in all of our inboxes, and returns the errors of the manifests that can't be read.
+// Inspect sets aside the bad files in all of our inboxes, mends the indexes, and returns the errors of the manifests that can't be read.
 func (m *Mesh) Inspect() (broken []error) {
 	for _, id := range m.Registry.IDs() {
 		if session, err := m.Registry.Get(id); errors.Is(err, peers.ErrBroken) {
 			broken = append(broken, err)
 		} else if err == nil && session.Kind.Traits().Runnable() {
+			m.Registry.MendIndexes(session)
 			(&Member{session, m, mailbox.Open(m.Dir, ownerOf(session))}).handleAllControl()
 		}
 	}

@@ -91,15 +91,15 @@ func (m *Mesh) addOpenQuestions(view *View, session *peers.Session) {
 		open = []OpenQuestion{}
 		for _, question := range questions[max(0, len(questions)-activity.MaxListed):] {
 			described := OpenQuestion{ID: question.ID, Peer: names.of(other(question)), Time: question.Time()}
-			if m.seesActivity(view) {
-				described.Text = secret.MaskCommand(text.Head(question.Content, activity.MaxSubject))
+			if whole := cmp.Or(box.Sent(question.ID), box.Received(question.ID)); whole != nil && m.seesActivity(view) {
+				described.Text = secret.MaskCommand(text.Head(whole.Content, activity.MaxSubject))
 			}
 			open = append(open, described)
 		}
 		return open
 	}
 	asked := slices.DeleteFunc(box.Latest(latest), func(sent *mailbox.Message) bool {
-		return !sent.Type.Traits().NeedsAnswer || box.Outcome(sent.ID) != nil
+		return !sent.Type.Traits().NeedsAnswer || box.OutcomeHeader(sent.ID) != nil || box.HasWithdrawn(sent.ID)
 	})
 	view.Asked = describe(asked, func(question *mailbox.Message) string { return question.To })
 	view.Owed = describe(box.OpenQuestions(), func(question *mailbox.Message) string { return question.From })

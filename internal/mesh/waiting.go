@@ -219,7 +219,7 @@ func (w *waiting) peerState(ctx context.Context, q *pending) peers.State {
 	}
 	if q.peer = peer; peer.Stopped() {
 		// Its stop may have been cut short before it sent our question back.
-		_, _ = w.mesh.boxOf(peer).Close(ctx, mailbox.ReasonStopped)
+		_, _ = w.mesh.boxOf(peer).Close(ctx, mailbox.ReasonStopped, 0)
 	} else if peer.Kind == peers.Shell && q.looked {
 		// A shell is never away, but its listener may have died with our question.
 		(&Member{peer, w.mesh, w.mesh.boxOf(peer)}).recover()

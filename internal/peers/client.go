@@ -98,10 +98,7 @@ func (r Registry) ofConversation(conversation string) *Session {
 	if conversation == "" {
 		return nil
 	}
-	if session := r.Recall(statedir.ReadLine(r.conversationPath(conversation))); session != nil && slices.Contains(session.Conversations, conversation) {
-		return session
-	}
-	return nil
+	return r.indexed(r.conversationPath(conversation), hasConversation(conversation))
 }
 
 // ClientStatus returns what a session's client says of itself, if its agent publishes that.

@@ -38,8 +38,9 @@ func (r Registry) holderOf(name string) *Session {
 	if holder == nil {
 		holder = r.named(name)
 	}
+	// An entry that a power cut has taken must not let two sessions have one name.
 	if holder == nil || holder.Stopped() {
-		return nil
+		return r.search(hasName(name))
 	}
 	return holder
 }

@@ -103,13 +103,15 @@ func (r Registry) InFolder(folder string) []*Session {
 	return sessions
 }
 
+const registryLock = "registry"
+
 func (r Registry) lock(ctx context.Context) (*filelock.Lock, error) {
 	if err := r.Dir.Init(); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	lock, err := filelock.Wait(ctx, r.Dir.SharedLockFile(), "registry")
+	lock, err := filelock.Wait(ctx, r.Dir.SharedLockFile(), registryLock)
 	return lock, r.Dir.Explain(err)
 }
 

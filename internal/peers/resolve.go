@@ -1,6 +1,7 @@
 package peers
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,10 +16,7 @@ const ListHint = "`bridge peers` (mesh_peers) lists the sessions."
 
 // named returns the session of ours that has or last had the name, or nil.
 func (r Registry) named(name string) *Session {
-	if session := r.Recall(statedir.ReadLine(r.namePath(name))); session != nil && strings.EqualFold(session.Name, name) {
-		return session
-	}
-	return nil
+	return r.indexed(r.namePath(name), hasName(name))
 }
 
 // Resolve finds a session by its exact id, else by its name in any letter case, else by what its client is called.
@@ -39,7 +37,13 @@ func (r Registry) Resolve(idOrName string) (*Session, error) {
 		return session, nil
 	}
 	holder := r.named(idOrName)
+	if holder == nil || holder.Stopped() {
+		holder = cmp.Or(r.search(hasName(idOrName)), holder)
+	}
 	if holder != nil && !holder.Stopped() && !holder.Implicit {
+		if statedir.ReadLine(r.namePath(holder.Name)) != holder.ID {
+			r.MendIndexes(holder)
+		}
 		return r.preferTitled(holder)
 	}
 	// Only foreign sessions are in no index.

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -68,6 +69,9 @@ func (d Dir) checkFormat() error {
 	} else if err != nil {
 		return d.Explain(err)
 	}
+	if err := d.checkOwner(os.Geteuid()); err != nil {
+		return err
+	}
 	version, err := strconv.Atoi(strings.Trim(string(data), "\ufeff \t\r\n"))
 	if err != nil {
 		return fault.New(fault.Failed, "%s does not hold a format version", path).
@@ -78,6 +82,17 @@ func (d Dir) checkFormat() error {
 			WithHint("Upgrade bridge, or set BRIDGE_DIR to another folder. Nothing was changed.")
 	}
 	return nil
+}
+
+// checkOwner keeps root out of a folder that a user has set up, who could read none of the files that root made there.
+// The modes keep everybody else out.
+func (d Dir) checkOwner(user int) error {
+	var stat syscall.Stat_t
+	if user != 0 || syscall.Stat(d.formatFile(), &stat) != nil || stat.Uid == 0 {
+		return nil
+	}
+	return fault.New(fault.Denied, "the state folder %s belongs to the user %d, who could not read what root writes there", d, stat.Uid).
+		WithHint("Nothing was done. Run this as that user (sudo -u '#%d' …), or give root a folder of its own with BRIDGE_DIR.", stat.Uid)
 }
 
 // Init creates the folder with its format version, unless that is there.

@@ -117,6 +117,24 @@ func Names(folder string) []string {
 	return names
 }
 
+// SomeNames is Names for at most that many.
+func SomeNames(folder string, most int) []string {
+	file, err := Open(folder, os.O_RDONLY|syscall.O_DIRECTORY)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	names, _ := file.Readdirnames(most)
+	return names
+}
+
+// Size returns a file's size, or 0 if it is missing.
+func Size(path string) int64 {
+	var stat syscall.Stat_t
+	_ = syscall.Lstat(path, &stat)
+	return stat.Size
+}
+
 // Exists reports whether anything has that path.
 func Exists(path string) bool {
 	var stat syscall.Stat_t

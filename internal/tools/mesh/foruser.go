@@ -86,8 +86,8 @@ func (l Log) ForUser() string {
 			record.Time().Local().Format("Jan 2 15:04"), record.Type.Traits().Noun + " " + Party(record), string(record.State), text.Excerpt(words, 80),
 		})
 	}
-	if cut := len(l.Records) - most; cut > 0 {
-		return fmt.Sprintf("(%s left out; `bridge log` in a terminal shows all.)\n%s", text.Count(cut, "older message"), aligned(rows))
+	if len(l.Records) > most {
+		return "(Older messages are left out; `bridge log` in a terminal shows all.)\n" + aligned(rows)
 	}
 	return aligned(rows)
 }

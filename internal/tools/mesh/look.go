@@ -126,6 +126,16 @@ type LogInput struct {
 	Attachment string `json:"attachment,omitempty" jsonschema:"With id: read the attached file of this name"`
 }
 
+// mostListed is how many messages a model's list has.
+const mostListed = 50
+
+type abridgedKey struct{}
+
+// WithAbridgedLog tells mesh_log that a command will show only the first lines of each message in a list.
+func WithAbridgedLog(ctx context.Context) context.Context {
+	return context.WithValue(ctx, abridgedKey{}, true)
+}
+
 // Log is mesh_log's result. Its JSON is the records.
 type Log struct {
 	Records []mesh.Record
@@ -150,7 +160,6 @@ func (l Log) MarshalJSON() ([]byte, error) { return json.Marshal(l.Records) }
 
 // Text implements tool.Result.
 func (l Log) Text() string {
-	const most = 50
 	if l.page != nil {
 		return l.page.words
 	} else if l.whole {
@@ -159,10 +168,10 @@ func (l Log) Text() string {
 		return noMail
 	}
 	var lines []string
-	if cut := len(l.Records) - most; cut > 0 {
-		lines = append(lines, fmt.Sprintf("(%s left out; narrow with peer or grep.)", text.Count(cut, "older message")))
+	if len(l.Records) > mostListed {
+		lines = append(lines, "(Older messages are left out; narrow with peer or grep.)")
 	}
-	for _, record := range l.Records[max(0, len(l.Records)-most):] {
+	for _, record := range l.Records[max(0, len(l.Records)-mostListed):] {
 		lines = append(lines, fmt.Sprintf("%s %s %s %s, %s: %q", record.Time().Local().Format("Jan 2 15:04"), record.ID, record.Type, Party(record), record.State, text.Excerpt(record.Content, 160)))
 	}
 	return text.ForModel(strings.Join(lines, "\n")) + "\nmesh_log with an id gives that message in full."
@@ -176,7 +185,7 @@ func Party(record mesh.Record) string {
 	return "from " + text.Excerpt(record.Sender(), 64)
 }
 
-func (f family) log(ctx context.Context, _ *tool.Call, in LogInput) (Log, error) {
+func (f family) log(ctx context.Context, call *tool.Call, in LogInput) (Log, error) {
 	if in.ID == "" {
 		me, err := f.Mesh(ctx).LogOwner(ctx)
 		if err != nil {
@@ -184,7 +193,10 @@ func (f family) log(ctx context.Context, _ *tool.Call, in LogInput) (Log, error)
 		} else if in.Offset > 0 || in.Attachment != "" {
 			return Log{}, fault.New(fault.InvalidArgument, "offset and attachment need id").WithHint("To see fewer messages, use last, peer or grep.")
 		}
-		filter := mesh.LogFilter{Peer: in.Peer, Grep: in.Grep, Last: in.Last}
+		filter := mesh.LogFilter{Peer: in.Peer, Grep: in.Grep, Last: in.Last, Abridged: !call.FromCLI() || ctx.Value(abridgedKey{}) != nil}
+		if !call.FromCLI() && (in.Last == 0 || in.Last > mostListed) {
+			filter.Last = mostListed + 1 // One more shows that there are older ones.
+		}
 		if me == nil {
 			records, err := f.Mesh(ctx).AllMail(filter).Next(ctx)
 			return Log{Records: records, OfAll: true}, err

@@ -154,6 +154,9 @@ func (s Stopped) Text() string {
 	if s.Returned > 0 {
 		lines += "\nSent back undelivered: " + text.Count(s.Returned, "message") + "."
 	}
+	for _, stuck := range s.Stuck {
+		lines += "\nWarning: " + stuck + " The message then goes back."
+	}
 	return lines
 }
 

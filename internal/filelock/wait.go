@@ -1,0 +1,99 @@
+package filelock
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"session-bridge/internal/fault"
+	"session-bridge/internal/proc"
+	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
+)
+
+// suspendedPatience is how long a lock is waited for whose holder is suspended.
+const suspendedPatience = 2 * time.Second
+
+// Wait is Try, repeated until the lock is free or ctx ends. It gives up early on a holder that stays suspended.
+// Unless ctx was cancelled, its error names the holder.
+func Wait(ctx context.Context, path, name string) (*Lock, error) {
+	lastSeenRunning := time.Now()
+	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 20*time.Millisecond) {
+		lock, err := Try(path, name)
+		if !errors.Is(err, ErrHeld) {
+			return lock, err
+		}
+		if waited := time.Since(lastSeenRunning); waited > suspendedPatience/8 {
+			if holder := HolderOf(path, name); !holder.Suspended {
+				lastSeenRunning = time.Now()
+			} else if waited > suspendedPatience {
+				return nil, holder.inTheWay(path)
+			}
+		}
+		select {
+		case <-ctx.Done():
+			if errors.Is(ctx.Err(), context.Canceled) {
+				return nil, fmt.Errorf("waiting for the lock %s: %w", path, ctx.Err())
+			}
+			return nil, HolderOf(path, name).inTheWay(path)
+		case <-time.After(pause):
+		}
+	}
+}
+
+// Holder is a process that has a lock. Its PID is 0 if that is not known.
+type Holder struct {
+	PID       int
+	Suspended bool
+	// Command is the program's name and its first argument. Later ones may be somebody's text.
+	Command string
+}
+
+// HolderOf returns one of a lock's holders.
+func HolderOf(path, name string) (holder Holder) {
+	file, err := statedir.Open(path, os.O_RDONLY)
+	if err != nil {
+		return holder
+	}
+	defer file.Close()
+	lock := region(name, unix.F_WRLCK)
+	if unix.FcntlFlock(file.Fd(), getLock, lock) != nil || lock.Type == unix.F_UNLCK || lock.Len <= 1 {
+		return holder
+	}
+	// The pid may be of another container, and here mean nothing.
+	process, running := proc.Find(int(lock.Len - 1))
+	if args := proc.Args(process.PID); running && len(args) > 0 {
+		holder.PID, holder.Command = process.PID, filepath.Base(args[0])
+		if _, holder.Suspended = process.Inspect(); len(args) > 1 {
+			holder.Command += " " + args[1]
+		}
+	}
+	return holder
+}
+
+func (h Holder) String() string {
+	if h.PID == 0 {
+		return "another process"
+	}
+	return fmt.Sprintf("process %d (%s)", h.PID, text.Excerpt(h.Command, 60))
+}
+
+// Remedy says how to get the holder out of the way.
+func (h Holder) Remedy() string {
+	switch {
+	case h.PID == 0:
+		return "End the bridge process that hangs: `ps -ef | grep bridge` lists them."
+	case h.Suspended:
+		return fmt.Sprintf("It is suspended: resume it with `fg` or `kill -CONT %d`, or end it.", h.PID)
+	}
+	return fmt.Sprintf("If it hangs, end it with `kill %d`.", h.PID)
+}
+
+func (h Holder) inTheWay(path string) error {
+	return fault.New(fault.Timeout, "%s holds a lock in %s", h, path).WithHint("%s Then try again.", h.Remedy())
+}

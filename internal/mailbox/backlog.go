@@ -1,0 +1,120 @@
+package mailbox
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"session-bridge/internal/fault"
+	"session-bridge/internal/statedir"
+)
+
+// This file looks at a recipient's waiting mail before a send: to bound it, and to keep its order when the clock steps back.
+
+// InboxFull is the code for a recipient that has too much unread mail.
+const InboxFull fault.Code = "inbox_full"
+
+// BytesPerMessage is how much of a large message counts as one more towards an inbox's limit.
+const BytesPerMessage = 100 << 10
+
+// shortBacklog is how many files are counted afresh at each send. Past it, a tally spares every sender that.
+const shortBacklog = 64
+
+// backlog is what waits in an inbox.
+type backlog struct {
+	weight int64
+	// newest is the greatest id of our form, or "".
+	newest string
+}
+
+func weightOf(bytes int64) int64 { return 1 + bytes/BytesPerMessage }
+
+// tally is a file whose size is at least the backlog's weight. It starts with the newest id.
+func (b *Box) tally() string { return b.dir.History(b.ID, "backlog") }
+
+const idLength = len("msg-") + 32
+
+// ComposeInTurn is Compose for a message that must come after all that waits for its recipient, and fit beside that.
+// A limit of 0 is none.
+func (b *Box) ComposeInTurn(to string, kind Type, content string, files Staged, limit int) (*Message, error) {
+	recipient, m := b.other(to), b.Compose(to, kind, content)
+	weight := weightOf(int64(len(content)) + files.size())
+	waiting, long := recipient.backlog(int64(limit) - weight)
+	// One message always fits, however low the limit.
+	if limit > 0 && waiting.weight > 0 && waiting.weight+weight > int64(limit) {
+		return nil, fault.New(InboxFull, "the recipient's unread mail is at the limit of %d messages, of which a large one counts as several", limit).
+			WithHint("Nothing was sent. Wait until it has read some, withdraw yours, or raise the limit: bridge config inboxLimit N")
+	}
+	if m.ID <= waiting.newest {
+		m.ID = idAfter(waiting.newest, m.ID)
+	}
+	if long {
+		recipient.addToTally(m.ID, weight)
+	}
+	return m, b.Attach(m, files)
+}
+
+// backlog is exact if it is short, or if its weight is over room.
+func (b *Box) backlog(room int64) (waiting backlog, long bool) {
+	// What the relay has forwarded lies in taken until it has been read.
+	few := len(statedir.SomeNames(b.Inbox(), shortBacklog)) + len(statedir.SomeNames(b.folder(taken), shortBacklog))
+	if few < shortBacklog {
+		if few >= shortBacklog/2 {
+			_ = os.Remove(b.tally()) // It would be out of date by the time that it is needed again.
+		}
+		return b.measure(), false
+	}
+	if file, err := statedir.Open(b.tally(), os.O_RDONLY); err == nil {
+		defer file.Close()
+		newest := make([]byte, idLength)
+		_, _ = file.ReadAt(newest, 0)
+		if info, err := file.Stat(); err == nil && (room < 0 || info.Size()-int64(idLength) <= room) {
+			if _, ours := idTime(string(newest)); ours {
+				return backlog{info.Size() - int64(idLength), string(newest)}, true
+			}
+		}
+	}
+	waiting = b.measure()
+	_ = b.dir.Write(b.tally(), []byte(cmp.Or(waiting.newest, newID())+strings.Repeat(" ", int(waiting.weight))))
+	return waiting, true
+}
+
+func (b *Box) measure() (waiting backlog) {
+	var withFiles []string
+	for _, p := range []place{inbox, taken} {
+		for _, id := range b.ids(p) {
+			if waiting.weight == 0 {
+				withFiles = slices.Sorted(slices.Values(statedir.Names(b.attachmentFolder(""))))
+			}
+			bytes := statedir.Size(b.path(p, id))
+			if _, found := slices.BinarySearch(withFiles, id); found {
+				for _, name := range statedir.Names(b.attachmentFolder(id)) {
+					bytes += statedir.Size(b.attachmentFolder(id) + "/" + name)
+				}
+			}
+			waiting.weight += weightOf(bytes)
+			if _, ours := idTime(id); ours {
+				waiting.newest = max(waiting.newest, id)
+			}
+		}
+	}
+	return waiting
+}
+
+// addToTally appends, which any number of senders can do at once. A failure only makes the tally low.
+func (b *Box) addToTally(id string, weight int64) {
+	for flag, data := range map[int]string{0: id, os.O_APPEND: strings.Repeat(" ", int(weight))} {
+		if file, err := statedir.Open(b.tally(), os.O_WRONLY|flag); err == nil {
+			_, _ = file.WriteString(data)
+			_ = file.Close()
+		}
+	}
+}
+
+// idAfter moves an id's time to a millisecond after another's.
+func idAfter(earlier, id string) string {
+	at, _ := idTime(earlier)
+	return withIDTime(id, at.Add(time.Millisecond))
+}

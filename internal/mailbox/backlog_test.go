@@ -1,0 +1,65 @@
+package mailbox
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"session-bridge/internal/statedir"
+	"session-bridge/internal/testbed"
+)
+
+func twoBoxes(t *testing.T) (sender, reader *Box) {
+	dir := statedir.Dir(t.TempDir())
+	for _, folder := range []string{dir.Session("reader", "inbox"), dir.History("reader", "received"), dir.LockFiles()} {
+		testbed.Must(t, os.MkdirAll(folder, statedir.DirMode))
+	}
+	return Open(dir, Owner{ID: "sender"}), Open(dir, Owner{ID: "reader"})
+}
+
+func TestOrderHoldsWhenTheClockStepsBack(t *testing.T) {
+	sender, reader := twoBoxes(t)
+	first := sender.Compose("reader", Note, "0")
+	first.ID = withIDTime(first.ID, time.Now().Add(time.Hour))
+	testbed.Must(t, sender.Send(first))
+	const count = 2 * shortBacklog
+	for i := 1; i < count; i++ {
+		m, err := sender.ComposeInTurn("reader", Note, fmt.Sprint(i), Staged{}, 1000)
+		testbed.Must(t, err)
+		testbed.Must(t, sender.Send(m))
+		if m.Time().After(time.Now()) {
+			t.Fatalf("the message says that it was written at %v", m.Time())
+		}
+	}
+	read := 0
+	for m := range reader.Waiting() {
+		if got := reader.Received(m.ID).Content; got != fmt.Sprint(read) {
+			t.Fatalf("message %s came in place %d", got, read)
+		}
+		read++
+	}
+	if read != count {
+		t.Fatalf("%d messages wait", read)
+	}
+}
+
+func TestAHeaderIsTheMessageWithoutItsText(t *testing.T) {
+	sender, reader := twoBoxes(t)
+	var files Staged
+	testbed.Must(t, files.Add(sender.dir, "a.txt", strings.NewReader("a")))
+	for _, content := range []string{"short", strings.Repeat(`","inReplyTo":"x","content":"\`, 9000), strings.Repeat(`\`, 40_000)} {
+		m, err := sender.ComposeInTurn("reader", Query, content, files, 0)
+		testbed.Must(t, err)
+		testbed.Must(t, sender.Send(m))
+		header, err := reader.readHeader(inbox, m.ID)
+		testbed.Must(t, err)
+		if m.Content = ""; fmt.Sprint(header) != fmt.Sprint(m) {
+			t.Errorf("got %v, want %v", header, m)
+		}
+		if short := withoutText(reader.path(inbox, m.ID)); len(content) > 100 && (short == nil || len(short) > 1000) {
+			t.Errorf("a long message's header has %d bytes", len(short))
+		}
+	}
+}

@@ -1,0 +1,106 @@
+package mailbox
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"session-bridge/internal/statedir"
+)
+
+// Listed is a message of which only the header has been read.
+type Listed struct {
+	Header *Message
+	// Box is one that holds it: the recipient's, if that is among those listed.
+	Box *Box
+}
+
+// Whole reads the message with its text. It returns nil if that is gone.
+func (l Listed) Whole() *Message {
+	if l.Header.To == l.Box.ID {
+		if m := l.Box.Received(l.Header.ID); m != nil {
+			return m
+		}
+	}
+	return l.Box.Sent(l.Header.ID)
+}
+
+// Newest yields the boxes' mail in both directions, newest first and each message once. It reads a file of ours only
+// when it gets to that. It leaves out the ids that are in seen, if that is not nil, and adds to it all that it has listed.
+func Newest(boxes []*Box, seen map[string]bool) iter.Seq[Listed] {
+	return newestIn(boxes, []place{inbox, taken, open, received, sent}, seen)
+}
+
+// sortsByTime reports whether an id has the form of ours, which begin with their time. Another program's may not.
+func sortsByTime(id string) bool { return len(id) == idLength && id[len("msg-")+12] == '7' }
+
+// found is a message's file. Its key sorts by time, as an id of ours does.
+type found struct {
+	key, id string
+	box     *Box
+	place   place
+}
+
+func newestIn(boxes []*Box, places []place, seen map[string]bool) iter.Seq[Listed] {
+	return func(yield func(Listed) bool) {
+		var files []found
+		// The sender files its copy before the message arrives, so the recipient's comes first.
+		for _, p := range places {
+			for _, box := range boxes {
+				for _, id := range box.ids(p) {
+					if !seen[id] {
+						files = append(files, found{box.keyOf(p, id), id, box, p})
+					}
+				}
+			}
+		}
+		for i := 0; seen != nil && i < len(files); i++ {
+			seen[files[i].id] = true
+		}
+		slices.SortFunc(files, func(a, b found) int {
+			if a.key == b.key && a.place != b.place {
+				return slices.Index(places, a.place) - slices.Index(places, b.place)
+			}
+			return strings.Compare(b.key, a.key)
+		})
+		yielded := map[string]bool{}
+		for _, file := range files {
+			if m := file.header(); m != nil && !yielded[m.ID] && !m.Type.Traits().Hidden {
+				if yielded[m.ID] = true; !yield(Listed{m, file.box}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// keyOf orders another program's message by its file's time. The bash plugin's timestamps are whole seconds, too
+// coarse to put an answer after its question.
+func (b *Box) keyOf(p place, id string) string {
+	if sortsByTime(id) {
+		return id
+	}
+	at := statedir.ModTime(b.path(p, id))
+	if m, err := b.readHeader(p, id); err == nil && m.Time().Nanosecond() != 0 {
+		at = m.Time()
+	}
+	return timeKey(at) + id
+}
+
+// header also finds a message that has moved on since it was listed.
+func (f found) header() *Message {
+	m, err := f.box.readHeader(f.place, f.id)
+	if at := slices.Index(journey[:], f.place); statedir.Missing(err) && at >= 0 {
+		if p, there := f.box.locate(f.id); there {
+			m, _ = f.box.readHeader(p, f.id)
+		}
+	}
+	return m
+}
+
+// timeKey is the start of an id of ours from that time.
+func timeKey(at time.Time) string {
+	return fmt.Sprintf("msg-%012x7%03x", max(0, at.UnixMilli()), at.Nanosecond()%1e6>>8)
+}
