@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"session-bridge/internal/mailbox"
+	"session-bridge/internal/statedir"
 	"session-bridge/internal/testbed"
 )
 
@@ -36,4 +38,23 @@ func TestLimitsRefusingALongLine(t *testing.T) {
 		report(t, fmt.Sprintf("Peak memory to refuse a %d MB line and go on", megabytes),
 			fmt.Sprintf("%.0f MB, with %s of CPU", peak, cpu), "under 150 MB", peak < 150)
 	}
+}
+
+func TestLimitsShowingOneLineOfTheLog(t *testing.T) {
+	var works []func()
+	var peaks []float64
+	for _, count := range []int{300, 3000} {
+		bed := testbed.New(t)
+		reader := addSessions(bed, 1)[0]
+		sender := mailbox.Open(statedir.Dir(bed.State), mailbox.Owner{ID: "sender", Project: "sender"})
+		for range count {
+			testbed.Must(t, sender.Send(sender.Compose(reader.ID, mailbox.Note, strings.Repeat("x", 200_000))))
+		}
+		cmd := bed.Command(reader.Folder, testbed.Binary(t), "log", "-n", "1")
+		testbed.Contains(t, bed.Run(cmd).Exits(0).Stdout, "note from sender")
+		works, peaks = append(works, process(bed, reader.Folder, "", cmd.Path, cmd.Args[1:]...)), append(peaks, peakMB(cmd.ProcessState))
+	}
+	times := medians(100, works...)
+	reportRatio(t, "log -n 1 over 3,000 messages of 200 KB / over 300", times[1], times[0], 1.2)
+	report(t, "its memory", fmt.Sprintf("%.1f MB / %.1f MB = %.2f ×", peaks[1], peaks[0], peaks[1]/peaks[0]), "at most 1.2 ×", peaks[1] <= 1.2*peaks[0])
 }

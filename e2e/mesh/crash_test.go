@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os/exec"
@@ -13,6 +14,8 @@ import (
 
 	"session-bridge/internal/testbed"
 )
+
+var kills = flag.Int("kills", 500, "how many senders and readers TestKillsLoseNothing kills")
 
 // wholeLines decodes the messages that a listener wrote out in full.
 func wholeLines(t *testing.T, stdout string) (messages []message) {
@@ -99,7 +102,7 @@ func (k *killer) runCommand(w *world, kind string, cmd *exec.Cmd) testbed.Result
 }
 
 // M10
-func TestFiveHundredKillsLoseNothing(t *testing.T) {
+func TestKillsLoseNothing(t *testing.T) {
 	testbed.Slow(t)
 	w := newWorld(t)
 	app, lib := w.shell("app"), w.shell("lib")
@@ -121,7 +124,7 @@ func TestFiveHundredKillsLoseNothing(t *testing.T) {
 			}
 		}
 	}
-	for n := 0; k.kills < 500; n++ {
+	for n := 0; k.kills < *kills; n++ {
 		for _, m := range wholeLines(t, k.run(app, "send", "--json", "--to", "lib", fmt.Sprint(n, ":", filler)).Stdout) {
 			acknowledged[m.ID] = true
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -65,9 +66,9 @@ func HolderOf(path, name string) (holder Holder) {
 	if unix.FcntlFlock(file.Fd(), getLock, lock) != nil || lock.Type == unix.F_UNLCK || lock.Len <= 1 {
 		return holder
 	}
-	// The pid may be of another container, and here mean nothing.
+	// The pid may be of another container, and here name some other program.
 	process, running := proc.Find(int(lock.Len - 1))
-	if args := proc.Args(process.PID); running && len(args) > 0 {
+	if args := proc.Args(process.PID); running && len(args) > 0 && strings.Contains(filepath.Base(args[0]), "bridge") {
 		holder.PID, holder.Command = process.PID, filepath.Base(args[0])
 		if _, holder.Suspended = process.Inspect(); len(args) > 1 {
 			holder.Command += " " + args[1]

@@ -136,6 +136,9 @@ func Parse(defaultID string, data []byte) (*Message, error) {
 	if err := checkAttachments(m.Attachments); err != nil {
 		return nil, err
 	}
+	if len(m.Attachments) == 0 {
+		m.Attachments = nil
+	}
 	m.Content = strings.TrimSuffix(m.Content, attachmentList(m.Attachments))
 	return &m, nil
 }

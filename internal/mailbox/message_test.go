@@ -9,13 +9,13 @@ import (
 	"testing"
 	"time"
 
-	"session-bridge/internal/text"
 )
 
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
 		`{"id":"msg-1","from":"abc","to":"def","type":"query","content":"é\n","inReplyTo":null,"metadata":{"fromProject":"p"}}`,
-		"\ufeff{\r\n\"from\": \"a\", \"type\": \"response\", \"inReplyTo\": \"msg-1\"}", `{"id":"../x","from":"a","type":"note"}`, `{"from":`, "\xff\xfe{\x00", "",
+		"\ufeff{\r\n\"from\": \"a\", \"type\": \"response\", \"inReplyTo\": \"msg-1\"}", `{"id":"../x","from":"a","type":"note"}`, `{"from":`,
+		`{"from":"a","type":"note","content":"x\n\nAttached: /p","attachments":[{"name":"a b","bytes":1,"path":"/p"}]}`, "\xff\xfe{\x00", "",
 	} {
 		f.Add([]byte(seed))
 	}
@@ -29,7 +29,12 @@ func FuzzParse(f *testing.F) {
 				t.Fatalf("%q could leave a folder or forge a header", word)
 			}
 		}
-		encoded, _ := text.JSONLine(m)
+		for _, attachment := range m.Attachments {
+			if !filepath.IsLocal(attachment.Name) || strings.ContainsAny(attachment.Name, "/\n\x00") {
+				t.Fatalf("the attachment %q could leave its folder", attachment.Name)
+			}
+		}
+		encoded, _ := m.Encode()
 		again, err := Parse("other", encoded)
 		if err != nil || (len(encoded) < MaxMetadata && len(again.Metadata.Other) != len(m.Metadata.Other)) {
 			t.Fatalf("%+v reads back as %+v, %v", m, again, err)

@@ -2,6 +2,8 @@ package mesh
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -235,5 +237,28 @@ func TestBothHooksOfAMoveMayRunAtOnce(t *testing.T) {
 	}
 	if views := m.Peers(t.Context(), true); len(views) != 1 || views[0].SessionID != id {
 		t.Fatalf("the sessions are %+v", views)
+	}
+}
+
+func TestAPeersCallEndsWithItsCaller(t *testing.T) {
+	r := newRig(t)
+	lib, app := r.shell("lib"), r.shell("app")
+	started, ended := make(chan struct{}), make(chan error, 1)
+	defer lib.Reside(r.Context(), func(ctx context.Context, _ Call, _ *peers.Session) (json.RawMessage, error) {
+		close(started)
+		<-ctx.Done()
+		ended <- ctx.Err()
+		return nil, ctx.Err()
+	})()
+	peer, err := app.Peer("lib")
+	testbed.Must(t, err)
+	ctx, cancel := context.WithCancel(r.Context())
+	go func() {
+		<-started
+		cancel()
+	}()
+	_, _ = app.CallPeer(ctx, peer, Call{Tool: "slow", Deadline: time.Now().Add(testbed.Patience)})
+	if err := <-ended; !errors.Is(err, context.Canceled) {
+		t.Fatalf("the call has ended with %v", err)
 	}
 }

@@ -11,6 +11,9 @@ import (
 // builtPlugin names the plugin's folder for a test that runs inside Isolated, and so marks such a run.
 const builtPlugin = "BRIDGE_TEST_PLUGIN"
 
+// SmallDisk is a file system of 1 GiB that a test inside Isolated may fill.
+const SmallDisk = "/tmp/small"
+
 // Isolated runs the calling test again, in a pid namespace and with a /tmp of its own. Every process that it starts
 // then ends with it, even a daemon. It returns true in that second run, which gets the flags and must do the work.
 func Isolated(t *testing.T, flags ...string) bool {
@@ -22,7 +25,8 @@ func Isolated(t *testing.T, flags ...string) bool {
 	self, err := os.Executable()
 	Must(t, err)
 	cmd := exec.CommandContext(t.Context(), Program(t, "bwrap"),
-		"--dev-bind", "/", "/", "--tmpfs", "/tmp", "--bind", Checkout(), Checkout(), "--ro-bind", self, self,
+		"--dev-bind", "/", "/", "--tmpfs", "/tmp", "--size", "1073741824", "--tmpfs", SmallDisk,
+		"--bind", Checkout(), Checkout(), "--ro-bind", self, self,
 		"--unshare-pid", "--proc", "/proc", "--die-with-parent",
 		self, "-test.v", "-test.run", "^"+regexp.QuoteMeta(t.Name())+"$")
 	cmd.Args = append(cmd.Args, flags...)
