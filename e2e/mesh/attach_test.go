@@ -88,6 +88,7 @@ func TestBadAttachmentsAreRefusedBeforeAnythingIsSent(t *testing.T) {
 	for i, name := range []string{"../../manifest.json", "passwd"} {
 		bash.write(fmt.Sprintf("%s/m%d.json", w.inbox(lib.ID), i), args{"from": bash.id, "type": "note", "attachments": []args{{"name": name, "path": "/etc/passwd"}}})
 	}
+	equal(t, "attachments of the first", len(lib.listen().Attachments), 0)
 	contains(t, lib.listen().Attachments[0].Path, w.State+"/history/"+lib.ID+"/attachments/m1/passwd")
 	lib.hearsNothing()
 }

@@ -153,6 +153,17 @@ func TestWithdrawing(t *testing.T) {
 	app.run("withdraw", "msg-none").Exits(1)
 }
 
+func TestAnOlderPeersAnswerToAWithdrawnQuestionWakesNobody(t *testing.T) {
+	w := newWorld(t)
+	app, bash := w.startedClient("app"), w.bashPlugin("bash")
+	app.Fails("mesh_ask", args{"peer": "bash", "text": "Which port?", "timeoutSeconds": 0.05}, "timeout")
+	id := bash.mail("query")[0]["id"].(string)
+	app.OK("mesh_withdraw", args{"id": id})
+	bash.send(w.peer("app").ID, "response", "8443", id)
+	equal(t, "whether the answer counts as work", w.Bridge(w.Root, "watch", "app").Exits(0).Stdout, "app has finished.\n")
+	contains(t, app.forModel("UserPromptSubmit", args{"prompt": "go on"}), "8443")
+}
+
 func TestWithdrawingInARaceWithDelivery(t *testing.T) {
 	w := newWorld(t)
 	lib, app := w.shell("lib"), w.mcp("app")

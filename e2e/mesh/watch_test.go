@@ -98,6 +98,30 @@ func TestAWatchSurvivesClearAndFiresOnce(t *testing.T) {
 	lacks(t, lead.OK("mesh_status", nil), "Watches")
 }
 
+func TestADialogBetweenTurnsCountsOnlyOnceItHasStayed(t *testing.T) {
+	w := newWorld(t)
+	lib := w.startedClient("lib")
+	openSince := func(since time.Time) {
+		status := args{"status": "waiting", "waitingFor": "dialog open", "statusUpdatedAt": since.UnixMilli()}
+		w.Write(fmt.Sprintf("home/.claude/sessions/%d.json", lib.Cmd.Process.Pid), toJSON(status))
+	}
+	openSince(time.Now().Add(time.Hour))
+	w.Bridge(w.Root, "watch", "lib", "--timeout", "1ms").Exits(3)
+	openSince(time.Now().Add(-time.Minute))
+	contains(t, w.Bridge(w.Root, "watch", "lib").Exits(0).Stdout, "needs its user: dialog open")
+}
+
+func TestALeadThatWaitsForItsWorkerHasNotFinished(t *testing.T) {
+	w := newWorld(t)
+	lead, worker, app := w.startedClient("lead"), w.startedClient("worker"), w.shell("app")
+	lead.awaitsNews("lead")
+	worker.beginsWork()
+	lead.OK("mesh_watch", args{"peer": "worker"})
+	equal(t, "while it watches a colleague", app.run("watch", "lead").Exits(0).Stdout, "lead has finished.\n")
+	w.Write(w.State+"/sessions/"+w.peer("worker").ID+"/spawned.json", toJSON(args{"by": w.peer("lead").ID, "depth": 1}))
+	contains(t, app.run("watch", "lead", "--timeout", "1ms").Exits(3).Stderr, "background work goes on")
+}
+
 func TestTwoSessionsThatWatchEachOtherComeToRest(t *testing.T) {
 	w := newWorld(t)
 	a, b := w.startedClient("a"), w.startedClient("b")
@@ -164,6 +188,8 @@ func TestOnlyAPersonGrantsTrust(t *testing.T) {
 	contains(t, worker.OK("mesh_trust", args{"peer": "lead"}), "now takes work from lead")
 	contains(t, hears(fromLead), trusted)
 	lacks(t, hears(func() { other.send("worker", "Change it") }), trusted)
+	contains(t, hears(func() { lead.spawn("", "send", "--session", "lead", "--to", "worker", "Change it").Wait().Exits(0) }), trusted)
+	lacks(t, hears(func() { worker.spawn("", "send", "--session", "lead", "--to", "worker", "Change it").Wait().Exits(0) }), trusted)
 	lacks(t, lead.OK("mesh_status", nil), "Trusts")
 	w.Bridge(worker.folder, "trust", "lead", "--revoke").Exits(0)
 	lacks(t, hears(fromLead), trusted)

@@ -44,7 +44,10 @@ func TestAttachmentsQuietNotesAndWithdrawalsCross(t *testing.T) {
 	testbed.Contains(t, asking.Wait().Exits(1).Stderr, "has been withdrawn")
 	testbed.Contains(t, lib.message("listen").Content, "app@laptop has withdrawn this question")
 	equal(t, "open questions", lib.status().Inbox.Unanswered, 0)
+	app.message("send", "--quiet", "--to", "lib@build", "no work")
+	lib.awaitMail(1)
 	testbed.Contains(t, app.run("watch", "lib@build").Exits(0).Stdout, "lib@build has finished")
+	lib.message("listen")
 
 	// A message never arrives without its files.
 	laptop.stopRelay()
@@ -52,5 +55,6 @@ func TestAttachmentsQuietNotesAndWithdrawalsCross(t *testing.T) {
 	testbed.Must(t, os.Remove(broken.Attachments[0].Path))
 	laptop.connect()
 	app.awaitState(broken.ID, mailbox.Undeliverable)
+	testbed.Contains(t, app.message("listen").Content, "lib@build could not get an attachment")
 	lib.awaitMail(0)
 }

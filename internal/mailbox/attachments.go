@@ -1,6 +1,7 @@
 package mailbox
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -32,21 +33,31 @@ type Attachment struct {
 	Path string `json:"path"`
 }
 
-func checkAttachments(attachments []Attachment) error {
-	if len(attachments) > MaxAttachments {
-		return fmt.Errorf("it has over %d attachments", MaxAttachments)
-	}
-	var total int64
-	for i, each := range attachments {
-		repeated := slices.ContainsFunc(attachments[:i], func(other Attachment) bool { return strings.EqualFold(other.Name, each.Name) })
-		if repeated || len(each.Name) > 255 || each.Name != fitFileName(each.Name) {
-			return errors.New("an attachment's name is no plain file name, or comes twice")
-		}
-		if total += each.Bytes; each.Bytes < 0 || each.Bytes > MaxAttached || total > MaxAttached {
-			return fmt.Errorf("its attachments are over the limit of %d MiB", MaxAttached>>20)
-		}
+// Attachments are a message's files.
+type Attachments []Attachment
+
+// UnmarshalJSON implements json.Unmarshaler. Another program may mean something else by the key, so a value that is
+// no valid list of ours counts as no attachments, and its message is still delivered.
+func (a *Attachments) UnmarshalJSON(data []byte) error {
+	var list []Attachment
+	if *a = nil; json.Unmarshal(data, &list) == nil && validAttachments(list) {
+		*a = list
 	}
 	return nil
+}
+
+func validAttachments(list []Attachment) bool {
+	if len(list) == 0 || len(list) > MaxAttachments {
+		return false
+	}
+	var total int64
+	for i, each := range list {
+		repeated := slices.ContainsFunc(list[:i], func(other Attachment) bool { return strings.EqualFold(other.Name, each.Name) })
+		if total += each.Bytes; repeated || len(each.Name) > 255 || each.Name != fitFileName(each.Name) || each.Bytes < 0 || each.Bytes > MaxAttached || total > MaxAttached {
+			return false
+		}
+	}
+	return true
 }
 
 // fitFileName replaces whatever could lead out of a folder, or break a line.

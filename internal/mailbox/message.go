@@ -35,7 +35,7 @@ type Message struct {
 	InReplyTo *string  `json:"inReplyTo"`
 	Metadata  Metadata `json:"metadata"`
 	// Attachments have been copied for this message.
-	Attachments []Attachment `json:"attachments,omitempty"`
+	Attachments Attachments `json:"attachments,omitempty"`
 	// Redelivered is set on a claimed message that a reader may have seen before.
 	Redelivered bool `json:"redelivered,omitempty"`
 }
@@ -132,12 +132,6 @@ func Parse(defaultID string, data []byte) (*Message, error) {
 		return nil, errors.New("inReplyTo or metadata.about is no message's id")
 	case len(m.Content) > MaxText:
 		return nil, fmt.Errorf("content has %d bytes, over the limit of %d", len(m.Content), MaxText)
-	}
-	if err := checkAttachments(m.Attachments); err != nil {
-		return nil, err
-	}
-	if len(m.Attachments) == 0 {
-		m.Attachments = nil
 	}
 	m.Content = strings.TrimSuffix(m.Content, attachmentList(m.Attachments))
 	return &m, nil

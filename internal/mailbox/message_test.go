@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
 )
 
 func FuzzParse(f *testing.F) {
@@ -76,6 +75,18 @@ func TestEveryFieldOfMetadataIsAKnownKey(t *testing.T) {
 	for field := range reflect.TypeFor[Metadata]().Fields() {
 		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "-" && !slices.Contains(knownKeys, key) {
 			t.Errorf("knownKeys lacks %s", key)
+		}
+	}
+}
+
+func TestAnotherProgramsUseOfNewerKeysCostsNoMessage(t *testing.T) {
+	for _, keys := range []string{
+		`"attachments":["a.png"]`, `"attachments":{"a":1}`, `"attachments":[{"url":"x"}]`, `"attachments":[{"name":"../x"}]`,
+		`"attachments":[{"name":"a","bytes":1e12}]`, `"metadata":{"quiet":"no","fromName":"app"}`,
+	} {
+		m, err := Parse("msg-1", []byte(`{"from":"a","type":"note","content":"Look",`+keys+`}`))
+		if err != nil || m.Content != "Look" || m.Attachments != nil || !m.Wakes() {
+			t.Errorf("with %s the message is %+v, %v", keys, m, err)
 		}
 	}
 }

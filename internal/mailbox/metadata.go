@@ -2,6 +2,7 @@ package mailbox
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -23,13 +24,15 @@ type Metadata struct {
 	FreshContext bool `json:"freshContext,omitempty"`
 	// Quiet marks a note that wakes nobody.
 	Quiet bool `json:"quiet,omitempty"`
+	// ByOtherAgent marks what an agent has sent from its shell under another session's name. It is never trusted.
+	ByOtherAgent bool `json:"byOtherAgent,omitempty"`
 
 	// Other holds the keys that another program or a later version has added. They are written back as they came.
 	Other map[string]json.RawMessage `json:"-"`
 }
 
 // knownKeys are the JSON names of Metadata's fields.
-var knownKeys = []string{"urgency", "fromProject", "fromName", "fromHost", "about", "reason", "error", "freshContext", "quiet"}
+var knownKeys = []string{"urgency", "fromProject", "fromName", "fromHost", "about", "reason", "error", "freshContext", "quiet", "byOtherAgent"}
 
 // MaxMetadata is the size above which a message's metadata keeps only the known keys.
 const MaxMetadata = 8 << 10
@@ -39,10 +42,15 @@ type knownMetadata Metadata
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (m *Metadata) UnmarshalJSON(data []byte) error {
-	if err := json.Unmarshal(data, (*knownMetadata)(m)); err != nil || len(data) > MaxMetadata {
+	err := json.Unmarshal(data, (*knownMetadata)(m))
+	// Release 1.0.0 took any value for this key, so another program may use it in its own way.
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.EqualFold(wrong.Field, "quiet") {
+		err = nil
+	}
+	if err != nil || len(data) > MaxMetadata {
 		return err
 	}
-	err := json.Unmarshal(data, &m.Other)
+	err = json.Unmarshal(data, &m.Other)
 	// The decoder ignores letter case, so a known key in another case would pass for that key when it is read again.
 	maps.DeleteFunc(m.Other, func(key string, _ json.RawMessage) bool {
 		return slices.ContainsFunc(knownKeys, func(known string) bool { return strings.EqualFold(key, known) })

@@ -17,6 +17,7 @@ const (
 	ReasonStopped    = "stopped"
 	ReasonExpired    = "expired"
 	ReasonReaderDied = "reader_died"
+	ReasonFileLost   = "attachment_lost"
 )
 
 // ErrConcluded says that a message already has its answer, or has gone back.
@@ -125,6 +126,7 @@ func (b *Box) sendBack(m *Message, reason string) error {
 		ReasonStopped:    "stopped before it dealt with",
 		ReasonExpired:    "was unused for so long that it expired, and never dealt with",
 		ReasonReaderDied: fmt.Sprintf("lost its reader %d times over", MaxRepeats+1),
+		ReasonFileLost:   "could not get an attachment of",
 	}[reason]
 	quoted := text.Head(m.Content, 2000)
 	if quoted != m.Content {

@@ -52,6 +52,14 @@ func (b *Box) Resend(ctx context.Context) error {
 // Forwarded counts the mail that Forward has handed on, and that no reader is known to have.
 func (b *Box) Forwarded() int { return len(b.ids(taken)) }
 
+// HandingOverWakingMail reports whether a message that is worth a turn has left the inbox, and has yet to reach a reader.
+func (b *Box) HandingOverWakingMail() bool {
+	return slices.ContainsFunc(b.ids(taken), func(id string) bool {
+		m, err := b.readHeader(taken, id)
+		return err != nil || m.Wakes()
+	})
+}
+
 // withMessage runs step under a message's lock, unless the message is unknown or has reached its last place.
 func (b *Box) withMessage(ctx context.Context, id string, step func(m *Message, from place) error) error {
 	if !statedir.SafeName(id) {
@@ -83,9 +91,9 @@ func (b *Box) Confirm(ctx context.Context, id string) error {
 	})
 }
 
-// Bounce sends back a message whose recipient had stopped when it reached the other host.
-func (b *Box) Bounce(ctx context.Context, id string) error {
-	return b.withMessage(ctx, id, func(m *Message, _ place) error { return b.sendBack(m, ReasonStopped) })
+// Bounce sends back a message that the other host could not deliver.
+func (b *Box) Bounce(ctx context.Context, id, reason string) error {
+	return b.withMessage(ctx, id, func(m *Message, _ place) error { return b.sendBack(m, reason) })
 }
 
 // Import sends a message that has come from the other host, unless its

@@ -88,7 +88,7 @@ func (me *Member) claimForCall(id string, awaited bool) (*Delivery, error) {
 // recall makes a Delivery that claims nothing.
 func (me *Member) recall(m *mailbox.Message) *Delivery {
 	delivery := &Delivery{Message: m, orphan: m.Type.Traits().NeedsAnswer && me.box.SenderGone(m), forAgent: me.forAgent()}
-	delivery.Trusted = me.mesh.Registry.Trusts(me.Session, m.From)
+	delivery.Trusted = !m.Metadata.ByOtherAgent && me.mesh.Registry.Trusts(me.Session, m.From)
 	// A third session can't make its words look like the answer to our question.
 	if earlier := me.box.Sent(m.Concerns()); earlier != nil && earlier.To == m.From {
 		delivery.Earlier = earlier

@@ -96,7 +96,7 @@ func (r *record) onEvent(event *agent.Event, reply *agent.Reply) error {
 		r.step(wake.DialogOpened{BySubagent: event.Subagent})
 	case agent.TurnEnding:
 		ending := wake.TurnEnding{Open: r.openQuestions(), Asking: r.mesh.Registry.Taken(r.ID, peers.Asker)}
-		ending.Working = len(ending.Open) > 0 && (len(event.Tasks) > 0 || r.watchesJob())
+		ending.Working = len(ending.Open) > 0 && (len(event.Tasks) > 0 || r.awaitsOwnWork())
 		if remind := r.step(ending).Remind; len(remind) > 0 {
 			reply.KeepGoing = reminder(ending.Working) + r.listQuestions(remind)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
+	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
 )
 
@@ -47,6 +48,10 @@ func (n *names) of(id string) string {
 
 func (m *Mesh) record(ctx context.Context, box *mailbox.Box, message *mailbox.Message, names *names) Record {
 	record := Record{Message: message, State: box.StateOf(ctx, message), ToName: names.of(message.To), Outgoing: message.From == box.ID}
+	// The files of a message that no reader has seen go when it is withdrawn.
+	if record.State == mailbox.Withdrawn && len(message.Attachments) > 0 && !statedir.Exists(message.Attachments[0].Path) {
+		message.Attachments = nil
+	}
 	if record.State == mailbox.Answered || record.State == mailbox.Undeliverable {
 		if outcome := mailbox.Open(m.Dir, mailbox.Owner{ID: message.From}).OutcomeHeader(message.ID); outcome != nil {
 			record.OutcomeID, record.Reason = outcome.ID, outcome.Metadata.Reason

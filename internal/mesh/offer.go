@@ -76,7 +76,7 @@ func (me *Member) waitingMail() (mail []wake.Mail) {
 			continue
 		case me.yields(asHook, m):
 			found.Hold = wake.OtherReader
-		case !m.Wakes():
+		case !me.worthATurn(m):
 			found.Hold = wake.SilentType
 		case !me.wakesFor(m):
 			found.Hold = wake.UninvitedHost

@@ -78,6 +78,9 @@ func (m *Mesh) AddActivity(status *peers.RemoteStatus, session *peers.Session, s
 		view.HideWords()
 	}
 	status.Since, status.Need = view.Since.UTC().Format(time.RFC3339), string(view.Need)
+	last := m.recent(session).LastTurn
+	status.Interrupted, status.Wordless = last.Interrupted, last.Words == ""
+	status.Working = m.worksInBackground(session) || (m.hasWakingMail(session, nil) && !m.staysAsleep(session))
 	status.Doing, status.WaitingFor = text.Head(view.Doing, activity.MaxSubject), text.Head(view.WaitingFor, activity.MaxSubject)
 	status.LastPrompt, status.LastWords = text.Head(view.LastPrompt, activity.MaxSubject), text.Tail(view.LastWords, activity.MaxSubject)
 }

@@ -94,6 +94,8 @@ func (me *Member) compose(peer *peers.Session, kind mailbox.Type, draft Draft) (
 		return nil, err
 	}
 	m.Metadata.Quiet = draft.Quiet && kind == mailbox.Note
+	who := me.mesh.identity()
+	m.Metadata.ByOtherAgent = !me.mesh.ForClient && who.Explicit != "" && who.Kind.Traits().HasHooks && !who.Client.Same(me.Client)
 	return m, nil
 }
 

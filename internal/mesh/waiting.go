@@ -276,6 +276,8 @@ func failureOf(peer *peers.Session, outcome *mailbox.Message) error {
 		return fault.New(PeerFailed, "%s could not answer. In its own words:%s", peer.Name, quoted).WithHint("Ask again once that is put right.")
 	case outcome.Metadata.Reason == mailbox.ReasonReaderDied:
 		return fault.New(Undeliverable, "the question came back: the reader of %s died each time that it got it", peer.Label()).WithHint("Find out why that session crashes, then ask again.")
+	case outcome.Metadata.Reason == mailbox.ReasonFileLost:
+		return fault.New(Undeliverable, "the question came back: an attachment did not reach the host of %s", peer.Label()).WithHint("Send it again.")
 	}
 	return hasStopped(peer)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
+	"session-bridge/internal/wake"
 )
 
 // This file tells when a peer's work has come to an end. It only reads, and costs the peer nothing.
@@ -49,6 +51,10 @@ type Watched struct {
 // unrecordedEnd is how long the hooks' record may say busy of a client that calls itself idle.
 const unrecordedEnd = 3 * time.Second
 
+// passingDialog is how long a dialog between turns must stay to count. A client shows some of its own accord, such as
+// a tip at its start, and closes them when a wake comes.
+const passingDialog = 10 * time.Second
+
 // standing returns how a peer's work stands now.
 func (m *Mesh) standing(id, watcher string) Watched {
 	peer := m.Registry.Recall(id)
@@ -56,22 +62,30 @@ func (m *Mesh) standing(id, watcher string) Watched {
 		return Watched{Event: Stopped, SessionID: id, Name: id, Files: []string{}}
 	}
 	// Mail leaves the inbox only once its turn has begun, so it is read before the state.
-	hasMail := m.hasWakingMail(peer)
+	hasMail := m.hasWakingMail(peer, nil)
 	view, recent := m.view(peer, watcher), m.recent(peer)
 	w := Watched{Event: Pending, SessionID: id, Name: peer.Name, LastWords: view.LastWords, Files: []string{}, folder: view.ProjectPath}
 	if peer.Kind.Traits().HasHooks && m.seesActivity(&view) {
 		w.LastWords, w.Files = recent.LastTurn.Words, append(w.Files, recent.Files...)
+	}
+	if view.Host != "" {
+		status := m.Registry.RemoteStatusOf(peer)
+		hasMail, recent.LastTurn.Interrupted = hasMail || status.Working, status.Interrupted
+		if status.Wordless {
+			w.LastWords = ""
+		}
 	}
 	switch inTurn := cmp.Or(recent.Turn, agent.Idle) != agent.Idle; {
 	case view.State == peers.Stopped:
 		w.Event = Stopped
 	case view.State == peers.Away:
 		w.Event = Away
+	case view.Reason == peers.AtDialog && !inTurn && time.Since(view.Since) < passingDialog:
 	case view.State == peers.Blocked:
 		w.Event, w.WaitingFor, w.since = Blocked, cmp.Or(view.WaitingFor, view.Reason), view.Since
 	case view.State == peers.Busy, view.State == peers.Unknown, inTurn && time.Since(view.Since) < unrecordedEnd:
 	case hasMail && m.staysAsleep(peer):
-		w.Event, w.WaitingFor, w.since = Blocked, "its user: "+view.Reason, view.Since
+		w.Event, w.WaitingFor, w.since = Blocked, cmp.Or(view.Reason, "it can't be woken for its mail"), view.Since
 	case hasMail, m.worksInBackground(peer):
 	case recent.LastTurn.Failed, view.Host != "" && view.Need == activity.Failure:
 		w.Event = Failed
@@ -86,29 +100,47 @@ func (m *Mesh) standing(id, watcher string) Watched {
 	return w
 }
 
-func (m *Mesh) hasWakingMail(session *peers.Session) bool {
+// hasWakingMail reports whether mail that is worth a turn waits for a session, leaving out the ids in except.
+func (m *Mesh) hasWakingMail(session *peers.Session, except []string) bool {
 	member := &Member{session, m, m.boxOf(session)}
 	for message := range member.box.Waiting() {
-		if message.Wakes() && member.wakesFor(message) {
+		if member.worthATurn(message) && member.wakesFor(message) && !slices.Contains(except, message.ID) {
 			return true
 		}
 	}
 	// A script that answers questions has no turns, so what it holds is its work.
-	return member.box.Forwarded() > 0 || (!session.Kind.Traits().HasHooks && member.box.Held() > 0)
+	return member.box.HandingOverWakingMail() || (!session.Kind.Traits().HasHooks && member.box.Held() > 0)
 }
 
-// staysAsleep reports whether an agent's client will see no mail before its user's next prompt.
+// longestWaiterStart is how long after its last hook a client may be without a waiter and still get one.
+const longestWaiterStart = 30 * time.Second
+
+// staysAsleep reports whether an agent's client will see none of its mail before its user's next prompt.
 func (m *Mesh) staysAsleep(session *peers.Session) bool {
 	if !session.Kind.Traits().HasHooks || session.Client == nil {
 		return false
 	}
-	_, wakeable := session.Kind.Agent().(agent.Waker)
-	return !wakeable || m.Settings().WakesPerHour == 0 || !(&Member{Session: session, mesh: m}).wakeState().Wakeable()
+	state := (&Member{Session: session, mesh: m}).wakeState()
+	if _, wakeable := session.Kind.Agent().(agent.Waker); !wakeable || m.Settings().WakesPerHour == 0 || !state.Wakeable() {
+		return true
+	}
+	var stalled []string
+	for _, offer := range state.Offers {
+		if offer.Stage == wake.Stalled {
+			stalled = append(stalled, offer.ID)
+		} else if offer.Stage != wake.Lost {
+			return false
+		}
+	}
+	if stalled != nil && !m.hasWakingMail(session, stalled) {
+		return true
+	}
+	return m.Registry.State(session) == peers.Idle && !state.Since.IsZero() && time.Since(state.Since) > longestWaiterStart
 }
 
 // worksInBackground reports whether a session has work going on whose end will begin a turn.
 func (m *Mesh) worksInBackground(session *peers.Session) bool {
-	return len(m.recent(session).Tasks) > 0 || (&Member{Session: session, mesh: m}).watchesJob()
+	return len(m.recent(session).Tasks) > 0 || (&Member{Session: session, mesh: m}).awaitsOwnWork()
 }
 
 // watchable resolves a peer for watching. A stopped one is no error, but an event.
@@ -160,7 +192,7 @@ func (m *Mesh) whyPending(peer *peers.Session) string {
 	switch state := m.Registry.State(peer); {
 	case state != peers.Busy && m.worksInBackground(peer):
 		return "its background work goes on"
-	case state != peers.Busy && m.hasWakingMail(peer):
+	case state != peers.Busy && m.hasWakingMail(peer, nil):
 		return "it has mail to read"
 	default:
 		return "it is " + string(state)

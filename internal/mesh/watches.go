@@ -109,8 +109,11 @@ func (me *Member) lockWatches(ctx context.Context) (unlock func(), err error) {
 	return lock.Release, me.mesh.Dir.Explain(err)
 }
 
-func (me *Member) watchesJob() bool {
-	return slices.ContainsFunc(statedir.Names(me.watchPath("")), func(name string) bool { return strings.HasPrefix(name, jobWatchPrefix) })
+// awaitsOwnWork reports whether the session watches a job that it has started, or an agent that it has spawned.
+func (me *Member) awaitsOwnWork() bool {
+	return slices.ContainsFunc(statedir.Names(me.watchPath("")), func(name string) bool {
+		return strings.HasPrefix(name, jobWatchPrefix) || me.mesh.Registry.Lineage(name).By == me.ID
+	})
 }
 
 func (me *Member) watchedPeers() (watched []*peers.Session) {

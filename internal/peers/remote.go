@@ -107,6 +107,10 @@ type RemoteStatus struct {
 	// Since is in RFC 3339, and Need is an activity.Need.
 	Since string `json:"since,omitempty"`
 	Need  string `json:"need,omitempty"`
+	// Working says that mail or background work will begin another turn. The other two say how the last one ended.
+	Working     bool `json:"working,omitempty"`
+	Interrupted bool `json:"interrupted,omitempty"`
+	Wordless    bool `json:"wordless,omitempty"`
 	// These are set only if the session and its host both share the activity.
 	Doing      string `json:"doing,omitempty"`
 	WaitingFor string `json:"waitingFor,omitempty"`

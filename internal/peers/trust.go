@@ -16,9 +16,26 @@ const (
 	trustedByFolder = "trusted-by"
 	// WatchesFolder has a file for each thing whose end is to wake the session.
 	WatchesFolder = "watches"
-	// SpawnedFile is there if another session has spawned this one.
-	SpawnedFile = "spawned.json"
+	lineageFile   = "spawned.json"
 )
+
+// Lineage says where a spawned session comes from. It is zero for any other.
+type Lineage struct {
+	By string `json:"by"`
+	// Depth is 1 for a worker whose spawner was not itself spawned.
+	Depth int `json:"depth"`
+}
+
+// Lineage returns a session's Lineage.
+func (r Registry) Lineage(id string) (lineage Lineage) {
+	_ = statedir.ReadJSON(r.Dir.Session(id, lineageFile), &lineage)
+	return lineage
+}
+
+// SaveLineage records that a session has been spawned.
+func (r Registry) SaveLineage(id string, lineage Lineage) error {
+	return r.Dir.WriteJSON(r.Dir.Session(id, lineageFile), lineage)
+}
 
 // Trust makes a session take work from a peer. The caller has made sure that a person wants that.
 func (r Registry) Trust(session, peer *Session) error {
@@ -66,7 +83,7 @@ func (r Registry) Trusted(session *Session) (trusted []*Session) {
 
 // endRelations removes what was granted to, or set up by, the client that a session is taken over from.
 func (r Registry) endRelations(id string) (err error) {
-	for _, name := range []string{trustsFolder, trustedByFolder, WatchesFolder, SpawnedFile} {
+	for _, name := range []string{trustsFolder, trustedByFolder, WatchesFolder, lineageFile} {
 		err = errors.Join(err, os.RemoveAll(r.Dir.Session(id, name)))
 	}
 	return err

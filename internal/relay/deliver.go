@@ -74,14 +74,14 @@ func (in *inbound) apply(ctx context.Context, h *host, l letter, m *mailbox.Mess
 	if err = in.fetchAttachments(ctx, from, m, l.Files); err == nil {
 		err = in.deliver(ctx, from, m)
 	}
-	if err == nil || errors.Is(err, mailbox.ErrNoInbox) {
+	if err == nil || errors.Is(err, mailbox.ErrNoInbox) || errors.Is(err, errBadParcel) {
 		in.discardFiles(ctx, l.Files)
 	}
 	switch {
 	case errors.Is(err, errBadParcel):
 		// The sender still has the files, and gets the message back.
 		in.report("refused", "A message from %s went back: an attachment is missing or does not match.", from.Name)
-		return in.post(ctx, h.name, letter{From: card{ID: m.To}, Refused: []string{m.ID}})
+		return in.post(ctx, h.name, letter{From: card{ID: m.To}, Refused: []string{m.ID}, FileLost: true})
 	case errors.Is(err, mailbox.ErrNoInbox) && m.Type.Traits().Receipt:
 		return in.post(ctx, h.name, letter{From: card{ID: m.To}, Refused: []string{m.ID}})
 	case errors.Is(err, mailbox.ErrNoInbox):

@@ -45,8 +45,12 @@ func (in *inbound) applyReceipts(ctx context.Context, from *standIn, l letter) e
 			return err
 		}
 	}
+	reason := mailbox.ReasonStopped
+	if l.FileLost {
+		reason = mailbox.ReasonFileLost
+	}
 	for _, id := range l.Refused {
-		if err := box.Bounce(ctx, id); err != nil {
+		if err := box.Bounce(ctx, id, reason); err != nil {
 			return err
 		}
 	}

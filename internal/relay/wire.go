@@ -88,7 +88,7 @@ func (e entry) seenFrom(host string) peers.RemoteStatus {
 	short := func(words string) string { return text.Head(words, activity.MaxSubject) }
 	return peers.RemoteStatus{
 		State: state, Branch: text.Head(e.Branch, 255), Pending: min(max(e.Pending, 0), 1<<30), Editor: text.Head(e.Editor, 32),
-		Since: text.Head(e.Since, 40), Need: text.Head(e.Need, 32),
+		Since: text.Head(e.Since, 40), Need: text.Head(e.Need, 32), Working: e.Working, Interrupted: e.Interrupted, Wordless: e.Wordless,
 		Doing: short(e.Doing), WaitingFor: short(e.WaitingFor), LastPrompt: short(e.LastPrompt), LastWords: short(e.LastWords),
 	}
 }
@@ -130,8 +130,9 @@ type letter struct {
 	// Message is a message file whose `to` is an id on the receiving host.
 	Message   json.RawMessage `json:"message,omitempty"`
 	Delivered []string        `json:"delivered,omitempty"`
-	// Refused are messages that came after the session had stopped.
-	Refused []string `json:"refused,omitempty"`
+	// Refused are messages that came after the session had stopped, or with FileLost without one of their attachments.
+	Refused  []string `json:"refused,omitempty"`
+	FileLost bool     `json:"fileLost,omitempty"`
 	// Withdrawn are messages that were taken back at their sender's wish.
 	Withdrawn []string `json:"withdrawn,omitempty"`
 	// Files has the pieces of each of the message's attachments, in their order.

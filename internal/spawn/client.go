@@ -53,14 +53,21 @@ func (p *plan) open(ctx context.Context) (c *client, err error) {
 	for _, session := range p.mesh.Registry.InFolder(p.Folder) {
 		c.others[peers.ClientKey(session.Client)] = true
 	}
+	// A start that is cut short would leave a client that nothing can close.
+	ctx = context.WithoutCancel(ctx)
 	beside := p.ownPane()
 	if background, able := p.launcher.(agent.BackgroundLauncher); able && (beside.Socket == "" || !tmux.Installed()) {
 		c.stop, err = background.LaunchInBackground(ctx, p.launch, p.Folder)
 	} else {
-		c.pane, err = tmux.Window{Beside: beside, Name: p.Name, Folder: p.Folder, Argv: p.launch.Argv, Environ: p.launch.Environ}.Open(ctx)
-		c.stop = func() { _ = c.pane.Kill(context.WithoutCancel(ctx)) }
+		window := tmux.Window{Beside: beside, Name: p.Name, Folder: p.Folder, Argv: p.launch.Argv, Environ: p.launch.Environ}
+		if c.pane, err = window.Open(ctx); err == nil {
+			c.stop = func() { _ = c.pane.Kill(ctx) }
+		}
 	}
 	if err != nil {
+		if c.stop != nil {
+			c.stop()
+		}
 		return nil, p.failed("could not be started: %s", text.Tail(fault.From(err).Message, 600))
 	}
 	return c, nil
@@ -109,7 +116,7 @@ func (p *plan) awaitSession(ctx context.Context, c *client) (*peers.Session, err
 // findSession looks for the new client's session. It must be the right one, since it is about to be given trust.
 func (p *plan) findSession(c *client) *peers.Session {
 	for _, session := range p.mesh.Registry.InFolder(p.Folder) {
-		isNew := session.Client != nil && !c.others[peers.ClientKey(session.Client)] && !statedir.Exists(lineagePath(p.mesh, session.ID))
+		isNew := session.Client != nil && !c.others[peers.ClientKey(session.Client)] && p.mesh.Registry.Lineage(session.ID).By == ""
 		named := strings.EqualFold(session.Title, p.Name) || (!p.launch.Titled && session.Title == "")
 		// The record of its first event comes a moment after the session, and says where it runs.
 		if isNew && named && string(session.Kind) == p.Agent && statedir.Exists(p.mesh.Registry.RecentPath(session.ID)) {

@@ -16,7 +16,6 @@ import (
 	"session-bridge/internal/mesh"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/proc"
-	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
 	"session-bridge/internal/workspace"
 )
@@ -40,15 +39,6 @@ type plan struct {
 	// locks keep the name, and a place within the limit, until the worker has its session.
 	locks []*filelock.Lock
 }
-
-// lineage is the file that a spawned session has.
-type lineage struct {
-	By string `json:"by"`
-	// Depth is 1 for a worker whose spawner was not itself spawned.
-	Depth int `json:"depth"`
-}
-
-func lineagePath(m *mesh.Mesh, id string) string { return m.Dir.Session(id, peers.SpawnedFile) }
 
 func newPlan(ctx context.Context, m *mesh.Mesh, request Request) (*plan, error) {
 	p := &plan{Request: request, mesh: m, depth: 1}
@@ -89,7 +79,7 @@ func (p *plan) findFolder(ctx context.Context) (err error) {
 		return nil
 	}
 	if p.tree, err = planWorktree(ctx, p.Folder, p.Branch); err == nil {
-		p.Folder = p.tree.path
+		p.Folder = filepath.Join(p.tree.path, p.tree.subfolder)
 	}
 	return err
 }
@@ -164,9 +154,7 @@ func (p *plan) findAgent(context.Context) (err error) {
 func (p *plan) reservePlace(context.Context) error {
 	limits := p.mesh.Settings().Spawn
 	if p.spawner != nil {
-		var parent lineage
-		_ = statedir.ReadJSON(lineagePath(p.mesh, p.spawner.ID), &parent)
-		p.depth = parent.Depth + 1
+		p.depth = p.mesh.Registry.Lineage(p.spawner.ID).Depth + 1
 	}
 	if p.depth > limits.MaxDepth {
 		return fault.New(TooMany, "this session was itself spawned, and spawn.maxDepth is %d", limits.MaxDepth).
@@ -174,7 +162,7 @@ func (p *plan) reservePlace(context.Context) error {
 	}
 	var running []*peers.Session
 	for _, session := range p.mesh.Registry.List() {
-		if statedir.Exists(lineagePath(p.mesh, session.ID)) && p.mesh.Registry.State(session) != peers.Away {
+		if p.mesh.Registry.Lineage(session.ID).By != "" && p.mesh.Registry.State(session) != peers.Away {
 			running = append(running, session)
 		}
 	}

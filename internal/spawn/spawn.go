@@ -91,7 +91,7 @@ func (p *plan) enlist(ctx context.Context, c *client) (Worker, error) {
 	if session, _, err = m.Registry.Start(ctx, who, peers.StartOptions{Name: p.Name, Implicit: true, DefaultShare: m.Settings().Share}); err != nil {
 		return Worker{}, err
 	}
-	err = errors.Join(m.Dir.WriteJSON(lineagePath(m, session.ID), lineage{By: me.ID, Depth: p.depth}), m.Registry.Trust(session, me.Session))
+	err = errors.Join(m.Registry.SaveLineage(session.ID, peers.Lineage{By: me.ID, Depth: p.depth}), m.Registry.Trust(session, me.Session))
 	if err != nil {
 		return Worker{}, err
 	}

@@ -24,6 +24,8 @@ const gitLimit = 5 * time.Minute
 // worktree is one to be made beside the main checkout, on a new branch from the commit that another folder is at.
 type worktree struct {
 	from, path, branch, commit string
+	// subfolder is where from lies in its checkout, if the commit has that folder.
+	subfolder string
 	// madeBranch says that the branch is ours to remove.
 	madeBranch bool
 }
@@ -32,6 +34,10 @@ func planWorktree(ctx context.Context, folder, branch string) (*worktree, error)
 	repository := gitdir.Repository(folder)
 	if repository == "" {
 		return nil, fault.New(fault.InvalidArgument, "%s is in no git repository", folder).WithHint("Leave out the worktree, or name a folder that is in one.")
+	}
+	// A submodule's or a bare repository's git folder is no place for a checkout to lie beside.
+	if !statedir.Exists(filepath.Join(repository, ".git")) {
+		repository = gitdir.Root(folder)
 	}
 	w := &worktree{from: folder, branch: branch, path: filepath.Clean(repository) + "-" + peers.FitName(branch)}
 	if valid, err := w.git(ctx, "check-ref-format", "--branch", branch); err != nil || valid != branch {
@@ -44,6 +50,9 @@ func planWorktree(ctx context.Context, folder, branch string) (*worktree, error)
 	var err error
 	if w.commit, err = w.git(ctx, "rev-parse", "--verify", "HEAD^{commit}"); err != nil {
 		return nil, fault.New(fault.InvalidArgument, "%s has no commit to start a worktree from", folder).WithHint("Commit something first.")
+	}
+	if _, err := w.git(ctx, "cat-file", "-e", w.commit+":./"); err == nil {
+		w.subfolder, _ = filepath.Rel(gitdir.Root(folder), folder)
 	}
 	return w, nil
 }
