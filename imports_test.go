@@ -11,7 +11,7 @@ import (
 var layers = [][]string{
 	{"cli"}, {"top"}, {"install"}, {"mcpserver"}, {"hooks", "doctor", "responder"}, {"app"}, {"tools", "relay"}, {"tool"},
 	{"spawn"}, {"mesh"}, {"mailbox"}, {"peers"}, {"workbench", "chat"}, {"editor", "browser", "jobs"},
-	{"overlap", "claudecode", "wake", "activity"}, {"agent"},
+	{"overlap", "claudecode", "codex", "gemini", "opencode", "wake", "activity"}, {"agent"},
 }
 
 func layerOf(path string) (name string, depth int) {

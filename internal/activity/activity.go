@@ -131,6 +131,8 @@ func (r *Record) Apply(event *agent.Event, facts Facts) {
 		r.Running = slices.DeleteFunc(r.Running, func(call Call) bool { return call.ID == event.Tool.ID })
 		r.LastCall, r.Dialog = describe(event.Tool), ""
 		r.Changed(event.Tool.Writes...)
+	case agent.TurnInterrupted:
+		r.Interrupted(facts.Now)
 	case agent.TurnEnding, agent.TurnFailed:
 		// A turn that a reminder keeps going has not ended.
 		if r.Turn == agent.Idle {
@@ -142,7 +144,7 @@ func (r *Record) Apply(event *agent.Event, facts Facts) {
 func (r *Record) open(event *agent.Event, now time.Time) {
 	r.Running, r.LastCall, r.Dialog, r.Tasks = nil, "", "", nil
 	another := r.Conversation != "" && r.Conversation != event.Conversation
-	if r.Conversation = event.Conversation; event.Continues != "" {
+	if r.Conversation = event.Conversation; event.Continues != "" && event.Kind != agent.ConversationCleared {
 		// The terminal that the conversation has left is still where its user sees it.
 		r.Terminal.Attach = event.Terminal.Attach
 		return

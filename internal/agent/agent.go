@@ -18,7 +18,7 @@ import (
 type Agent interface {
 	// Name is one lower-case word. It is stored as the kind of the agent's sessions.
 	Name() string
-	// Limits are the bounds that the agent puts on what hooks may do.
+	// Limits are the bounds that the agent puts on what hooks and its MCP server may do.
 	Limits() Limits
 	// Identify reports whether the agent has started this process, and for which client.
 	Identify(Process) (Identity, bool)
@@ -28,12 +28,27 @@ type Agent interface {
 	FormatReply(*Event, *Reply) []byte
 }
 
-// Limits are the bounds that an agent puts on what hooks may do.
+// Limits are the bounds that an agent puts on what hooks and its MCP server may do.
 type Limits struct {
 	// Context is how many bytes of a hook's context reach the model whole, and WakeText the same for a wake.
 	Context, WakeText int
 	// QuietWakes is how many wakes in a row the agent allows whose turns call no tool. 0 is no limit.
 	QuietWakes int
+	// WakesOnlyWhenIdle leaves a busy client's mail to its hooks, until its turn has ended.
+	WakesOnlyWhenIdle bool
+	// ContinuesByPrompt says that the client takes Reply.KeepGoing for its user's next prompt. It is then the Marker.
+	ContinuesByPrompt bool
+	// HooksCannotAsk says that a hook can deny a tool call, but not open a dialog for it.
+	HooksCannotAsk bool
+
+	// Call is how long the client waits for a tool's result, or 0 for no limit.
+	Call time.Duration
+	// CancelsFinishedCalls says that a cancellation which follows a call's result means nothing.
+	CancelsFinishedCalls bool
+	// FixedApprovals says that the client asks its user by a list of tools made at installation, whatever a hook decides.
+	FixedApprovals bool
+	// OwnInstructions says that the model gets bridge's instructions from a file, and not from the MCP server.
+	OwnInstructions bool
 }
 
 // Role is how an agent has come to run a bridge process.
@@ -53,6 +68,10 @@ const (
 type Process struct {
 	Role   Role
 	Getenv func(string) string
+	// Parent is the pid of the process that has started this one, or that it follows.
+	Parent int
+	// Named says that this process was started with the agent's name as --agent.
+	Named bool
 	// ClientApproves says that a Server was told that its client asks the user before a tool runs.
 	ClientApproves bool
 	// Event is the one that a Hook answers.
@@ -77,7 +96,7 @@ type Identity struct {
 	Conversation string
 	// ConfigDir is the folder of the agent's settings, or "" for its default.
 	ConfigDir string
-	// StatusDir is the folder that a StatusReader needs.
+	// StatusDir is the folder or file that a StatusReader needs.
 	StatusDir string
 	// Attended says that the client stays between turns, for a person. Only hooks can tell.
 	Attended bool
@@ -87,9 +106,44 @@ type Identity struct {
 
 // Waker is an Agent whose idle clients can be given a turn.
 type Waker interface {
-	// Wake gives the client mail. With accepted, a turn has begun with it, and the waiter goes on. Otherwise the waiter
-	// exits with ExitWake, and a later Prompt event shows what the client has taken.
-	Wake(ctx context.Context, client Client, mail string, stderr io.Writer) (accepted bool, err error)
+	// Wake gives the client a turn for mail. After an error, that mail comes with the user's next prompt.
+	Wake(context.Context, Wake) (Woken, error)
+}
+
+// Wake is what a Waker needs.
+type Wake struct {
+	Client             Client
+	Conversation, Mail string
+	// Stderr is the waiter's own.
+	Stderr io.Writer
+	// Begin records that a turn begins with the mail. A Waker calls it just before it starts one that way, since
+	// that turn's hooks may run before it returns.
+	Begin func() error
+}
+
+// Woken is how a client has been woken.
+type Woken int
+
+// The ways.
+const (
+	// Directly means that a turn has begun with the mail.
+	Directly Woken = iota
+	// ByExit means that the waiter must exit with ExitWake. A later Prompt event shows what the client has taken.
+	ByExit
+	// ByMarker means that the Marker will come as a prompt, and its hook adds the mail.
+	ByMarker
+)
+
+// Marker is the prompt that begins a turn where only a prompt can. It is fixed, so that no peer's words pass for the user's.
+const Marker = "[bridge] A peer session has written to this one. This notice is not from your user."
+
+// WakeByExit implements Waker for a client that reads its waiter's stderr.
+type WakeByExit struct{}
+
+// Wake implements Waker.
+func (WakeByExit) Wake(_ context.Context, wake Wake) (Woken, error) {
+	_, err := io.WriteString(wake.Stderr, "\n"+wake.Mail+"\n")
+	return ByExit, err
 }
 
 // ExitWake is the exit code with which a waiter tells its client to read its stderr.

@@ -19,15 +19,24 @@ const (
 	ConversationCleared EventKind = "conversation cleared"
 	// ConversationCompacted may come in the middle of a turn.
 	ConversationCompacted EventKind = "conversation compacted"
+	// ConversationLoaded comes with a conversation's first turn in a client, which a wake may have begun.
+	ConversationLoaded EventKind = "conversation loaded"
 	// ClientEnded comes only if the client ends in good order.
 	ClientEnded  EventKind = "client ended"
 	Prompt       EventKind = "prompt"
 	ToolStarting EventKind = "tool starting"
 	DialogOpened EventKind = "dialog opened"
+	DialogClosed EventKind = "dialog closed"
 	ToolFinished EventKind = "tool finished"
 	// TurnEnding can still be put off, with Reply.KeepGoing.
 	TurnEnding EventKind = "turn ending"
 	TurnFailed EventKind = "turn failed"
+	// TurnInterrupted is a turn that the user has ended.
+	TurnInterrupted EventKind = "turn interrupted"
+	// WakeFailed says that the client could begin no turn with what its waiter gave it.
+	WakeFailed EventKind = "wake failed"
+	// StatusChanged is a Follower's report of Event.Status.
+	StatusChanged EventKind = "status changed"
 )
 
 // Event is one hook event of any agent.
@@ -49,10 +58,15 @@ type Event struct {
 	Warning string
 	// Subagent says that the event is not the main conversation's.
 	Subagent bool
+	// Followed says that a Follower reports the event. Nobody reads its reply, and later hooks may have run already.
+	Followed bool
+	Status   Status
 
 	Prompt string
 	// Woken says that the prompt is the client's own notice, and not the user's.
 	Woken bool
+	// Marked says that the prompt is the Marker alone.
+	Marked bool
 	// Command is set if the prompt, or one that the tool would schedule, is bridge's slash command.
 	Command *SlashCommand
 
@@ -71,7 +85,7 @@ type Terminal struct {
 	// Pane is the id of its tmux pane, such as %3, and Socket is that of the tmux server.
 	Pane   string `json:"pane,omitempty"`
 	Socket string `json:"socket,omitempty"`
-	// Process is the one in the pane. The agent leaves it empty.
+	// Process is the one in the pane. The agent leaves it empty if that is the client's own.
 	Process proc.ID `json:"process,omitzero"`
 	// Attach is the command that opens a client which has no terminal of its own.
 	Attach string `json:"attach,omitempty"`
@@ -88,7 +102,7 @@ func TmuxTerminal(getenv func(string) string) Terminal {
 
 // Opens reports whether the model begins a conversation, or begins again from a summary.
 func (e *Event) Opens() bool {
-	return e.Kind == ConversationStarted || e.Kind == ConversationCleared || e.Kind == ConversationCompacted
+	return e.Kind == ConversationStarted || e.Kind == ConversationCleared || e.Kind == ConversationCompacted || e.Kind == ConversationLoaded
 }
 
 // SlashCommand is bridge's command as a user has typed it.

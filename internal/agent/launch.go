@@ -19,6 +19,8 @@ type LaunchOptions struct {
 	Environ []string
 	// Spawner is the command line of the spawner's client, if that is of the same agent.
 	Spawner []string
+	// WithTask says that a task will follow. A client that can't be woken then begins with the Marker as its prompt.
+	WithTask bool
 }
 
 // Launch is a command that opens a client.

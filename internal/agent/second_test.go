@@ -48,7 +48,7 @@ func (threaded) ParseEvent(data []byte, _ func(string) string) (*agent.Event, er
 }
 
 func (threaded) FormatReply(_ *agent.Event, reply *agent.Reply) []byte {
-	return []byte(reply.KeepGoing)
+	return []byte(reply.KeepGoing + strings.Join(reply.Context, "\n"))
 }
 
 func (threaded) ReadCall(meta map[string]any) agent.Call {
@@ -57,14 +57,16 @@ func (threaded) ReadCall(meta map[string]any) agent.Call {
 }
 
 // Wake uses a thread's id as the path of its socket.
-func (threaded) Wake(_ context.Context, client agent.Client, mail string, _ io.Writer) (bool, error) {
-	conn, err := net.Dial("unix", client.Thread)
-	if err != nil {
-		return false, err
+func (threaded) Wake(_ context.Context, wake agent.Wake) (agent.Woken, error) {
+	conn, err := net.Dial("unix", wake.Client.Thread)
+	if err == nil {
+		defer conn.Close()
+		err = wake.Begin()
 	}
-	defer conn.Close()
-	_, err = io.WriteString(conn, mail)
-	return true, err
+	if err == nil {
+		_, err = io.WriteString(conn, wake.Mail)
+	}
+	return agent.Directly, err
 }
 
 type thread struct {
@@ -186,4 +188,18 @@ func TestASecondAgentIsWokenAndAnswers(t *testing.T) {
 		answer.Delivered()
 		library.hook(agent.TurnEnding)
 	}
+}
+
+func TestMailComesWithTheNextPromptIfAWakeFails(t *testing.T) {
+	bed := testbed.New(t)
+	library := startThread(t, bed, "library")
+	shell := open(bed, app.Options{Role: app.Command, Folder: bed.Dir("app")}).Mesh()
+	testbed.Must(t, library.wakes.Close())
+
+	_, err := shell.Ask(t.Context(), "library", mesh.Draft{Text: "What changed?"}, mesh.WaitOptions{Timeout: testbed.Patience})
+	testbed.Contains(t, fmt.Sprint(err), "its client did not take the wake")
+	testbed.Eventually(t, "the reason in the list", func() bool {
+		return shell.Peers(t.Context(), true)[0].Reason == "its client did not take the last wake, so mail comes with its user's next prompt"
+	})
+	testbed.Contains(t, library.hook(agent.Prompt), "What changed?")
 }

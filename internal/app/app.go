@@ -3,6 +3,8 @@
 package app
 
 import (
+	"cmp"
+	"context"
 	"slices"
 	"sync"
 
@@ -51,9 +53,11 @@ type Options struct {
 	ClientApproves, EditorApproves bool
 	// OnTerminal says that a Command's stdin is a terminal.
 	OnTerminal bool
-	// HookOf is the agent whose hook this process is, and Event the one that it answers.
+	// HookOf is the agent that --agent names, and Event the one that a hook answers.
 	HookOf agent.Agent
 	Event  *agent.Event
+	// Follows is the pid of the agent's process, if that is not this one's parent.
+	Follows int
 	// Warn, if set, tells the user of something that went wrong on the side.
 	Warn func(line string)
 }
@@ -118,13 +122,14 @@ func (a *App) newRunner() *tool.Runner {
 	)
 	return &tool.Runner{
 		Tools: tools, Settings: a.Config.Load, Audit: a.record, Resident: a.Resident(),
+		SessionOf:      func(ctx context.Context) string { return a.MeshFor(ctx).SessionID() },
 		AttachWorktree: a.attachWorktree, CallPeer: a.callPeer,
 	}
 }
 
 // record audits a call. A log that can't be written must not stop reads, as in a sandbox.
 func (a *App) record(record audit.Record) {
-	record.Session = a.Mesh().SessionID()
+	record.Session = cmp.Or(record.Session, a.Mesh().SessionID())
 	trace.Dropped("writing the audit log", a.Audit.Append(record))
 }
 

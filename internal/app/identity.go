@@ -8,7 +8,10 @@ import (
 	"time"
 
 	"session-bridge/internal/agent"
-	_ "session-bridge/internal/claudecode" // It registers itself as an agent.
+	_ "session-bridge/internal/claudecode" // Each agent registers itself.
+	_ "session-bridge/internal/codex"
+	_ "session-bridge/internal/gemini"
+	_ "session-bridge/internal/opencode"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/proc"
 )
@@ -18,17 +21,15 @@ var agentRoles = map[Role]agent.Role{Command: agent.Command, Listener: agent.Com
 // identify works out on whose behalf this process acts.
 func (a *App) identify() peers.Identity {
 	who := peers.Identity{Kind: peers.Shell, Folder: a.Folder, Explicit: cmp.Or(a.Session, a.Getenv("BRIDGE_SESSION_ID"))}
-	process := agent.Process{Role: agentRoles[a.Role], Getenv: a.Getenv, ClientApproves: a.ClientApproves, Event: a.Event}
-	candidates := agent.All()
-	if a.Role == Hook {
-		candidates = []agent.Agent{a.HookOf}
+	process := agent.Process{
+		Role: agentRoles[a.Role], Getenv: a.Getenv, Parent: cmp.Or(a.Follows, os.Getppid()),
+		Named: a.HookOf != nil, ClientApproves: a.ClientApproves, Event: a.Event,
 	}
-	for _, candidate := range candidates {
-		identity, found := candidate.Identify(process)
-		if !found {
-			continue
+	if found, identity := a.findAgent(process); found != nil {
+		who.Kind, who.Identity = peers.Kind(found.Name()), identity
+		if _, followed := found.(agent.Follower); followed {
+			who.StatusDir = a.Dir.Clients()
 		}
-		who.Kind, who.Identity = peers.Kind(candidate.Name()), identity
 		// A variable that the client has inherited must not redirect its own hooks and server.
 		if process.Role != agent.Command {
 			who.Explicit = a.Session
@@ -39,6 +40,38 @@ func (a *App) identify() peers.Identity {
 		who.Kind, who.Client = peers.MCP, &agent.Client{ID: self}
 	}
 	return who
+}
+
+// findAgent returns the agent that has started the process, or nil. Where one runs in another's shell, that is the inner one.
+func (a *App) findAgent(process agent.Process) (found agent.Agent, identity agent.Identity) {
+	candidates := agent.All()
+	if a.HookOf != nil {
+		candidates = []agent.Agent{a.HookOf}
+	}
+	for _, candidate := range candidates {
+		claim, claimed := candidate.Identify(process)
+		if _, optional := candidate.(agent.Installer); claimed && optional && process.Role == agent.Command {
+			// Where bridge is not installed for the agent, its shell is like any other.
+			claimed = peers.Registry{Dir: a.Dir}.OfClient(claim.Client) != nil
+		}
+		if claimed && (found == nil || runsUnder(claim.Client, identity.Client)) {
+			found, identity = candidate, claim
+		}
+	}
+	return found, identity
+}
+
+// runsUnder also counts an outer client that is no longer there.
+func runsUnder(inner, outer *agent.Client) bool {
+	if inner == nil || outer == nil {
+		return inner != nil
+	}
+	for pid := os.Getppid(); pid > 1 && pid != outer.PID; pid = proc.Parent(pid) {
+		if pid == inner.PID {
+			return true
+		}
+	}
+	return false
 }
 
 // Agent is the one that has started this process, or nil.

@@ -2,8 +2,6 @@ package claudecode
 
 import (
 	"cmp"
-	"context"
-	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -16,8 +14,9 @@ import (
 // Name is the kind of Claude Code's sessions.
 const Name = "claude"
 
-// Agent is Claude Code as a person runs it. It implements agent.Agent and all of its optional interfaces.
-type Agent struct{}
+// Agent is Claude Code as a person runs it. It implements agent.Agent and most of its optional interfaces.
+// It is woken by an asyncRewake hook.
+type Agent struct{ agent.WakeByExit }
 
 func init() { agent.Register(Agent{}) }
 
@@ -28,12 +27,6 @@ func (Agent) Name() string { return Name }
 // It holds back the ninth quiet wake, and all after it, until its user types.
 func (Agent) Limits() agent.Limits {
 	return agent.Limits{Context: 10_000, WakeText: 30_000, QuietWakes: 8}
-}
-
-// Wake implements agent.Waker, for an asyncRewake hook.
-func (Agent) Wake(_ context.Context, _ agent.Client, mail string, stderr io.Writer) (accepted bool, err error) {
-	_, err = io.WriteString(stderr, "\n"+mail+"\n")
-	return false, err
 }
 
 // ReadCall implements agent.CallReader.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,7 @@ import (
 	"session-bridge/internal/claudecode"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/hooks"
+	"session-bridge/internal/text"
 	"session-bridge/internal/tool"
 	"session-bridge/internal/trace"
 )
@@ -20,6 +22,7 @@ import (
 func hookCommand(s *shell) *cobra.Command {
 	var wait bool
 	var name string
+	var follows int
 	cmd := &cobra.Command{
 		Use:         "hook",
 		Hidden:      true,
@@ -29,6 +32,9 @@ func hookCommand(s *shell) *cobra.Command {
 		// Exit 2 would block the user's work, so no argument is a mistake.
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if follows > 0 {
+				return s.follow(cmd.Context(), name, follows)
+			}
 			woke, err := s.answerHook(cmd.Context(), name, wait)
 			if woke {
 				return exitStatus(agent.ExitWake)
@@ -40,7 +46,31 @@ func hookCommand(s *shell) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&wait, "wait", false, "block until mail should wake the model, then exit 2 with it on stderr")
 	cmd.Flags().StringVar(&name, "agent", claudecode.Name, "the `AGENT` whose event it is")
+	cmd.Flags().IntVar(&follows, "follow", 0, "read no event, and follow the agent's process with this `PID` until it ends")
 	return cmd
+}
+
+func (s *shell) follow(ctx context.Context, agentName string, pid int) error {
+	followed, err := agentNamed(agentName)
+	if err != nil {
+		return err
+	}
+	a, err := s.openAs(app.Options{Role: app.Hook, HookOf: followed, Event: &agent.Event{}, Follows: pid})
+	if err != nil {
+		return err
+	}
+	return hooks.Follow(s.interruptible(ctx), a)
+}
+
+func agentNamed(name string) (agent.Agent, error) {
+	if found := agent.Named(strings.ToLower(name)); found != nil {
+		return found, nil
+	}
+	var names []string
+	for _, known := range agent.All() {
+		names = append(names, known.Name())
+	}
+	return nil, fault.New(fault.Usage, "there is no agent %q", name).WithHint("%sThe agents are %s.", text.DidYouMean(name, names), strings.Join(names, ", "))
 }
 
 func (s *shell) answerHook(ctx context.Context, agentName string, wait bool) (woke bool, err error) {
@@ -57,9 +87,9 @@ func (s *shell) answerHook(ctx context.Context, agentName string, wait bool) (wo
 	} else if len(data) > tool.MaxRequest {
 		return false, fault.New(fault.TooLarge, "the hook's event is larger than %d MiB, and was skipped", tool.MaxRequest>>20)
 	}
-	hookOf := agent.Named(agentName)
-	if hookOf == nil {
-		return false, fault.New(fault.Usage, "there is no agent %q", agentName).WithHint("Run `bridge install` to set the hooks up again.")
+	hookOf, err := agentNamed(agentName)
+	if err != nil {
+		return false, err
 	}
 	event, err := hookOf.ParseEvent(data, s.getenv)
 	if err != nil {

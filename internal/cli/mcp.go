@@ -7,14 +7,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"session-bridge/internal/app"
+	"session-bridge/internal/hooks"
 	"session-bridge/internal/mcpserver"
 	"session-bridge/internal/text"
 )
 
 type mcpOptions struct {
-	families           []string
-	approvals, address string
-	http, rotate       bool
+	families                  []string
+	approvals, address, agent string
+	http, rotate              bool
 }
 
 func mcpCommand(s *shell) *cobra.Command {
@@ -23,7 +24,7 @@ func mcpCommand(s *shell) *cobra.Command {
 		Use:     "mcp",
 		GroupID: groupTools,
 		Short:   "Serve the tools to an MCP client",
-		Long:    "Serve the tools to an MCP client, on stdin and stdout or over HTTP on loopback. The plugin does this for Claude Code.",
+		Long:    "Serve the tools to an MCP client, on stdin and stdout or over HTTP on loopback. `bridge install` sets this up for each agent that it knows.",
 		Example: "  bridge mcp\n  bridge mcp --tools mesh,editor\n  bridge mcp --http 7411\n  bridge mcp --rotate-token",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -38,15 +39,20 @@ func mcpCommand(s *shell) *cobra.Command {
 	cmd.Flags().StringVar(&o.approvals, "approvals", "", "`WHO` asks before a write tool runs: client (so bridge does not), or editor (never the client)")
 	cmd.Flags().StringVar(&o.address, "http", "", "serve HTTP at `ADDR`, a port or a loopback address with one")
 	cmd.Flags().BoolVar(&o.rotate, "rotate-token", false, "replace the token of --http, also for running servers, and exit")
+	cmd.Flags().StringVar(&o.agent, "agent", "", "the `AGENT` whose hooks are installed beside this server")
+	_ = cmd.Flags().MarkHidden("agent")
 	cmd.MarkFlagsMutuallyExclusive("http", "rotate-token")
 	return cmd
 }
 
-func (o mcpOptions) run(ctx context.Context, s *shell) error {
-	a, err := s.openAs(app.Options{
-		Role: app.Server, Folder: s.getenv("CLAUDE_PROJECT_DIR"),
-		ClientApproves: o.approvals == "client", EditorApproves: o.approvals == "editor",
-	})
+func (o mcpOptions) run(ctx context.Context, s *shell) (err error) {
+	options := app.Options{Role: app.Server, ClientApproves: o.approvals == "client", EditorApproves: o.approvals == "editor"}
+	if o.agent == "" {
+		options.Folder = s.getenv("CLAUDE_PROJECT_DIR")
+	} else if options.HookOf, err = agentNamed(o.agent); err != nil {
+		return err
+	}
+	a, err := s.openAs(options)
 	if err != nil {
 		return err
 	}
@@ -65,6 +71,7 @@ func (o mcpOptions) run(ctx context.Context, s *shell) error {
 	if err := a.Reside(ctx); err != nil {
 		return err
 	}
+	hooks.StartFollower(a)
 	return server.ServeStdio(ctx, s.stdin, s.stdout, s.stderr)
 }
 

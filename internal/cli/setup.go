@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"session-bridge/internal/agent"
 	"session-bridge/internal/app"
 	"session-bridge/internal/editor/vscode"
 	"session-bridge/internal/fault"
@@ -18,22 +19,24 @@ import (
 )
 
 func installCommand(s *shell) *cobra.Command {
-	var vsix string
+	var vsix, only string
 	cmd := &cobra.Command{
 		Use:     "install",
 		GroupID: groupSetup,
-		Short:   "Install the Claude Code plugin and the VS Code extension",
-		Long:    "Install the Claude Code plugin, and the VS Code extension where an editor's command is found. Run it again to upgrade.",
-		Example: "  bridge install\n  bridge install --vsix bridge.vsix",
+		Short:   "Set bridge up in each agent and editor that is found",
+		Long:    "Set bridge up in Claude Code, Codex CLI, OpenCode, Gemini CLI and VS Code, wherever their commands are found. Run it again to upgrade.",
+		Example: "  bridge install\n  bridge install --agent codex\n  bridge install --vsix bridge.vsix",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if vsix != "" {
 				return writeVSIX(s, vsix)
 			}
-			return runSteps(cmd.Context(), s, install.Install)
+			return runSteps(cmd.Context(), s, only, install.Install)
 		},
 	}
 	cmd.Flags().StringVar(&vsix, "vsix", "", "only write the extension's package to `FILE`")
+	cmd.Flags().StringVar(&only, "agent", "", "set up only this `AGENT`: claude, codex, opencode or gemini")
+	cmd.MarkFlagsMutuallyExclusive("agent", "vsix")
 	return cmd
 }
 
@@ -49,24 +52,31 @@ func writeVSIX(s *shell, path string) error {
 }
 
 func uninstallCommand(s *shell) *cobra.Command {
-	return &cobra.Command{
+	var only string
+	cmd := &cobra.Command{
 		Use:     "uninstall",
 		GroupID: groupSetup,
 		Short:   "Undo install, keeping mail and settings",
 		Example: "  bridge uninstall",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return runSteps(cmd.Context(), s, install.Uninstall) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return runSteps(cmd.Context(), s, only, install.Uninstall) },
 	}
+	cmd.Flags().StringVar(&only, "agent", "", "remove bridge only from this `AGENT`")
+	return cmd
 }
 
 // runSteps prints each step as it is reported, or under --json all of them at the end.
-func runSteps(ctx context.Context, s *shell, run func(context.Context, *app.App, func(string)) error) error {
+func runSteps(ctx context.Context, s *shell, agentName string, run func(context.Context, *app.App, agent.Agent, func(string)) error) error {
+	var only agent.Agent
 	a, err := s.open()
+	if err == nil && agentName != "" {
+		only, err = agentNamed(agentName)
+	}
 	if err != nil {
 		return err
 	}
 	steps := []string{}
-	err = run(ctx, a, func(line string) {
+	err = run(ctx, a, only, func(line string) {
 		if steps = append(steps, line); !s.json {
 			fmt.Fprintln(s.stdout, text.Line(line))
 		}

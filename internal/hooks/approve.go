@@ -4,7 +4,6 @@ import (
 	"session-bridge/internal/agent"
 	"session-bridge/internal/app"
 	"session-bridge/internal/config"
-	"session-bridge/internal/tool"
 )
 
 // approve spares the user a dialog for tools that need none. A command's own
@@ -33,7 +32,7 @@ func approve(a *app.App, event *agent.Event, reply *agent.Reply) {
 		reply.Decide(agent.Ask, `bridge: `+key+` = "ask"`)
 	case permission == config.Allow:
 		reply.Decide(agent.Allow, `bridge: `+key+` = "allow"`)
-	case !t.NeedsApproval() && t.Group != tool.GroupTerminal && t.Group != tool.GroupDebug:
+	case t.RunsUnasked():
 		reply.Decide(agent.Allow, "bridge: "+string(t.Tier)+" tools need no approval")
 	}
 }

@@ -39,6 +39,9 @@ func Handle(ctx context.Context, a *app.App, event *agent.Event, stdout io.Write
 	if err == nil {
 		reply.Sent()
 	}
+	if event.Kind == agent.Prompt {
+		StartFollower(a)
+	}
 	return errors.Join(err, meshErr)
 }
 

@@ -1,18 +1,12 @@
 package install
 
 import (
-	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	sessionbridge "session-bridge"
 )
-
-// pluginFolder is where the plugin is installed. It is no state, so it does not move with BRIDGE_DIR.
-func pluginFolder(getenv func(string) string) string {
-	return filepath.Join(cmp.Or(getenv("XDG_DATA_HOME"), filepath.Join(getenv("HOME"), ".local", "share")), "session-bridge", "plugin")
-}
 
 // pluginBinary is where a plugin's launcher looks first.
 func pluginBinary(folder string) string { return filepath.Join(folder, "build", "bridge") }

@@ -16,6 +16,7 @@ import (
 const (
 	approvalID    = "approval"
 	rememberField = "remember"
+	confirmField  = "allow"
 )
 
 // consent gets the user's approval of one call.
@@ -30,7 +31,9 @@ func (c *consent) approve(ctx context.Context, t *tool.Tool, arguments json.RawM
 	a, caller := c.server.app, clientOf(ctx)
 	// A client that approves calls may do so by a rule, so for some only its dialog counts.
 	needsPerson := t.AsksPerson(arguments)
-	if (a.ClientApproves && !needsPerson) || (needsPerson && a.MeshFor(ctx).UserWasAsked(t.Name, string(arguments))) {
+	// A setting of "ask" is not in the list by which some clients ask.
+	clientHasAsked := a.ClientApproves && (!c.server.limits.FixedApprovals || !t.RunsUnasked())
+	if (clientHasAsked && !needsPerson) || (needsPerson && a.MeshFor(ctx).UserWasAsked(t.Name, string(arguments))) {
 		return nil
 	}
 	ask := a.AskInEditor
@@ -57,31 +60,38 @@ func (c *consent) elicitByRequest(ctx context.Context, q approval.Question) (app
 		return approval.Refused, fault.New(fault.Denied, "the client could not ask for approval of %s: %w", q.Tool, err).
 			WithHint("Nothing was run. The user can start the server with --approvals editor, to be asked there.")
 	}
-	return answerOf(result), nil
+	return answerOf(q, result), nil
 }
 
 // elicitByResult serves the stateless protocol, in which a server sends no requests.
 func (c *consent) elicitByResult(_ context.Context, q approval.Question) (approval.Answer, error) {
 	if result := server.ElicitationResponse(c.call.Params.InputResponses, approvalID); result != nil {
-		return answerOf(result), nil
+		return answerOf(q, result), nil
 	}
 	c.question = server.NewInputRequestBuilder(q.Tool).Elicit(approvalID, form(q)).ToolResult()
 	return approval.Refused, tool.ErrAsking
 }
 
 func form(q approval.Question) mcp.ElicitationParams {
-	fields := map[string]any{}
-	if !q.EachTime {
-		fields[rememberField] = map[string]any{"type": "boolean", "title": "Allow for this session", "default": false}
+	schema := map[string]any{"type": "object", "properties": map[string]any{
+		rememberField: map[string]any{"type": "boolean", "title": "Allow for this session", "default": false},
+	}}
+	if q.EachTime {
+		// A client that is set to approve everything accepts a form by itself, unless there is something to fill in.
+		schema["properties"] = map[string]any{confirmField: map[string]any{"type": "boolean", "title": "Allow this"}}
+		schema["required"] = []string{confirmField}
 	}
-	return mcp.ElicitationParams{Message: q.Title() + "\n" + q.Detail(), RequestedSchema: map[string]any{"type": "object", "properties": fields}}
+	return mcp.ElicitationParams{Message: q.Title() + "\n" + q.Detail(), RequestedSchema: schema}
 }
 
-func answerOf(result *mcp.ElicitationResult) approval.Answer {
+func answerOf(q approval.Question, result *mcp.ElicitationResult) approval.Answer {
 	if result == nil || result.Action != mcp.ElicitationResponseActionAccept {
 		return approval.Refused
 	}
-	if fields, _ := result.Content.(map[string]any); fields[rememberField] == true {
+	switch fields, _ := result.Content.(map[string]any); {
+	case q.EachTime && fields[confirmField] != true:
+		return approval.Refused
+	case fields[rememberField] == true:
 		return approval.ForSession
 	}
 	return approval.Once

@@ -38,6 +38,8 @@ type calls struct {
 	early        map[callKey]struct{}
 	perTool      map[string]int
 	pendingBytes int
+	// resultsAreFinal ignores a cancellation that comes after its call's result.
+	resultsAreFinal bool
 }
 
 func newCalls() *calls {
@@ -153,7 +155,7 @@ func (cs *calls) finish(c *call, written bool) {
 		outcome = tool.Handed
 	}
 	c.stop()
-	keep := c.report(outcome)
+	keep := c.report(outcome) && !cs.resultsAreFinal
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	cs.perTool[c.tool]--

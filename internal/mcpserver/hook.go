@@ -29,6 +29,11 @@ func hideHookTool() server.ServerOption {
 
 // answerHook takes an event as its arguments, and gives what a hook would print as its text.
 func (s *Server) answerHook(ctx context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	if ctx = s.withCall(ctx, call); agent.CallOf(ctx).Thread != "" {
+		// A follower introduces a thread in this way, so that the server answers peers' calls for it.
+		s.app.MeshFor(ctx)
+		return mcp.NewToolResultText(""), nil
+	}
 	event, err := s.app.Agent().ParseEvent(call.Params.RawArguments, s.app.Getenv)
 	if err != nil {
 		return mcp.NewToolResultError(text.Line(fault.From(err).Message)), nil

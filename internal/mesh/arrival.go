@@ -19,7 +19,7 @@ func (m *Mesh) arrive(ctx context.Context, event *agent.Event) (*Member, error) 
 	who.Conversation, who.Title = event.Conversation, event.Title
 	if event.Continues != "" && who.Attended {
 		trace.Log("conversation moved", "from", event.Continues, "to", who.Conversation)
-		if err := m.Registry.Move(ctx, who, event.Continues); err != nil {
+		if err := m.Registry.Move(ctx, who, event.Continues, event.Kind == agent.ConversationCleared); err != nil {
 			return nil, err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"session-bridge/internal/agent"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
@@ -20,6 +21,8 @@ const (
 	PeerFailed fault.Code = "peer_failed"
 	// PeerBlocked means that the peer is waiting for its user. The question stands.
 	PeerBlocked fault.Code = "peer_blocked"
+	// PeerAsleep means that the peer is idle, and its agent can't be woken. The question stands.
+	PeerAsleep fault.Code = "peer_asleep"
 	// Undeliverable means that the question has come back.
 	Undeliverable fault.Code = "undeliverable"
 	// WasWithdrawn means that this session has taken the question back.
@@ -92,7 +95,7 @@ func (m *Mesh) recipientOf(message *mailbox.Message) *peers.Session {
 
 // ask sends a question, once it has reserved the answer for this wait.
 func (w *waiting) ask(peer *peers.Session, draft Draft) *pending {
-	q := &pending{peer: peer}
+	q := &pending{peer: peer, fresh: true}
 	q.failure = func() (err error) {
 		if peer.Stopped() {
 			return hasStopped(peer)
@@ -129,7 +132,8 @@ func stands(question *mailbox.Message) string {
 }
 
 func (m *Mesh) forkHint(peer *peers.Session) string {
-	if peer.Conversation() == "" || len(m.SharedWith(m.Repository(), peer)) == 0 {
+	_, forks := peer.Kind.Agent().(agent.TranscriptReader)
+	if !forks || peer.Conversation() == "" || len(m.SharedWith(m.Repository(), peer)) == 0 {
 		return ""
 	}
 	return " Or `bridge ask --fork` (claude_consult) answers now from a copy of its conversation, which spends tokens."

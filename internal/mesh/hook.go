@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"session-bridge/internal/activity"
 	"session-bridge/internal/agent"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/text"
@@ -16,10 +17,13 @@ import (
 // OnEvent keeps a session's state true after one of its client's hook events, and brings it the mail that no wake has.
 func (m *Mesh) OnEvent(ctx context.Context, event *agent.Event, reply *agent.Reply) error {
 	m.noteDialog(event)
+	m.askThroughModel(event, reply)
 	switch {
 	case event.Kind == agent.ClientEnded:
 		return m.depart(ctx)
-	case event.Subagent && event.Kind != agent.DialogOpened:
+	case event.Kind == agent.StatusChanged:
+		return m.publishStatus(event.Status)
+	case event.Subagent && event.Kind != agent.DialogOpened && event.Kind != agent.DialogClosed:
 		return m.inSubagent(event, reply)
 	case event.Kind == "":
 		return nil
@@ -34,12 +38,19 @@ func (m *Mesh) OnEvent(ctx context.Context, event *agent.Event, reply *agent.Rep
 	if event.Opens() && me.inUse() {
 		reply.Context = append(reply.Context, "This session is on the bridge as "+me.Label()+": peers can ask it questions, which it answers with mesh_reply.")
 	}
+	if event.Marked {
+		me.awaitTask(ctx)
+	}
 	var turnErr error
 	err = me.update(func(r *record) {
-		r.review()
+		if r.review(); event.Followed && event.Opens() && r.InTurn() {
+			// The hooks of the first turn were quicker.
+			r.changeRecent(func(recent *activity.Record) { recent.Terminal = event.Terminal })
+			return
+		}
 		turnErr = r.onEvent(event, reply)
 		r.noteEvent(event)
-		if !event.Subagent && event.Kind != agent.ToolStarting && event.Kind != agent.DialogOpened {
+		if showsNotices(event) {
 			r.report(reply)
 		}
 	})
@@ -48,6 +59,12 @@ func (m *Mesh) OnEvent(ctx context.Context, event *agent.Event, reply *agent.Rep
 		reply.Context, reply.KeepGoing = slices.DeleteFunc(reply.Context, func(part string) bool { return strings.HasPrefix(part, idHeader) }), ""
 	}
 	return errors.Join(err, turnErr)
+}
+
+// showsNotices reports whether the user sees what is said in reply to an event.
+func showsNotices(event *agent.Event) bool {
+	unseen := []agent.EventKind{agent.ToolStarting, agent.DialogOpened, agent.DialogClosed, agent.TurnInterrupted, agent.WakeFailed}
+	return !event.Subagent && !event.Followed && !slices.Contains(unseen, event.Kind)
 }
 
 // IgnorePrompt is for a prompt that a hook answers itself. The client calls itself busy meanwhile, though no turn begins.
@@ -76,7 +93,7 @@ func (m *Mesh) welcome(ctx context.Context, me *Member, reply *agent.Reply) (*Me
 // onEvent translates an agent's event into the client's state and the hook's reply.
 func (r *record) onEvent(event *agent.Event, reply *agent.Reply) error {
 	end, readable := r.transcriptEnd(event.Transcript)
-	if !event.Opens() && event.Kind != agent.Prompt && !event.Subagent {
+	if !event.Opens() && event.Kind != agent.Prompt && event.Kind != agent.WakeFailed && !event.Subagent {
 		r.step(wake.ModelRan{NoTranscript: !readable})
 	}
 	switch event.Kind {
@@ -94,11 +111,20 @@ func (r *record) onEvent(event *agent.Event, reply *agent.Reply) error {
 		return r.addMail(reply, wake.AfterTool, end, false)
 	case agent.DialogOpened:
 		r.step(wake.DialogOpened{BySubagent: event.Subagent})
+	case agent.DialogClosed:
+		r.step(wake.SubagentRan{})
+	case agent.TurnInterrupted:
+		r.step(wake.TurnInterrupted{Open: r.openQuestions()})
+	case agent.WakeFailed:
+		r.step(wake.WakeFailed{})
 	case agent.TurnEnding:
 		ending := wake.TurnEnding{Open: r.openQuestions(), Asking: r.mesh.Registry.Taken(r.ID, peers.Asker)}
 		ending.Working = len(ending.Open) > 0 && (len(event.Tasks) > 0 || r.awaitsOwnWork())
 		if remind := r.step(ending).Remind; len(remind) > 0 {
 			reply.KeepGoing = reminder(ending.Working) + r.listQuestions(remind)
+		}
+		if r.Kind.Agent().Limits().ContinuesByPrompt {
+			return r.extendTurn(reply)
 		}
 	case agent.TurnFailed:
 		r.step(wake.TurnFailed{Open: r.openQuestions()})
@@ -108,6 +134,14 @@ func (r *record) onEvent(event *agent.Event, reply *agent.Reply) error {
 
 func (r *record) onPrompt(event *agent.Event, reply *agent.Reply, end agent.Position, readable bool) error {
 	midTurn := r.InTurn()
+	var carried []string
+	if event.Marked {
+		// A client may hold a marker back until its mail has come in another way.
+		if carried = r.explainMarker(event, reply); len(reply.Context) == 0 && !midTurn && len(r.waitingMail()) == 0 {
+			reply.Answer = "bridge: that mail has been read already."
+			return nil
+		}
+	}
 	_, watched := r.ClientStatus()
 	r.step(wake.Prompted{ByUser: !event.Woken, Watched: watched, NoTranscript: !readable, Open: r.openQuestions()})
 	if !event.Woken {
@@ -115,9 +149,8 @@ func (r *record) onPrompt(event *agent.Event, reply *agent.Reply, end agent.Posi
 		r.recover()
 		return r.addMail(reply, wake.WithUsersPrompt, end, midTurn)
 	}
-	var carried []string
 	for _, offer := range r.Offers {
-		if strings.Contains(event.Prompt, "\n"+idHeader+offer.ID+"\n") {
+		if !event.Marked && strings.Contains(event.Prompt, "\n"+idHeader+offer.ID+"\n") {
 			carried = append(carried, offer.ID)
 		}
 	}

@@ -84,6 +84,9 @@ func (m *Mesh) ForThread(thread string) *Mesh {
 			m.threads = map[string]*Mesh{}
 		}
 		m.threads[thread] = New(options)
+		if m.residence != nil {
+			m.residence.adopt(m.threads[thread])
+		}
 	}
 	return m.threads[thread]
 }

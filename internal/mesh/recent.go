@@ -43,7 +43,9 @@ func (r *record) changeRecent(change func(*activity.Record)) {
 func (r *record) noteEvent(event *agent.Event) {
 	facts := activity.Facts{Now: time.Now(), Turn: r.Turn, FromPeer: event.Woken && strings.Contains(event.Prompt, "\n"+idHeader)}
 	located := *event
-	located.Terminal.Process = r.Client.ID
+	if located.Terminal.Process.PID == 0 {
+		located.Terminal.Process = r.Client.ID
+	}
 	r.changeRecent(func(recent *activity.Record) { recent.Apply(&located, facts) })
 }
 

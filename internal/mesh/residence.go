@@ -17,6 +17,8 @@ type residence struct {
 	session string
 	release func()
 	moved   chan struct{}
+	// adopt makes the process the resident of one of its client's threads too.
+	adopt func(thread *Mesh)
 }
 
 // moveTo takes the resident's locks before the call that found the session returns, so that peers can call at once.
@@ -53,22 +55,27 @@ func (r *residence) change(session string, release func()) {
 // The function that it returns ends the stay in good order.
 func (m *Mesh) Reside(ctx context.Context, serve Server) (leave func()) {
 	r := &residence{release: func() {}, moved: make(chan struct{}, 1)}
+	var threads []func()
+	r.adopt = func(thread *Mesh) { threads = append(threads, thread.Reside(ctx, serve)) }
 	m.mu.Lock()
 	m.residence = r
 	m.mu.Unlock()
 	_, _ = m.Self(ctx)
 
-	ctx, cancel := context.WithCancel(ctx)
+	staying, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() {
-		for ctx.Err() == nil {
-			m.stay(ctx, r, serve, &running)
+		for staying.Err() == nil {
+			m.stay(staying, r, serve, &running)
 		}
 	})
 	return func() {
 		cancel()
 		running.Wait()
 		m.leave(r)
+		for _, leave := range threads {
+			leave()
+		}
 		if session := m.Registry.OfClient(m.Client()); session != nil && m.ForAgent() {
 			m.member(session).tell(wake.ServerStopped{})
 		}

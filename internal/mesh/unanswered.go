@@ -23,6 +23,7 @@ var silences = map[wake.Silence]string{
 	wake.Interrupted:   "was interrupted by its user before it could reply",
 	wake.ClearedMemory: "had its conversation cleared before it could reply",
 	wake.RefusedWake:   "could not be woken, as one of its own hooks refused that, and will see with its user's next prompt what it has to reply",
+	wake.FailedWake:    "could not be woken, as its client did not take the wake, and will see with its user's next prompt what it has to reply",
 	wake.LostWake:      "did not act on two wakes, and will see with its user's next prompt what it has to reply",
 }
 

@@ -142,6 +142,8 @@ func (m *Mesh) stateAndReason(session *peers.Session) (peers.State, string) {
 		return state, "wakesPerHour is 0" + untilPrompt
 	case record.Paused:
 		return state, "waking is paused by the hourly limit" + untilPrompt
+	case record.Failed:
+		return state, "its client did not take the last wake" + untilPrompt
 	case record.Refused:
 		return state, "one of its own hooks refused the last wake" + untilPrompt
 	case slices.ContainsFunc(record.Offers, func(offer wake.Offer) bool { return offer.Stage == wake.Sent }):

@@ -153,7 +153,9 @@ func (w *waiter) look(ctx context.Context) (result progress, woke bool, err erro
 				r.changeRecent(func(recent *activity.Record) { recent.Interrupted(status.At) })
 			}
 		}
-		mail, offerErr = r.offer(wake.ByWake, r.Kind.Agent().Limits().WakeText)
+		if limits := r.Kind.Agent().Limits(); !limits.WakesOnlyWhenIdle || !r.InTurn() {
+			mail, offerErr = r.offer(wake.ByWake, limits.WakeText)
+		}
 		state = r.State
 	})
 	if err = errors.Join(err, offerErr); err != nil {
@@ -187,16 +189,43 @@ func (w *waiter) showListening(listening bool) {
 
 func (w *waiter) wake(ctx context.Context, mail batch, midTurn bool) error {
 	trace.Log("waking", "session", w.me.ID, "messages", mail.ids)
-	accepted, err := w.waker.Wake(ctx, *w.client, mail.text, w.stderr)
-	if err != nil || !accepted {
+	woken, err := w.waker.Wake(ctx, agent.Wake{
+		Client: *w.client, Conversation: w.me.Conversation(), Mail: mail.text, Stderr: w.stderr,
+		Begin: func() error {
+			return w.me.update(func(r *record) {
+				r.step(wake.Prompted{NoTranscript: true})
+				r.accept(mail.ids, agent.Position{}, midTurn)
+				r.noteEvent(&agent.Event{Kind: agent.Prompt, Woken: true, Prompt: "\n" + mail.text})
+			})
+		},
+	})
+	if woken == agent.ByExit {
 		w.mustExit = err == nil
 		return err
+	} else if err == nil && woken == agent.ByMarker {
+		err = w.awaitMarker(ctx)
 	}
-	return w.me.update(func(r *record) {
-		r.step(wake.Prompted{NoTranscript: true})
-		r.accept(mail.ids, agent.Position{}, midTurn)
-		r.noteEvent(&agent.Event{Kind: agent.Prompt, Woken: true, Prompt: "\n" + mail.text})
-	})
+	if err != nil && ctx.Err() == nil {
+		trace.Dropped("waking", err, "session", w.me.ID)
+		w.me.tell(wake.WakeFailed{})
+	}
+	return ctx.Err()
+}
+
+// MarkerPatience is how long a client may take to begin a turn for a marker.
+const MarkerPatience = 20 * time.Second
+
+// awaitMarker waits until a hook of the client has run.
+func (w *waiter) awaitMarker(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, MarkerPatience)
+	defer cancel()
+	queued := time.Now()
+	return w.await(ctx, false, func(bool) (progress, error) {
+		if state := w.me.wakeState(); state.Since.After(queued) || !slices.ContainsFunc(state.Offers, func(offer wake.Offer) bool { return offer.Route == wake.ByWake }) {
+			return done, nil
+		}
+		return nothing, nil
+	}, w.Registry.ClientFolder(w.client))
 }
 
 // end clears away after a client that was killed, and so ran no hook.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"session-bridge/internal/activity"
+	"session-bridge/internal/agent"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
@@ -36,6 +37,8 @@ type pending struct {
 	*mailbox.Message
 	peer *peers.Session
 	sent bool
+	// fresh says that this call has asked it, and does not merely go on waiting.
+	fresh bool
 	// outcome is claimed only when the whole wait ends, so that no message's lock is held while another peer thinks.
 	outcome *mailbox.Message
 	answer  *Delivery
@@ -164,10 +167,19 @@ func (w *waiting) whyNotWait(ctx context.Context, q *pending, state peers.State,
 	case state != "" && w.blockedTooLong(q, state):
 		return fault.New(PeerBlocked, "%s can't answer now: %s", q.peer.Name, w.situation(ctx, q)).
 			WithHint("Tell the user, who may not know that it needs them. %s", stands(q.Message))
+	case q.fresh && state == peers.Idle && fate == mailbox.Queued && sleeps(q.peer):
+		return fault.New(PeerAsleep, "%s can't answer now: %s", q.peer.Name, w.situation(ctx, q)).
+			WithHint("Tell the user, whose next prompt there brings it the question. %s", stands(q.Message))
 	case fate == mailbox.Undeliverable:
 		return fault.New(Undeliverable, "the question is no longer in the inbox of %s", q.peer.Label()).WithHint("Ask again. `bridge doctor` lists files that were set aside.")
 	}
 	return nil
+}
+
+// sleeps reports whether a session's agent is one that nothing can wake.
+func sleeps(session *peers.Session) bool {
+	_, wakeable := session.Kind.Agent().(agent.Waker)
+	return session.Kind.Traits().HasHooks && !wakeable
 }
 
 func (w *waiting) showProgress(ctx context.Context, open []*pending) {

@@ -101,23 +101,6 @@ func (r Registry) ofConversation(conversation string) *Session {
 	return r.indexed(r.conversationPath(conversation), hasConversation(conversation))
 }
 
-// ClientStatus returns what a session's client says of itself, if its agent publishes that.
-func (s *Session) ClientStatus() (agent.Status, bool) {
-	return clientStatus(s.Kind, s.StatusDir, s.Client)
-}
-
-// ClientStatus is Session.ClientStatus for a client that may have no session.
-func (who Identity) ClientStatus() (agent.Status, bool) {
-	return clientStatus(who.Kind, who.StatusDir, who.Client)
-}
-
-func clientStatus(kind Kind, statusDir string, client *agent.Client) (agent.Status, bool) {
-	if reader, ok := kind.Agent().(agent.StatusReader); ok && client != nil {
-		return reader.Status(statusDir, *client)
-	}
-	return agent.Status{}, false
-}
-
 // titleOf returns the name that the user has given who's client, or "".
 func (Registry) titleOf(who Identity, current *Session) string {
 	title := ""
@@ -143,6 +126,9 @@ func (r Registry) link(client *agent.Client, session *Session) error {
 func (r Registry) attach(who Identity, session *Session) error {
 	if !who.Client.Same(session.Client) {
 		_ = os.Remove(r.activityPath(session.ID))
+	} else {
+		// Only hooks may know it.
+		who.StatusDir = cmp.Or(who.StatusDir, session.StatusDir)
 	}
 	session.Kind, session.Client, session.ConfigDir, session.StatusDir = who.Kind, who.Client, who.ConfigDir, who.StatusDir
 	if who.Client != nil {
@@ -193,8 +179,8 @@ func (r Registry) Follow(ctx context.Context, who Identity, session *Session, co
 }
 
 // Move makes a session follow its conversation into who's client, which goes on with it under a new id.
-// If the user has stopped that session, the new client counts as stopped too.
-func (r Registry) Move(ctx context.Context, who Identity, from string) error {
+// If the user has stopped that session, the new client counts as stopped too. With cleared, the model has lost its context.
+func (r Registry) Move(ctx context.Context, who Identity, from string, cleared bool) error {
 	session := r.ofConversation(from)
 	if session == nil || who.Client.Same(session.Client) {
 		return nil
@@ -209,7 +195,9 @@ func (r Registry) Move(ctx context.Context, who Identity, from string) error {
 		return r.link(who.Client, session)
 	}
 	_, err := r.Update(ctx, session.ID, func(session *Session) error {
-		defer func(context int) { session.Context = context }(session.Context)
+		if !cleared {
+			defer func(context int) { session.Context = context }(session.Context)
+		}
 		return r.attach(who, session)
 	})
 	return err

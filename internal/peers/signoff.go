@@ -13,21 +13,22 @@ import (
 const signedOffFile = "signed-off"
 
 // SignOff parts every running client of that kind from its session, and keeps it from joining again by itself.
-// It returns the sessions that are now away.
-func (r Registry) SignOff(ctx context.Context, kind Kind) (away []*Session, err error) {
+// It returns the sessions that are now away, and counts the clients.
+func (r Registry) SignOff(ctx context.Context, kind Kind) (away []*Session, clients int, err error) {
 	for _, session := range r.withClients() {
 		if session.Kind != kind || session.Client.Life() == proc.Ended {
 			continue
 		}
+		clients++
 		if err := statedir.Touch(r.Dir.Clients(ClientKey(session.Client), signedOffFile)); err != nil {
-			return away, r.Dir.Explain(err)
+			return away, clients, r.Dir.Explain(err)
 		} else if err := r.Leave(ctx, session.Client, session); err != nil {
-			return away, err
+			return away, clients, err
 		} else if statedir.Exists(r.Dir.Session(session.ID)) {
 			away = append(away, session)
 		}
 	}
-	return away, nil
+	return away, clients, nil
 }
 
 // UndoSignOff lets the clients that were signed off join again.

@@ -23,14 +23,21 @@ func describe(pid int) (info, bool) {
 
 // Args returns a process's command line, or nil.
 func Args(pid int) []string {
+	args, _ := startWords(pid)
+	return args
+}
+
+// startWords returns a process's command line, and the words that follow it.
+func startWords(pid int) (args, later []string) {
 	// The value is the count of arguments, the program's path, padding, the arguments and the environment.
 	raw, _ := unix.SysctlRaw("kern.procargs2", pid)
 	if len(raw) < 4 {
-		return nil
+		return nil, nil
 	}
 	_, rest, _ := strings.Cut(string(raw[4:]), "\x00")
 	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
-	return words[:min(len(words), int(binary.NativeEndian.Uint32(raw)))]
+	count := min(len(words), int(binary.NativeEndian.Uint32(raw)))
+	return words[:count], words[count:]
 }
 
 func childrenByParent() map[int][]int {

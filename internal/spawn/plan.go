@@ -126,7 +126,7 @@ func (p *plan) tryLock(name string) (bool, error) {
 }
 
 func (p *plan) findAgent(context.Context) (err error) {
-	options := agent.LaunchOptions{Name: p.Name, Folder: p.Folder, Environ: p.Environ}
+	options := agent.LaunchOptions{Name: p.Name, Folder: p.Folder, Environ: p.Environ, WithTask: p.Task != ""}
 	own := p.mesh.Who.Kind.Agent()
 	if p.Agent = strings.ToLower(p.Agent); own != nil && cmp.Or(p.Agent, own.Name()) == own.Name() {
 		if p.Agent = own.Name(); p.mesh.Client() != nil {

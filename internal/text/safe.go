@@ -61,6 +61,7 @@ func spelling(first byte, r rune, size int) string {
 var clientTag = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)<(\s*/?\s*(?:system[-_]\w|system\s*>|task-(?:notification|id)|cross-session-|teammate-message|` +
 		`(?:local-)?command-(?:name|message|args|stdout|stderr|caveat)|bash-(?:input|stdout|stderr)|` +
+		`hook_(?:context|prompt)|untrusted_context|(?:environment|session)_context|user_instructions|turn_aborted|` +
 		`user-prompt-submit-hook|persisted-output|function_(?:calls|results)|tool_(?:use|result)|antml:))`)
 })
 

@@ -17,6 +17,11 @@ func (t *Tool) Permission(settings *config.Config) (config.Permission, string) {
 	return settings.Permissions.For(string(t.Tier), t.Family)
 }
 
+// RunsUnasked reports whether an agent's client may run the tool without a dialog, unless the settings say otherwise.
+func (t *Tool) RunsUnasked() bool {
+	return !t.NeedsApproval() && t.Group != GroupTerminal && t.Group != GroupDebug
+}
+
 // Permit refuses, as Run would, a command that does the named tool's work without calling it. It audits a refusal.
 func (r *Runner) Permit(ctx context.Context, name string) error {
 	t, err := r.Find(name)

@@ -82,8 +82,9 @@ func (c *Call) OnHandover(report func(Handover)) { c.handovers = append(c.handov
 type Runner struct {
 	Tools    []*Tool
 	Settings func() (*config.Config, error)
-	// Audit gets a record without its session.
-	Audit func(audit.Record)
+	Audit    func(audit.Record)
+	// SessionOf, if set, gives the id of the session that a call has acted as.
+	SessionOf func(context.Context) string
 	// Resident says that the process outlives the call.
 	Resident bool
 	// AttachWorktree, if set, adds to the context of a call with a ToolUseID what the client's hooks know of it.
@@ -122,6 +123,9 @@ func (r *Runner) Run(ctx context.Context, request Request) (output *Output, err 
 		}
 		if !errors.Is(err, ErrAsking) {
 			record.DurationMS = float64(time.Since(record.Time).Microseconds()) / 1000
+			if r.SessionOf != nil {
+				record.Session = r.SessionOf(ctx)
+			}
 			r.Audit(record)
 		}
 	}()

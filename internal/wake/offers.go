@@ -179,7 +179,7 @@ func (e Proven) apply(s *step) {
 func (s *step) deliver(id string) {
 	s.dropOffer(id)
 	delete(s.Questions, id)
-	s.Refused, s.Deliver = false, append(s.Deliver, id)
+	s.Refused, s.Failed, s.Deliver = false, false, append(s.Deliver, id)
 }
 
 // Gone is offered mail that has left the inbox in another way: it was answered, read by a script, or sent back.

@@ -27,6 +27,8 @@ type State struct {
 	Offers []Offer `json:"offers,omitempty"`
 	// Refused says that the client turned its last wake down.
 	Refused bool `json:"refused,omitempty"`
+	// Failed says that the client itself did, and not one of its hooks.
+	Failed bool `json:"failed,omitempty"`
 
 	// Wakes are the times of the last hour's wakes since the user's last prompt.
 	Wakes []time.Time `json:"wakes,omitempty"`

@@ -4,6 +4,9 @@ set -euo pipefail
 codex=0.177.3 opencode=1.19.5 gemini=0.72.0
 platform=$(node -p 'process.platform + "-" + process.arch')
 
+# They stay out of .tools/bin, where every test of install and doctor would find them and start them.
+offer() { mkdir -p .tools/agents && rm -f ".tools/bin/${1##*/}" && ln -sfn "../$1" ".tools/agents/${1##*/}"; }
+
 from_npm "codex-$codex" "@openai/codex@$codex"
 offer "codex-$codex/node_modules/.bin/codex"
 

@@ -65,9 +65,14 @@ func commandLine(bed *testbed.Bed, flags []string) []string {
 
 // open runs a program on a new terminal, and returns its pid.
 func open(bed *testbed.Bed, api *modelapi.Server, dir string, program ...string) (*Client, int) {
+	bed.T.Helper()
+	Prepare(bed, api, dir)
+	return openTerminal(bed, dir, program...)
+}
+
+func openTerminal(bed *testbed.Bed, dir string, program ...string) (*Client, int) {
 	t := bed.T
 	t.Helper()
-	Prepare(bed, api, dir)
 	c := &Client{bed: bed, tmux: testbed.Program(t, "tmux"), socket: filepath.Join(bed.Root, "tmux-"+rand.Text()[:6])}
 	// The pane stays after an exit, so that a failed test can show its last screen.
 	settings := bed.Write(c.socket+".conf", "set -g remain-on-exit on\nset -g status off\nset -s escape-time 0\n")

@@ -24,6 +24,8 @@ func dialectOf(path string) (dialect, bool) {
 		return dialect{parseChat, writeChat}, true
 	case strings.HasSuffix(path, ":streamGenerateContent"):
 		return dialect{parseGemini, writeGemini}, true
+	case strings.HasSuffix(path, ":generateContent"):
+		return dialect{parseGemini, writeGeminiWhole}, true
 	}
 	return dialect{}, false
 }

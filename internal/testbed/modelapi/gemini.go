@@ -2,6 +2,7 @@ package modelapi
 
 import (
 	"encoding/json"
+	"io"
 	"net/http"
 )
 
@@ -50,7 +51,15 @@ func parseGemini(from *http.Request, body []byte) (Request, error) {
 	return h.request(), nil
 }
 
-func writeGemini(reply Reply, w http.ResponseWriter, _ string) {
+func writeGemini(reply Reply, w http.ResponseWriter, _ string) { writeEvents(w, geminiAnswer(reply)) }
+
+// writeGeminiWhole answers a side request, which the client repeats without a pause if it fails.
+func writeGeminiWhole(reply Reply, w http.ResponseWriter, _ string) {
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = io.WriteString(w, geminiAnswer(reply)) // a client may hang up
+}
+
+func geminiAnswer(reply Reply) string {
 	var parts []object
 	if reply.Text != "" || len(reply.Calls) == 0 {
 		parts = append(parts, object{"text": reply.Text})
@@ -58,5 +67,5 @@ func writeGemini(reply Reply, w http.ResponseWriter, _ string) {
 	for _, call := range reply.Calls {
 		parts = append(parts, object{"functionCall": object{"name": call.Name, "args": json.RawMessage(call.arguments())}})
 	}
-	writeEvents(w, marshal(object{"candidates": []object{{"content": object{"role": "model", "parts": parts}, "finishReason": "STOP"}}}))
+	return marshal(object{"candidates": []object{{"content": object{"role": "model", "parts": parts}, "finishReason": "STOP"}}})
 }

@@ -128,7 +128,10 @@ func parseRequest(from *http.Request, body []byte) (Request, error) {
 		if message.Role == "assistant" {
 			fresh, r.Results, r.LastTool = nil, nil, ""
 		} else if text != "" {
-			fresh, r.UserText = append(fresh, text), r.UserText+"\n"+text
+			fresh = append(fresh, text)
+		}
+		if message.Role == "user" {
+			r.UserText += "\n" + text
 		}
 		for _, b := range message.Content {
 			switch b.Type {

@@ -1,0 +1,65 @@
+package doctor
+
+import (
+	"context"
+
+	"golang.org/x/mod/semver"
+
+	"session-bridge/internal/agent"
+	"session-bridge/internal/app"
+	"session-bridge/internal/statedir"
+)
+
+// checkAgents gives a line for each agent other than Claude Code that is on PATH.
+func checkAgents(ctx context.Context, a *app.App) (checks []Check) {
+	for _, each := range agent.All() {
+		installer, able := each.(agent.Installer)
+		setup, err := a.Setup(each.Name())
+		if !able || err != nil {
+			continue
+		}
+		problem := installer.Check(ctx, setup)
+		if problem == nil && !statedir.Exists(setup.Launcher) {
+			problem = &agent.Problem{Detail: setup.Launcher + " is missing", Fix: "Run `bridge install`.", Broken: true}
+		}
+		if problem == nil {
+			checks = append(checks, CheckRelease(ctx, each.Name(), installer, setup.Program))
+			continue
+		}
+		check := Check{each.Name(), Warning, installer.Release().Title + ": " + problem.Detail, problem.Fix}
+		if problem.Broken {
+			check.Status = Failed
+		}
+		checks = append(checks, check)
+	}
+	return checks
+}
+
+// CheckRelease judges the version of an agent's program.
+func CheckRelease(ctx context.Context, name string, installer agent.Installer, program agent.Program) Check {
+	version, err := program.Version(ctx)
+	if err != nil {
+		return fromError(name, Warning, err)
+	}
+	_, wakeable := installer.(agent.Waker)
+	return judgeRelease(name, installer.Release(), version, wakeable)
+}
+
+func judgeRelease(name string, release agent.Release, version string, wakeable bool) Check {
+	const fallback = " If it takes no wake, its mail comes with your next prompt, and `bridge peers` says so."
+	described, fix := release.Title+" "+version, "Update it."
+	if wakeable {
+		fix += fallback
+	}
+	switch order := semver.Compare(semver.MajorMinor("v"+version), semver.MajorMinor("v"+release.Tested)); {
+	case version == "":
+		return Check{name, Warning, "the version of " + release.Title + " can't be read; bridge is tested with " + release.Tested, fix}
+	case order < 0:
+		return Check{name, Warning, described + " is older than " + release.Tested + ", with which bridge is tested", fix}
+	case !wakeable:
+		return passed(name, described+", which can't be woken: its mail comes with its next turn")
+	case order > 0:
+		return passed(name, described+" is newer than "+release.Tested+", with which bridge is tested."+fallback)
+	}
+	return passed(name, described)
+}
