@@ -105,6 +105,8 @@ func TestOverlap(t *testing.T) {
 			on, off, starts = append(on, took), append(off, without), append(starts, timed(version))
 		}
 		testbed.Must(t, os.Remove(bed.State+"/config.toml"))
+		// A check that has run out of time is left out for a while, and would then seem to cost nothing.
+		testbed.Lacks(t, bed.Run(bed.Command(bed.State, "sh", "-c", "cat sessions/*/overlap.json")).Exits(0).Stdout, `"paused"`)
 		return median(on) - median(off), median(starts)
 	}
 	measure := func(what string, call func() (time.Duration, string), says string, most float64) {

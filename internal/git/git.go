@@ -28,6 +28,8 @@ type Runner struct {
 	Root, Dir string
 	// Config is the repository's, by lower-case key. Only Open reads it.
 	Config map[string]string
+	// HasFilters says that Config defines some, which are not run.
+	HasFilters bool
 
 	env      []string
 	settings [][2]string
@@ -59,6 +61,7 @@ func Open(ctx context.Context, root string) (Runner, error) {
 		// There is no switch for filters, so each one is emptied by name.
 		if strings.HasPrefix(name, "filter.") {
 			r = r.Set(name, "")
+			r.HasFilters = true
 		}
 	}
 	return r, err

@@ -94,6 +94,9 @@ func Head(folder string) string {
 	return head
 }
 
+// Index returns the path of the index of the worktree around folder.
+func Index(folder string) string { return filepath.Join(gitFolder(folder), "index") }
+
 // Unfinished returns "rebase" or "merge" while the worktree around folder is in the middle of one, and else "".
 func Unfinished(folder string) string {
 	switch git := gitFolder(folder); {

@@ -67,7 +67,7 @@ func (m *Mesh) tracker(me *peers.Session) *overlap.Tracker {
 		for _, session := range slices.DeleteFunc(m.Registry.List(), func(s *peers.Session) bool { return !m.atWork(s) }) {
 			groups := m.SharedWith(repository, session)
 			byID[session.ID], live = session, append(live, overlap.Session{
-				ID: session.ID, Name: session.Name, Folder: session.WorkingFolder(),
+				ID: session.ID, Name: session.Name, Folder: session.WorkingFolder(), Context: session.Context,
 				SharesFiles: sharesFiles(groups), SharesDiff: session.Kind.Traits().HasClient && slices.Contains(groups, shareEditor),
 			})
 		}

@@ -51,7 +51,7 @@ func (t *Tracker) checkAcross(ctx context.Context, root string, files []string, 
 			return err
 		}
 	}
-	compare(ctx, comparisons)
+	t.compare(ctx, comparisons)
 	t.tell(t.store(ctx, comparisons, true), reply)
 	var failures []error
 	for _, c := range comparisons {

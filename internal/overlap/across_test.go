@@ -3,6 +3,7 @@ package overlap
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"session-bridge/internal/agent"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/overlap/merge"
+	"session-bridge/internal/statedir"
 )
 
 func TestAConflictIsToldOnceUntilItChanges(t *testing.T) {
@@ -94,12 +96,54 @@ func TestLookingTouchesNothingAndRunsNothingOfTheRepositorys(t *testing.T) {
 	w.Write("two/a.txt", numbered("a.txt", 60, map[int]string{5: "two"}))
 	t.Setenv("TMPDIR", w.Dir("tmp"))
 	const fingerprint = "find main one two tmp -type f | sort | xargs cksum; ls tmp"
+	defer func() { silent(t, strings.Join(statedir.Names(statedir.Dir(w.State).Temp()), " ")) }()
 	before := w.sh("", fingerprint)
 	contains(t, said(two.event(agent.ToolFinished, agent.Tool{Writes: []string{"a.txt"}})), "line 5")
 	two.lists("a.txt conflict two,one 5")
 	if after := w.sh("", fingerprint); after != before || strings.Contains(after, "main/ran") {
 		t.Fatalf("before:\n%s\nafter:\n%s", before, after)
 	}
+}
+
+func TestAFileThatOnlyItsFilterChangesIsNoChange(t *testing.T) {
+	w := newWorld(t)
+	w.sh("main", `git config filter.f.clean 'tr a-z n-za-m'; git config filter.f.smudge 'tr a-z n-za-m'
+		echo '*.dat filter=f' > .gitattributes; echo hello | tee x.dat y.dat > docs/z.dat; git add .; git commit -qm filtered`)
+	one, two := w.worktree("one"), w.worktree("two")
+	for _, name := range []string{"one", "two"} {
+		// The files are as old as the index, as they mostly are in a new worktree.
+		w.sh(name, `touch -t 202001010000 *.dat docs/z.dat; git status; touch -t 202001010000 "$(git rev-parse --git-path index)"`)
+	}
+	silent(t, said(one.write("x.dat", "one\n")))
+	two.lists()
+	contains(t, said(two.write("x.dat", "two\n")), "Your x.dat")
+	// A change in that same second still counts.
+	w.sh("", "for w in one two; do echo $w > $w/y.dat; touch -t 202001010000 $w/y.dat; done")
+	two.lists("x.dat conflict two,one 1", "y.dat conflict two,one 1")
+}
+
+func TestWhatGitDoesNotSeeIsNoChange(t *testing.T) {
+	w := newWorld(t)
+	w.sh("main", "echo '*.log' > .git/info/exclude")
+	one, two := w.worktree("one"), w.worktree("two")
+	w.sh("one", "git update-index --assume-unchanged a.txt; git update-index --skip-worktree b.txt")
+	for _, m := range []member{one, two} {
+		silent(t, m.edit("a.txt", 5, m.name)+m.edit("b.txt", 5, m.name)+said(m.write("debug.log", m.name)))
+	}
+	two.lists()
+}
+
+func TestAModelThatHasForgottenIsToldAgain(t *testing.T) {
+	w := newWorld(t)
+	two, one, guest := w.worktree("two"), w.worktree("one"), w.session("guest", "two")
+	one.edit("a.txt", 5, "one")
+	guest.edit("b.txt", 5, "guest")
+	for context := range 2 {
+		w.sessions[0].Context = context
+		contains(t, two.edit("a.txt", 5, "two")+two.edit("b.txt", 9, "two"), "both change line 5", "guest works in this same checkout")
+		silent(t, two.edit("a.txt", 5, "again")+two.edit("b.txt", 9, "again"))
+	}
+	contains(t, fmt.Sprint(len(w.notes["one"]), " note"), "1 note")
 }
 
 func TestLineEndsAreReadAsGitWould(t *testing.T) {
@@ -210,6 +254,26 @@ func TestSecretAndLargeFilesAreNotMerged(t *testing.T) {
 	two.lists("? .env, two against one: it is a secret file", "? large, two against one: it is too large", "? old.pem, two against one: it is a secret file")
 }
 
+func TestOnlySoMuchOfAWorktreeIsCopied(t *testing.T) {
+	w := newWorld(t)
+	one, two := w.worktree("one"), w.worktree("two")
+	for i := range merge.MaxTotalSize / merge.MaxFileSize {
+		must(t, os.Truncate(w.Write(fmt.Sprint("one/data", i), ""), merge.MaxFileSize))
+	}
+	w.Write("one/last", "one")
+	w.Write("two/last", "two")
+	one.lists("? last, one against two: its worktree has too many uncommitted files")
+	contains(t, fmt.Sprint(two.survey("lsat").Unchecked, two.survey("data0").Unchecked), "[lsat: no worktree has such a file or folder] []")
+}
+
+func TestAnOldGitIsNamedAsTheCause(t *testing.T) {
+	w := newWorld(t)
+	one, two := w.worktree("one"), w.worktree("two")
+	w.fakeGit(`[ "$1" != merge-tree ] || { echo 'usage: git merge-tree <base-tree> <branch1> <branch2>' >&2; exit 129; }`)
+	silent(t, one.edit("a.txt", 5, "one")+two.edit("a.txt", 5, "two"))
+	two.lists("? two against one: merging needs git 2.38 or later")
+}
+
 func TestASessionThatSharesNothingIsNotNamedToModels(t *testing.T) {
 	w := newWorld(t)
 	closed, open, guest := w.worktree("closed"), w.worktree("open"), w.session("guest", "closed")
@@ -269,6 +333,18 @@ func TestGitRunsOnlyWhereItMust(t *testing.T) {
 	if got := runs() - before; got != 2 {
 		t.Fatalf("two edits that meet no peer's change ran git %d times", got)
 	}
+}
+
+func TestAKnownConflictIsNotMergedAgainAfterEachCommand(t *testing.T) {
+	w := newWorld(t)
+	one, two := w.worktree("one"), w.worktree("two")
+	one.edit("a.txt", 5, "one")
+	w.Write("two/a.txt", numbered("a.txt", 60, map[int]string{5: "by hand"}))
+	two.lists("a.txt conflict two,one 5")
+	contains(t, two.run("touch -c none"), "both change line 5")
+	merges := w.Write("merges", "")
+	w.fakeGit(`[ "$1" != merge-tree ] || echo merged >> ` + merges)
+	silent(t, two.run("touch -c none")+w.sh("", "cat merges"))
 }
 
 func TestAGitThatFailsOrHangsCostsOneWait(t *testing.T) {

@@ -37,8 +37,8 @@ type claim struct {
 	// Guessed says that only the time points to this session, and Ignored that git ignores the file.
 	Guessed bool `json:"guessed,omitempty"`
 	Ignored bool `json:"ignored,omitempty"`
-	// Warned are the sessions of whose claims on the file this one has been told.
-	Warned []string `json:"warned,omitempty"`
+	// Warned are the sessions of whose claims on the file this one has been told, each with its Context at the time.
+	Warned map[string]int `json:"warned,omitempty"`
 }
 
 // changeTime is when a file was last written, moved or made, in nanoseconds. It is 0 if there is none.
@@ -73,6 +73,16 @@ func (c *checkout) digest(file string) string {
 // explains reports whether a file is still as the claim's session left it, even if it has been rewritten.
 func (cl *claim) explains(c *checkout, file string) bool {
 	return cl != nil && (cl.Changed == changeTime(filepath.Join(c.root, file)) || cl.Digest != "" && cl.Digest == c.digest(file))
+}
+
+// warn records that the claim's session is told of a peer's claim, and reports whether that is news to its model.
+func (cl *claim) warn(peer, own Session) bool {
+	told, found := cl.Warned[peer.ID]
+	if cl.Warned == nil {
+		cl.Warned = map[string]int{}
+	}
+	cl.Warned[peer.ID] = own.Context
+	return !found || told != own.Context
 }
 
 func (r *record) claim(c *checkout, file, head string, guessed bool) {
@@ -293,8 +303,8 @@ func (t *Tracker) warnOfClaims(ctx context.Context, root string, files []string,
 		for _, peer := range t.withoutMe(t.live()) {
 			for _, file := range files {
 				mine, theirs := t.record(t.Me).Claims[root][file], t.record(peer.ID).Claims[root][file]
-				if mine != nil && theirs != nil && !theirs.Ignored && !slices.Contains(mine.Warned, peer.ID) {
-					mine.Warned, held[peer.ID] = append(mine.Warned, peer.ID), append(held[peer.ID], file)
+				if mine != nil && theirs != nil && !theirs.Ignored && mine.warn(peer, t.session(t.Me)) {
+					held[peer.ID] = append(held[peer.ID], file)
 				}
 			}
 		}

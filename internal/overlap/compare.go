@@ -60,8 +60,22 @@ type side struct {
 	err      error
 }
 
+func (s *side) read(ctx context.Context, scratch *merge.Scratch) (*merge.Snapshot, error) {
+	runner, err := s.git(ctx)
+	if err != nil {
+		return nil, err
+	} else if s.files != nil {
+		return scratch.SnapshotOf(ctx, runner, s.head, s.files)
+	}
+	changes, err := s.status(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	return scratch.Snapshot(ctx, runner, s.head, changes)
+}
+
 // compare carries out those of the comparisons that have not failed yet. Each checkout is read once.
-func compare(ctx context.Context, comparisons []*comparison) {
+func (t *Tracker) compare(ctx context.Context, comparisons []*comparison) {
 	comparisons = slices.DeleteFunc(slices.Clone(comparisons), func(c *comparison) bool { return c.err != nil })
 	if len(comparisons) == 0 {
 		return
@@ -70,7 +84,7 @@ func compare(ctx context.Context, comparisons []*comparison) {
 	runner, err := first.git(ctx)
 	var scratch *merge.Scratch
 	if err == nil {
-		scratch, err = merge.NewScratch(runner, first.head)
+		scratch, err = merge.NewScratch(t.Dir, runner, first.head)
 	}
 	var pairs map[*comparison]*merge.Pair
 	if err == nil {
@@ -101,18 +115,7 @@ func prepare(ctx context.Context, scratch *merge.Scratch, comparisons []*compari
 			}
 		}
 	}
-	sideBySide(slices.Collect(maps.Values(sides)), func(s *side) {
-		var changes []merge.Change
-		if changes, s.err = s.status(ctx, s.files); s.err == nil {
-			s.snapshot, s.err = scratch.Snapshot(ctx, *s.runner, s.head, changes)
-		}
-	})
-	var snapshots []*merge.Snapshot
-	for _, s := range sides {
-		if s.err == nil {
-			snapshots = append(snapshots, s.snapshot)
-		}
-	}
+	sideBySide(slices.Collect(maps.Values(sides)), func(s *side) { s.snapshot, s.err = s.read(ctx, scratch) })
 	pairs := map[*comparison]*merge.Pair{}
 	for _, c := range comparisons {
 		if a, b := sides[c.sides[0]], sides[c.sides[1]]; a.err != nil {
@@ -120,9 +123,6 @@ func prepare(ctx context.Context, scratch *merge.Scratch, comparisons []*compari
 		} else if c.err = b.err; c.err == nil {
 			pairs[c] = &merge.Pair{Sides: [2]*merge.Snapshot{a.snapshot, b.snapshot}, Bases: c.bases}
 		}
-	}
-	if err := scratch.Commit(ctx, snapshots...); err != nil {
-		return nil, err
 	}
 	return pairs, scratch.Prepare(ctx, whole, slices.Collect(maps.Values(pairs))...)
 }

@@ -24,8 +24,11 @@ type Conflict struct {
 	Why      merge.Conflict `json:"why"`
 	// Stamp changes with either file or head.
 	Stamp string `json:"stamp"`
-	// Told identifies the parts of the conflict that the session has heard of.
-	Told []string `json:"told,omitempty"`
+	// Told identifies the parts of the conflict that the session has heard of, in that Context of its own.
+	Told    []string `json:"told,omitempty"`
+	Context int      `json:"context,omitempty"`
+	// Untold says that it has further parts.
+	Untold bool `json:"untold,omitempty"`
 }
 
 // Conflicts returns those of a session as they were last seen. Their peers may have left since.
@@ -34,6 +37,11 @@ func Conflicts(dir statedir.Dir, id string) []Conflict { return readRecord(dir, 
 func (c Conflict) stamp() string {
 	return statedir.Digest(fmt.Sprint(gitdir.Head(c.Root), changeTime(filepath.Join(c.Root, c.File)),
 		gitdir.Head(c.PeerRoot), changeTime(filepath.Join(c.PeerRoot, c.PeerFile))))
+}
+
+// holds reports whether the conflict is sure to be just as its session has heard, so that a merge would find no news.
+func (c Conflict) holds(own Session) bool {
+	return c.Why == merge.SameLines && c.File == c.PeerFile && !c.Untold && c.Context == own.Context && c.Stamp == c.stamp()
 }
 
 // partsOf identifies a conflict's parts, and reports whether any is not among those told. A hunk is the same one while
@@ -108,12 +116,15 @@ func (t *Tracker) storeFile(c *comparison, file merge.Shared, former map[string]
 			if len(peers) == 0 || len(r.Conflicts) >= MaxConflicts {
 				continue
 			}
-			conflict := Conflict{Root: own.root, File: file.Names[side], PeerRoot: c.sides[1-side].root, PeerFile: file.Names[1-side], Why: file.Conflict}
+			conflict := Conflict{
+				Root: own.root, File: file.Names[side], PeerRoot: c.sides[1-side].root, PeerFile: file.Names[1-side],
+				Why: file.Conflict, Context: s.Context,
+			}
 			for _, peer := range peers {
 				conflict.Peers = append(conflict.Peers, peer.ID)
 			}
 			for _, known := range former[s.ID] {
-				if known.Root == conflict.Root && known.File == conflict.File {
+				if known.Root == conflict.Root && known.File == conflict.File && known.Context == s.Context {
 					conflict.Told = known.Told
 				}
 			}
@@ -122,7 +133,7 @@ func (t *Tracker) storeFile(c *comparison, file merge.Shared, former map[string]
 			if tells {
 				toldMe, toTell[s.ID] = true, append(toTell[s.ID], news{file, c, side, peers})
 			}
-			if tells || !isNews {
+			if conflict.Untold = isNews && !tells; !conflict.Untold {
 				conflict.Told = parts
 			}
 			conflict.Stamp = conflict.stamp()
@@ -155,7 +166,7 @@ func (t *Tracker) Recheck(ctx context.Context) {
 			if c.err == nil {
 				// The session may have conflicts in several repositories.
 				findBases(ctx, []*comparison{c})
-				compare(ctx, []*comparison{c})
+				t.compare(ctx, []*comparison{c})
 			}
 		}
 		t.store(ctx, comparisons, false)

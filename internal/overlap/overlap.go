@@ -30,6 +30,8 @@ type Session struct {
 	ID, Name string
 	// Folder is where it works now.
 	Folder string
+	// Context changes when its model forgets all that it was told, as after /clear or with a new client.
+	Context int
 	// SharesFiles says that other sessions' models may learn which files it has changed, and SharesDiff that they can
 	// call its git_diff.
 	SharesFiles, SharesDiff bool
@@ -166,7 +168,7 @@ func (t *Tracker) afterCommand(ctx context.Context, id string, reply *agent.Repl
 		files := t.record(t.Me).claimedSince(ended.Root, ended.End)
 		t.warnOfClaims(ctx, ended.Root, files, reply)
 		for _, known := range t.record(t.Me).Conflicts {
-			if known.Root == ended.Root {
+			if known.Root == ended.Root && !known.holds(t.session(t.Me)) {
 				files = append(files, known.File)
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"session-bridge/internal/fault"
 	"session-bridge/internal/gitdir"
 	"session-bridge/internal/overlap/merge"
+	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
 	"session-bridge/internal/workspace"
 )
@@ -59,14 +60,14 @@ type Survey struct {
 	Unchecked []string
 	// SessionCount is how many sessions work in the repository.
 	SessionCount int
+	// Only is the file or folder that was looked at, from the root of a checkout, or "." for all.
+	Only string
 }
 
 // surveyor builds a Survey.
 type surveyor struct {
 	*Tracker
 	Survey
-	// only is the file or folder to look at, or ".".
-	only  string
 	files map[string]*File
 }
 
@@ -79,13 +80,17 @@ func (t *Tracker) Survey(ctx context.Context, folder, file string) (Survey, erro
 	}
 	s := &surveyor{Tracker: t, files: map[string]*File{}}
 	var err error
-	if s.only, err = pathIn(root, folder, file); err != nil {
+	if s.Only, err = pathIn(root, folder, file); err != nil {
 		return Survey{}, err
 	}
-	family := s.visibleFamily(root)
+	visible := s.visibleFamily(root)
 	if s.SessionCount > 1 {
-		family = s.readCheckouts(ctx, family)
-		s.compareCheckouts(ctx, family, root)
+		s.compareCheckouts(ctx, s.readCheckouts(ctx, visible), root)
+	}
+	// A mistyped name must not pass for a file that nobody shares.
+	exists := func(c *checkout) bool { return statedir.Exists(filepath.Join(c.root, s.Only)) }
+	if len(s.files) == 0 && !exists(t.checkout(root)) && !slices.ContainsFunc(visible, exists) {
+		s.skip(s.Only, errors.New("no worktree has such a file or folder"))
 	}
 	s.Files = []File{}
 	for _, file := range s.files {
@@ -185,7 +190,7 @@ func (s *surveyor) compareCheckouts(ctx context.Context, family []*checkout, roo
 		}
 	}
 	findBases(ctx, comparisons)
-	compare(ctx, comparisons)
+	s.compare(ctx, comparisons)
 	s.store(ctx, comparisons, false)
 	for _, c := range comparisons {
 		between := joined(s.names(c.sides[0].sessions)) + " against " + joined(s.names(c.sides[1].sessions))
@@ -216,7 +221,7 @@ func (s *surveyor) addShared(c *comparison, file merge.Shared) {
 	s.add(file.Names[0], collision)
 }
 
-func (s *surveyor) wanted(file string) bool { return s.only == "." || workspace.Within(s.only, file) }
+func (s *surveyor) wanted(file string) bool { return s.Only == "." || workspace.Within(s.Only, file) }
 
 // names returns those of the sessions that the reader may see, each once.
 func (s *surveyor) names(sessions []Session) (names []string) {

@@ -23,65 +23,6 @@ func entryOf(mode, id string) Entry {
 	return Entry{mode, id}
 }
 
-// Change is one file that `git status` lists.
-type Change struct {
-	// Path is from the worktree's root.
-	Path                        string
-	Staged, Unstaged, Untracked bool
-
-	head, index Entry
-	onDisk      bool
-}
-
-// Status lists the uncommitted changes that the pathspecs match, or without any all of them. A rename is two changes.
-func Status(ctx context.Context, runner git.Runner, pathspecs ...string) ([]Change, error) {
-	// Looking inside a submodule would run that one's filters.
-	args := []string{"status", "--porcelain=v2", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty", "-z", "--"}
-	output, err := runner.Run(ctx, append(args, pathspecs...)...)
-	var changes []Change
-	listed := map[string]int{}
-	for _, record := range git.Fields(output) {
-		change, valid := parseChange(record)
-		if earlier, again := listed[change.Path]; again {
-			// A file that was taken out of the index is listed as deleted, and as untracked.
-			changes[earlier].Untracked, changes[earlier].onDisk = true, true
-		} else if valid {
-			listed[change.Path], changes = len(changes), append(changes, change)
-		}
-	}
-	return changes, err
-}
-
-func parseChange(record string) (Change, bool) {
-	kind, rest, _ := strings.Cut(record, " ")
-	switch kind {
-	case "?":
-		// A folder is another repository, such as a worktree inside this one.
-		return Change{Path: rest, Untracked: true, onDisk: true}, !strings.HasSuffix(rest, "/")
-	case "1":
-		if f := strings.SplitN(rest, " ", 8); len(f) == 8 && len(f[0]) == 2 {
-			return Change{
-				Path: f[7], Staged: f[0][0] != '.', Unstaged: f[0][1] != '.',
-				head: entryOf(f[2], f[5]), index: entryOf(f[3], f[6]), onDisk: f[4] != "000000",
-			}, true
-		}
-	case "u":
-		if f := strings.SplitN(rest, " ", 10); len(f) == 10 {
-			ours := entryOf(f[3], f[7])
-			return Change{Path: f[9], Staged: true, Unstaged: true, head: ours, index: ours, onDisk: f[5] != "000000"}, true
-		}
-	}
-	return Change{}, false
-}
-
-// Literally returns pathspecs that match just those paths from the worktree's root.
-func Literally(paths []string) (pathspecs []string) {
-	for _, path := range paths {
-		pathspecs = append(pathspecs, ":(top,literal)"+path)
-	}
-	return pathspecs
-}
-
 // Head returns the commit that a worktree has checked out. It fails for one that can't be merged as it is now.
 func Head(ctx context.Context, root string) (string, error) {
 	if unfinished := gitdir.Unfinished(root); unfinished != "" {

@@ -11,13 +11,22 @@ import (
 	"session-bridge/internal/git"
 )
 
-// Pair is two committed snapshots, with the merge bases of their heads, of which there is at least one.
+// Pair is two snapshots, with the merge bases of their heads, of which there is at least one.
 type Pair struct {
 	Sides [2]*Snapshot
 	Bases []string
 
-	// diffs lead from the first base to each side.
-	diffs [2]Diff
+	// commits hold the sides, and diffs lead from the first base to each.
+	commits [2]string
+	diffs   [2]Diff
+}
+
+// parent is the commit on which a side's entries are put.
+func (p *Pair) parent(side int) string {
+	if len(p.Bases) == 1 && p.Sides[0].partial && p.Sides[1].partial {
+		return p.Bases[0]
+	}
+	return p.Sides[side].Head
 }
 
 // Shared is a file that both sides of a Pair have changed.
@@ -46,21 +55,24 @@ const (
 	FileType  Conflict = "type"
 )
 
-// Prepare finds what each side of the pairs has changed, in one process. Without renames that is quicker, but a
-// renamed file counts as two.
+// Prepare commits each side of the pairs, and finds what it has changed. Without renames that is quicker, but a renamed
+// file counts as two. Call it once.
 func (s *Scratch) Prepare(ctx context.Context, renames bool, pairs ...*Pair) error {
+	if err := s.commit(ctx, pairs); err != nil {
+		return err
+	}
 	var spans [][2]string
 	for _, pair := range pairs {
-		for _, side := range pair.Sides {
-			if span := [2]string{pair.Bases[0], side.commit}; !slices.Contains(spans, span) {
+		for _, commit := range pair.commits {
+			if span := [2]string{pair.Bases[0], commit}; !slices.Contains(spans, span) {
 				spans = append(spans, span)
 			}
 		}
 	}
 	diffs, err := Diffs(ctx, s.runner, renames, spans...)
 	for i := 0; err == nil && i < len(pairs); i++ {
-		for j, side := range pairs[i].Sides {
-			pairs[i].diffs[j] = diffs[slices.Index(spans, [2]string{pairs[i].Bases[0], side.commit})]
+		for j, commit := range pairs[i].commits {
+			pairs[i].diffs[j] = diffs[slices.Index(spans, [2]string{pairs[i].Bases[0], commit})]
 		}
 	}
 	return err
@@ -85,8 +97,9 @@ func (s *Scratch) Merge(ctx context.Context, p *Pair) ([]Shared, error) {
 	if len(p.Bases) == 1 && slices.ContainsFunc(p.diffs[:], unchanged) {
 		return nil, nil
 	}
-	output, clean, err := s.runner.Test(ctx, "merge-tree", "--write-tree", "-z", p.Sides[0].commit, p.Sides[1].commit)
-	if err != nil && strings.Contains(err.Error(), "write-tree") {
+	output, clean, err := s.runner.Test(ctx, "merge-tree", "--write-tree", "-z", p.commits[0], p.commits[1])
+	// An older git has only the form with three trees, and prints its usage.
+	if err != nil && strings.Contains(err.Error(), "usage: git merge-tree") {
 		return nil, errors.New("merging needs git 2.38 or later")
 	} else if err != nil {
 		return nil, err
@@ -209,8 +222,8 @@ func conflictOf(kind string, stages [4]Entry) Conflict {
 func (p *Pair) namesOf(paths []string) (names [2]string) {
 	// Git gives a file that is in a folder's way a name that ends with its side's commit.
 	for i := range paths {
-		for _, side := range p.Sides {
-			paths[i] = strings.TrimSuffix(paths[i], "~"+side.commit)
+		for _, commit := range p.commits {
+			paths[i] = strings.TrimSuffix(paths[i], "~"+commit)
 		}
 	}
 	origin := paths[0]

@@ -18,9 +18,10 @@ import (
 
 // The bounds of a Snapshot.
 const (
-	// MaxChanges is for the uncommitted files of one worktree, and MaxFileSize for each of them.
-	MaxChanges  = 2000
-	MaxFileSize = 8 << 20
+	// MaxChanges and MaxTotalSize are for the uncommitted files of one worktree, and MaxFileSize for each of them.
+	MaxChanges   = 2000
+	MaxTotalSize = 64 << 20
+	MaxFileSize  = 8 << 20
 )
 
 // markerSize is that of conflict markers. No file's own text is likely to have a line of just so many equals signs.
@@ -36,8 +37,14 @@ type Scratch struct {
 
 // NewScratch makes one that merges as the opened worktree would, by its attributes and its settings for renames.
 // head is any commit of it. The caller closes the Scratch.
-func NewScratch(worktree git.Runner, head string) (*Scratch, error) {
-	dir, err := os.MkdirTemp("", "bridge-merge-")
+//
+// It lies in the state folder, where a sweep removes one that a killed process has left. Only where that can't be
+// written, as in a sandbox, is it in the system's temporary folder.
+func NewScratch(state statedir.Dir, worktree git.Runner, head string) (*Scratch, error) {
+	dir, err := os.MkdirTemp(state.Temp(), "merge-")
+	if err != nil {
+		dir, err = os.MkdirTemp("", "bridge-merge-")
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -85,8 +92,8 @@ type Snapshot struct {
 	Skipped map[string]string
 
 	entries map[string]Entry
-	// commit is set by Scratch.Commit.
-	commit string
+	// partial says that only the entries count, which then include files that are as in the head.
+	partial bool
 }
 
 // Why a changed file is not merged.
@@ -101,22 +108,29 @@ const (
 func (s *Scratch) Snapshot(ctx context.Context, worktree git.Runner, head string, changes []Change) (*Snapshot, error) {
 	snapshot := &Snapshot{Head: head, Skipped: map[string]string{}, entries: map[string]Entry{}}
 	var toRead []Change
+	room := int64(MaxTotalSize)
 	// Status lists untracked files last, so those are the first to go past the limit.
 	for i, change := range changes {
 		path := filepath.Join(worktree.Root, change.Path)
-		switch info, err := os.Lstat(path); {
+		var size int64
+		if info, err := os.Lstat(path); err == nil {
+			size = info.Size()
+		}
+		switch {
 		case workspace.Workspace{Root: worktree.Root}.Secret(path):
 			snapshot.Skipped[change.Path] = SecretFile
 		case i >= MaxChanges:
 			snapshot.Skipped[change.Path] = tooMany
-		case err == nil && info.Size() > MaxFileSize:
-			snapshot.Skipped[change.Path] = largeFile
 		case !change.Unstaged && !change.Untracked:
 			snapshot.entries[change.Path] = change.index
 		case !change.onDisk:
 			snapshot.entries[change.Path] = Entry{}
+		case size > MaxFileSize:
+			snapshot.Skipped[change.Path] = largeFile
+		case size > room:
+			snapshot.Skipped[change.Path] = tooMany
 		default:
-			toRead = append(toRead, change)
+			toRead, room = append(toRead, change), room-size
 		}
 	}
 	read, err := s.read(ctx, worktree, toRead)
@@ -125,6 +139,17 @@ func (s *Scratch) Snapshot(ctx context.Context, worktree git.Runner, head string
 			snapshot.entries[change.Path] = change.index
 		}
 	}
+	return snapshot, err
+}
+
+// SnapshotOf is Snapshot for a few files alone. Two such merge more quickly, whatever else their branches have changed.
+func (s *Scratch) SnapshotOf(ctx context.Context, worktree git.Runner, head string, files []string) (*Snapshot, error) {
+	changes, err := statusOf(ctx, worktree, head, files)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := s.Snapshot(ctx, worktree, head, changes)
+	snapshot.partial = true
 	return snapshot, err
 }
 
@@ -161,40 +186,56 @@ func parseStaged(record string) (entry Entry, stage int, path string) {
 	return entry, stage, path
 }
 
-// Commit makes the snapshots ready for merging, in one process. Call it once.
-func (s *Scratch) Commit(ctx context.Context, snapshots ...*Snapshot) error {
+// commit gives each side of the pairs a commit, in one process.
+func (s *Scratch) commit(ctx context.Context, pairs []*Pair) error {
+	type draft struct {
+		snapshot *Snapshot
+		parent   string
+	}
+	var drafts []draft
 	var script strings.Builder
-	var changed []*Snapshot
-	for i, snapshot := range snapshots {
-		if snapshot.commit = snapshot.Head; len(snapshot.entries) == 0 {
-			continue
-		}
-		changed = append(changed, snapshot)
-		fmt.Fprintf(&script, "commit refs/heads/%d\nmark :%[1]d\ncommitter bridge <> now\ndata 0\nfrom %s\n", i+1, snapshot.Head)
-		// Deletions come first, since a file may have made way for a folder of its name.
-		var additions []string
-		for path, entry := range snapshot.entries {
-			if entry == (Entry{}) {
-				fmt.Fprintf(&script, "D %s\n", quote(path))
-			} else {
-				additions = append(additions, fmt.Sprintf("M %s %s %s\n", entry.Mode, entry.ID, quote(path)))
+	for _, pair := range pairs {
+		for i, side := range pair.Sides {
+			if pair.commits[i] = side.Head; len(side.entries) > 0 && !slices.Contains(drafts, draft{side, pair.parent(i)}) {
+				drafts = append(drafts, draft{side, pair.parent(i)})
+				side.writeCommit(&script, len(drafts), pair.parent(i))
 			}
 		}
-		slices.Sort(additions)
-		fmt.Fprintf(&script, "%s\nget-mark :%d\n", strings.Join(additions, ""), i+1)
 	}
-	if changed == nil {
+	if drafts == nil {
 		return nil
 	}
 	output, err := s.runner.Input(script.String()).Run(ctx, "fast-import", "--quiet", "--date-format=now")
 	commits := strings.Fields(output)
-	if err == nil && len(commits) != len(changed) {
-		err = errors.New("git fast-import did not name its commits")
+	if err != nil {
+		return err
+	} else if len(commits) != len(drafts) {
+		return errors.New("git fast-import did not name its commits")
 	}
-	for i := 0; err == nil && i < len(changed); i++ {
-		changed[i].commit = commits[i]
+	for _, pair := range pairs {
+		for i, side := range pair.Sides {
+			if made := slices.Index(drafts, draft{side, pair.parent(i)}); made >= 0 {
+				pair.commits[i] = commits[made]
+			}
+		}
 	}
-	return err
+	return nil
+}
+
+// writeCommit has `git fast-import` put the entries on top of a parent, and print the new commit's id.
+func (s *Snapshot) writeCommit(script *strings.Builder, mark int, parent string) {
+	fmt.Fprintf(script, "commit refs/heads/%d\nmark :%[1]d\ncommitter bridge <> now\ndata 0\nfrom %s\n", mark, parent)
+	// Deletions come first, since a file may have made way for a folder of its name.
+	var additions []string
+	for path, entry := range s.entries {
+		if entry == (Entry{}) {
+			fmt.Fprintf(script, "D %s\n", quote(path))
+		} else {
+			additions = append(additions, fmt.Sprintf("M %s %s %s\n", entry.Mode, entry.ID, quote(path)))
+		}
+	}
+	slices.Sort(additions)
+	fmt.Fprintf(script, "%s\nget-mark :%d\n", strings.Join(additions, ""), mark)
 }
 
 // quote writes a path as git reads a quoted one.

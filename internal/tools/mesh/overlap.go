@@ -50,6 +50,8 @@ func (o Overlap) Nothing() string {
 		return "No overlap in what could be checked."
 	case o.SessionCount < 2:
 		return "No overlap: fewer than two sessions work in this repository."
+	case o.Only != ".":
+		return fmt.Sprintf("No overlap in %s among the %d sessions of this repository.", text.Line(o.Only), o.SessionCount)
 	}
 	return fmt.Sprintf("No overlap among the %d sessions of this repository.", o.SessionCount)
 }
