@@ -266,6 +266,14 @@ func TestOnlySoMuchOfAWorktreeIsCopied(t *testing.T) {
 	contains(t, fmt.Sprint(two.survey("lsat").Unchecked, two.survey("data0").Unchecked), "[lsat: no worktree has such a file or folder] []")
 }
 
+func TestASurveyNeedsNoStateFolderThatCanBeWritten(t *testing.T) {
+	w := newWorld(t)
+	w.worktree("one").edit("a.txt", 5, "one")
+	w.worktree("two").edit("a.txt", 5, "two")
+	w.State = w.Write("no-folder", "")
+	member{w, "two", "two"}.lists("a.txt conflict two,one 5")
+}
+
 func TestAnOldGitIsNamedAsTheCause(t *testing.T) {
 	w := newWorld(t)
 	one, two := w.worktree("one"), w.worktree("two")
