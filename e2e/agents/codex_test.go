@@ -20,7 +20,7 @@ func TestCodexThreadsAreToldApart(t *testing.T) {
 	w.run("install", "--agent", "codex").Exits(0)
 	first := w.start(m, folder, "app")
 	w.awaitState("app", "listening")
-	second := w.start(m, folder, "app-2", "--sandbox", "danger-full-access")
+	second := w.start(m, folder, "app-2")
 	w.awaitState("app-2", "listening")
 	contains(t, strings.Join(strings.Fields(w.run("doctor").Stdout), " "), "ok codex Codex CLI 0.177.3")
 
@@ -30,9 +30,6 @@ func TestCodexThreadsAreToldApart(t *testing.T) {
 	lacks(t, m.api.WaitForText("app asks").Text, "Task 1")
 	second.awaitRest()
 	contains(t, w.run("audit", "--json").Stdout, w.awaitState("app-2", "listening").SessionID)
-
-	// A command in its shell acts as its session.
-	contains(t, second.turn(does(m.Shell(testbed.Binary(t)+" id"))).ResultText(), second.awaitRest().SessionID)
 
 	// The daemon keeps the thread of a terminal that was closed, and would run a turn in it.
 	first.CloseTerminal()

@@ -3,6 +3,7 @@ package agents
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -361,9 +362,11 @@ func (s *suite) trusts() bool {
 	return granted.LastTool != ""
 }
 
-// needsAPerson runs in the resumed client, which approves its own tools.
+// needsAPerson runs in the resumed client, which approves its own tools. A command in its shell acts as its session.
 func (s *suite) needsAPerson() bool {
 	s.w.Bridge(s.w.Dir("stranger"), "start").Exits(0)
+	inShell := does(s.Shell(fmt.Sprintf("%[1]s id; %[1]s trust stranger", testbed.Binary(s.t))))
+	contains(s.t, s.turn(inShell).ResultText(), s.awaitRest().SessionID, "only a person grants trust")
 	s.prompt(does(s.Bridge("mesh_trust", args{"peer": "stranger"})))
 	var refused bool
 	s.WaitUntil("a dialog or a result", func(screen string) bool {
@@ -371,7 +374,7 @@ func (s *suite) needsAPerson() bool {
 		return refused || (s.Name == "claude" && strings.Contains(screen, s.Dialog))
 	})
 	if refused {
-		s.t.Log(s.last().ResultText())
+		contains(s.t, s.last().ResultText(), "denied")
 		s.awaitRest()
 	} else {
 		s.refuse()

@@ -19,7 +19,7 @@ func TestThreeVendorsWorkTogether(t *testing.T) {
 	author, reviewer, docs := w.Dir("author"), w.Dir("reviewer"), w.Dir("docs")
 	models := []*model{w.use(agenttty.Claude, author), w.use(agenttty.Codex, reviewer), w.use(agenttty.OpenCode)}
 	w.run("install").Exits(0)
-	opencode := w.start(models[2], docs, "docs", "--agent", "plan", "--model", "scripted/other")
+	opencode := w.start(models[2], docs, "docs", "--agent", "plan", "--model", "scripted/gpt-other")
 	claude, _ := w.start(models[0], author, "author"), w.start(models[1], reviewer, "reviewer")
 	eventually(t, "all three to be listed", func() bool {
 		var rows []string
@@ -44,7 +44,7 @@ func TestThreeVendorsWorkTogether(t *testing.T) {
 				woken = r
 			}
 		}
-		if plans := strings.Contains(woken.NewText, "Plan mode ACTIVE"); woken.Model != "other" || plans != (mode == "plan") {
+		if plans := strings.Contains(woken.NewText, "Plan mode ACTIVE"); woken.Model != "gpt-other" || plans != (mode == "plan") {
 			t.Fatalf("a wake in %s mode has used the model %s, with %s", mode, woken.Model, woken)
 		}
 	}
@@ -54,6 +54,13 @@ func TestThreeVendorsWorkTogether(t *testing.T) {
 	inMode("plan")
 	opencode.Press("Tab")
 	opencode.WaitFor("Build · ")
-	opencode.turn()
+	opencode.turn(does(modelapi.Call("apply_patch", args{"patchText": "*** Begin Patch\n*** Add File: notes.md\n+Retries are off.\n*** End Patch"})))
+	contains(t, w.run("peers", "docs", "--json").Exits(0).Stdout, docs+"/notes.md")
 	inMode("build")
+
+	// One vendor's agent starts another's, and is woken when that has finished.
+	claude.prompt(does(claude.Bridge("mesh_spawn", args{"agent": "codex", "name": "tester", "dir": reviewer, "text": "Test the retries."})))
+	claude.Approve()
+	contains(t, models[1].api.WaitForText("Test the retries.").Text, "your user has asked")
+	claude.api.WaitForText("tester has finished")
 }

@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"session-bridge/internal/fault"
 	"session-bridge/internal/proc"
 	"session-bridge/internal/text"
@@ -57,7 +59,7 @@ func (p Program) Run(ctx context.Context, args ...string) ([]byte, error) {
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	stdout, err := cmd.Output()
 	if err != nil {
-		said := text.Tail(strings.Join(strings.Fields(string(stdout)+" "+stderr.String()), " "), 1000)
+		said := text.Tail(strings.Join(strings.Fields(ansi.Strip(string(stdout)+" "+stderr.String())), " "), 1000)
 		return nil, fault.New(fault.Failed, "`%s %s` failed (%w): %s", filepath.Base(p.Path), strings.Join(args, " "), err, said).
 			WithHint("Put that right, or update the agent, and try again.")
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"session-bridge/internal/agent"
@@ -59,6 +60,14 @@ func (a *App) findAgent(process agent.Process) (found agent.Agent, identity agen
 		}
 	}
 	return found, identity
+}
+
+// onPersonsTerminal is false in an agent's shell, even one that has no session. Some agents give their commands a terminal.
+func (a *App) onPersonsTerminal() bool {
+	return a.OnTerminal && !slices.ContainsFunc(agent.All(), func(each agent.Agent) bool {
+		_, inShell := each.Identify(agent.Process{Role: agent.Command, Getenv: a.Getenv, Parent: os.Getppid()})
+		return inShell
+	})
 }
 
 // runsUnder also counts an outer client that is no longer there.

@@ -36,10 +36,12 @@ func TestOnlyTheLastTurnsCancellationCounts(t *testing.T) {
 func TestSettingsThatStandInTheWayAreNamed(t *testing.T) {
 	setup := agent.Setup{Program: agent.Program{Environ: []string{"HOME=" + t.TempDir()}}}
 	for settings, want := range map[string]string{
-		"\ufeff{\r\n/* mine */ \"ui\": {}\r\n} // end": "",
-		`{"mcpServers": {"bridge": {}}}`:               "added by hand",
-		`{"hooksConfig": {"disabled": ["bridge"]}}`:    "hooks off",
-		`{"ui": `: "settings.json can't be read",
+		"\ufeff{}":                                  "byte order mark",
+		" \r\n":                                     "it is empty",
+		"{\r\n/* mine */ \"ui\": {}\r\n} // end":    "",
+		`{"mcpServers": {"bridge": {}}}`:            "added by hand",
+		`{"hooksConfig": {"disabled": ["bridge"]}}`: "hooks off",
+		`{"ui": `:                                   "settings.json can't be read",
 	} {
 		if err := (agent.Files{filepath.Join(home(setup), "settings.json"): settings}).Write(); err != nil {
 			t.Fatal(err)

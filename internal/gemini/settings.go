@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -28,9 +29,15 @@ type settings struct {
 func readSettings(setup agent.Setup) (found settings, err error) {
 	path := filepath.Join(home(setup), "settings.json")
 	data, err := os.ReadFile(path)
-	if err == nil {
+	switch {
+	case err != nil:
+	case !bytes.Equal(text.FromFile(data), data):
+		err = errors.New("it has a byte order mark, and Gemini CLI starts only with plain UTF-8")
+	case len(bytes.TrimSpace(data)) == 0:
+		err = errors.New("it is empty, and Gemini CLI starts only if it holds at least {}")
+	default:
 		// A comment on the last line needs its line end.
-		data, err = hujson.Standardize(append(text.FromFile(data), '\n'))
+		data, err = hujson.Standardize(append(data, '\n'))
 	}
 	if err == nil {
 		err = json.Unmarshal(data, &found)

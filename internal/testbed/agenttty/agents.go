@@ -83,7 +83,8 @@ env_key = "SCRIPTED_KEY"
 	Shell: func(command string) modelapi.Reply { return inScript("exec_command", object{"cmd": command}) },
 }
 
-// OpenCode is OpenCode, with the models scripted/usual and scripted/other.
+// OpenCode is OpenCode, with the models scripted/usual and scripted/gpt-other. It gives the second
+// apply_patch in place of its other tools for files.
 var OpenCode = &Agent{
 	Name: "opencode", unasking: []string{"--auto"}, ready: "ctrl+p commands",
 	Dialog: "Permission required", TrustDialog: "Permission required",
@@ -91,9 +92,11 @@ var OpenCode = &Agent{
 	configure: func(bed *testbed.Bed, api *modelapi.Server, _ []string) {
 		bed.Setenv("XDG_CONFIG_HOME", bed.Dir("xdg config"))
 		folder := bed.Dir("xdg config/opencode")
-		bed.Write(folder+"/opencode.json", toJSON(object{"model": "scripted/usual", "provider": object{"scripted": object{
-			"npm": "@ai-sdk/openai-compatible", "options": object{"baseURL": api.URL, "apiKey": modelapi.Key}, "models": object{"usual": object{}, "other": object{}},
+		bed.Write(folder+"/opencode.json", toJSON(object{"model": "scripted/usual", "snapshot": false, "provider": object{"scripted": object{
+			"npm": "@ai-sdk/openai-compatible", "options": object{"baseURL": api.URL, "apiKey": modelapi.Key}, "models": object{"usual": object{}, "gpt-other": object{}},
 		}}}))
+		// The spinner takes most of a core.
+		bed.Write("home/.local/state/opencode/kv.json", `{"animations_enabled":false}`)
 		// Without these the client waits for its plugin library to be installed, which our plugin does not use.
 		dependencies := object{"dependencies": object{"@opencode-ai/plugin": "*"}}
 		bed.Dir("xdg config/opencode/node_modules")
