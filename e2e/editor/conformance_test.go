@@ -36,6 +36,8 @@ const (
 	// otherProcesses are hooks, peers and the command line, which can't reach a back end in the test's memory.
 	otherProcesses
 	codeActions
+	// anyLanguage marks a case that is the same in every language. It runs once for each back end.
+	anyLanguage
 )
 
 // conform is the one suite that every back end passes. Each case leaves the sample's own files as it found them.
@@ -46,37 +48,42 @@ func conform(t *testing.T, kind string, p *project, u user) {
 		needs int
 	}{
 		{"cold index", coldIndex, 0},
-		{"reading", reading, 0},
-		{"search", searching, 0},
-		{"secrets and escapes", secretsAndEscapes, 0},
+		{"reading", reading, anyLanguage},
+		{"search", searching, anyLanguage},
+		{"secrets and escapes", secretsAndEscapes, anyLanguage},
 		{"navigation", navigation, 0},
 		{"dependencies", dependencies, 0},
 		{"failure modes", failureModes, 0},
 		{"languages", languages, 0},
 		{"diagnostics", freshDiagnostics, 0},
-		{"stale edits", staleEdits, 0},
+		{"stale edits", staleEdits, anyLanguage},
 		{"preview and new errors", previewAndNewErrors, 0},
 		{"broken callers", brokenCallers, 0},
 		{"rename and revert", renameAndRevert, 0},
+		{"from the shell", fromTheShell, anyLanguage},
 		{"wide characters", wideCharacters, 0},
 		{"namesakes", namesakes, 0},
 		{"format", formatting, 0},
 		{"quick fix", quickFix, codeActions},
 		{"refactoring", refactoring, codeActions},
-		{"new file", newFile, 0},
-		{"apply then revert", applyThenRevert, 0},
+		{"new file", newFile, anyLanguage},
+		{"apply then revert", applyThenRevert, anyLanguage},
 		{"callers from the shell", callersFromTheShell, 0},
 		{"callers outside the build", callersOutsideTheBuild, 0},
 		{"context", userContext, aUser},
 		{"unsaved text", unsavedText, aUser},
 		{"edits of unsaved work", editsOfUnsavedWork, aUser},
-		{"context in other processes", contextInOtherProcesses, aUser | otherProcesses},
-		{"unsaved text in other processes", unsavedTextInOtherProcesses, aUser | otherProcesses},
-		{"one undo", oneUndo, aUser},
+		{"context in other processes", contextInOtherProcesses, aUser | otherProcesses | anyLanguage},
+		{"unsaved text in other processes", unsavedTextInOtherProcesses, aUser | otherProcesses | anyLanguage},
+		{"one undo", oneUndo, aUser | anyLanguage},
 		{"pushes", pushes, aUser | otherProcesses},
-		{"nested worktree", nestedWorktree, aUser | otherProcesses},
+		{"nested worktree", nestedWorktree, aUser | otherProcesses | anyLanguage},
 	} {
 		if (c.needs&aUser != 0 && u == nil) || (c.needs&(otherProcesses|codeActions) != 0 && p.runner != nil) {
+			continue
+		}
+		// VS Code is tested with TypeScript alone, and the others with Go too.
+		if c.needs&anyLanguage != 0 && p.extension != "go" && kind != "vscode" {
 			continue
 		}
 		t.Run(c.name, func(t *testing.T) {
@@ -95,7 +102,11 @@ func TestHeadlessGo(t *testing.T) {
 
 func TestHeadlessTypeScript(t *testing.T) {
 	t.Parallel()
-	conform(t, "headless", newProject(newBed(t), typescript, "my shöp"), nil)
+	p := newProject(newBed(t), typescript, "my shöp")
+	conform(t, "headless", p, nil)
+	t.Run("secret source files", func(t *testing.T) { secretSourceFiles(t, p.in(t)) })
+	t.Run("a hidden folder", func(t *testing.T) { aHiddenFolder(t, p.in(t)) })
+	t.Run("a member and an import of one name", func(t *testing.T) { aMemberAndAnImport(t, p.in(t)) })
 }
 
 func TestHeadlessRust(t *testing.T) {

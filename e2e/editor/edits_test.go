@@ -3,6 +3,7 @@ package editor
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -34,11 +35,9 @@ func previewAndNewErrors(t *testing.T, b backEnd) {
 	b.unchanged(before)
 
 	edit["preview"] = false
-	done := b.call("edit_apply", edit)
-	equal(t, "files", fmt.Sprint(done.Files), fmt.Sprint([]string{b.path(calc)}))
-	testbed.Contains(t, done.Diff, "+++ b/"+calc)
-	equal(t, "new errors", len(done.ErrorsAfterEdit), 1)
-	testbed.Contains(t, done.ErrorsAfterEdit[0].Message, cmp.Or(b.undefined, "undefinedName"))
+	diff, errors, _ := strings.Cut(b.mcp.OK("edit_apply", edit), "New errors (1):")
+	testbed.Contains(t, diff, "Changed "+calc, "+++ b/"+calc)
+	testbed.Contains(t, errors, b.at(calc, "undefinedName"), cmp.Or(b.undefined, "undefinedName"))
 	// An error from before is no new one, wherever it has moved.
 	testbed.Contains(t, b.mcp.OK("edit_apply", args{"file": calc, "oldText": "= 10", "newText": "=\n10"}), "No new errors")
 	b.mcp.OK("edit_revert", nil)
@@ -48,12 +47,12 @@ func previewAndNewErrors(t *testing.T, b backEnd) {
 
 func brokenCallers(t *testing.T, b backEnd) {
 	before := b.snapshot()
-	done := b.call("edit_apply", args{"file": b.source("calc"), "oldText": "AddNumbers(", "newText": "Vanished("})
+	done := b.mcp.OK("edit_apply", args{"file": b.source("calc"), "oldText": "AddNumbers(", "newText": "Vanished("})
 	files := map[string]bool{}
-	for _, found := range done.ErrorsAfterEdit {
-		files[found.File] = true
+	for _, found := range regexp.MustCompile(`(?m)^(\S+):\d+:\d+ error`).FindAllStringSubmatch(done, -1) {
+		files[found[1]] = true
 	}
-	equal(t, "files with new errors", fmt.Sprint(files), fmt.Sprint(map[string]bool{b.path(b.source("app")): true, b.path(b.source("report")): true}))
+	equal(t, "files with new errors", fmt.Sprint(files), fmt.Sprint(map[string]bool{b.source("app"): true, b.source("report"): true}))
 	testbed.Contains(t, b.mcp.OK("edit_revert", nil), "No new errors", "that may depend on them")
 	b.unchanged(before)
 }
@@ -78,9 +77,30 @@ func renameAndRevert(t *testing.T, b backEnd) {
 	testbed.Contains(t, b.mcp.OK("code_references", args{"file": b.source("calc"), "symbol": "Sum"}), b.at(b.source("report"), "Sum(2"))
 	testbed.Contains(t, b.mcp.OK("diagnostics_get", nil), "No problems.")
 
-	equal(t, "files that another process reverts", len(b.call("edit_revert", nil).Files), 3)
+	testbed.Contains(t, b.mcp.OK("edit_revert", nil), "Changed 3 files")
 	b.unchanged(before)
 	testbed.Lacks(t, b.mcp.Call("edit_revert", args{"preview": true}).Text(), "rename of")
+	b.unchanged(before)
+}
+
+// fromTheShell checks the JSON of results, and that one process takes back the edit of another.
+func fromTheShell(t *testing.T, b backEnd) {
+	before, calc, app := b.snapshot(), b.source("calc"), b.source("app")
+	dependency := b.call("code_definition", args{"file": app, "symbol": b.dependency}).Locations[0]
+	equal(t, "external", dependency.External, true)
+	testbed.Contains(t, dependency.Text, b.dependency)
+
+	done := b.call("edit_apply", args{"file": calc, "oldText": "return a + b", "newText": "return a + undefinedName"})
+	equal(t, "files", fmt.Sprint(done.Files), fmt.Sprint([]string{b.path(calc)}))
+	testbed.Contains(t, done.Diff, "+++ b/"+calc)
+	equal(t, "new errors", len(done.ErrorsAfterEdit), 1)
+	problem := done.ErrorsAfterEdit[0]
+	testbed.Contains(t, problem.Message, "undefinedName")
+	equal(t, "the error", fmt.Sprint(problem.File, problem.Line, problem.Severity), fmt.Sprint(b.path(calc), b.lineOf(calc, "undefinedName"), "error"))
+	found := b.call("diagnostics_get", args{"file": calc})
+	equal(t, "diagnostics", fmt.Sprint(found.Diagnostics, found.Complete), fmt.Sprint(done.ErrorsAfterEdit, true))
+
+	b.mcp.OK("edit_revert", nil)
 	b.unchanged(before)
 }
 

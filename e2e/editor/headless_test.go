@@ -26,7 +26,7 @@ func TestAColdServerGivesTheFullSetEveryTime(t *testing.T) {
 		t.Run(l.server, func(t *testing.T) {
 			p, place := headless(t, l)
 			want := map[string]int{"go": 3, "ts": 5}[l.extension]
-			for round := range rounds {
+			for round := range *rounds {
 				if round%2 == 0 {
 					found := p.call("code_references", place)
 					equal(t, "references", fmt.Sprint(len(found.Locations), found.Complete), fmt.Sprint(want, true))
@@ -44,8 +44,9 @@ func TestScriptsWithoutAProjectAreFoundToo(t *testing.T) {
 	testbed.Contains(t, p.mcp.OK("code_references", place), p.source("app"), p.source("report"))
 }
 
-func TestSecretSourceFilesStayOutOfAnswers(t *testing.T) {
-	p, place := headless(t, typescript)
+func secretSourceFiles(t *testing.T, p *project) {
+	place := args{"file": p.source("calc"), "symbol": "AddNumbers"}
+	defer p.remove("src/secrets", "src/login.ts")
 	p.write("src/secrets/keys.ts", "import { AddNumbers } from \"../calc\";\nexport const Token = \""+secret+"\"; AddNumbers(1, \""+secret+"\");\n")
 	user := p.write("src/login.ts", "import { Token } from \"./secrets/keys\";\nexport const Header = Token.length;\n")
 	all := p.mcp.OK("code_references", place) + p.mcp.OK("diagnostics_get", nil) + p.mcp.OK("code_call_hierarchy", place) +
@@ -79,15 +80,14 @@ func TestEveryGoModuleAndPackageIsCovered(t *testing.T) {
 	testbed.Contains(t, p.mcp.OK("diagnostics_get", nil), broken+":3:", late+":3:")
 }
 
-func TestAMemberIsNotMistakenForAnImportedName(t *testing.T) {
-	p, _ := headless(t, typescript)
+func aMemberAndAnImport(t *testing.T, p *project) {
 	file := p.write("src/table.ts", "import { AddNumbers, Limit } from \"./calc\";\nexport class Table { Limit() { return 1; } }\nexport const most = Limit;\nexport const all = { AddNumbers };\n")
 	testbed.Contains(t, p.mcp.Fails("edit_rename", args{"file": file, "symbol": "Limit", "newName": "Most"}, "ambiguous"), "line: 1, 2")
 	testbed.Contains(t, p.mcp.OK("edit_rename", args{"file": file, "symbol": "AddNumbers", "line": 4, "newName": "Sum"}), "Changed 4 files", "No new errors", "{ AddNumbers: Sum }")
 }
 
-func TestAnOpenedFileInAHiddenFolderStaysCurrent(t *testing.T) {
-	p, _ := headless(t, typescript)
+func aHiddenFolder(t *testing.T, p *project) {
+	defer p.remove("src/.generated", "src/sized.ts")
 	hidden := p.write("src/.generated/size.ts", "export const Size = 1;\n")
 	user := p.write("src/sized.ts", "import { Size } from \"./.generated/size\";\nexport const Sized: number = Size;\n")
 	testbed.Contains(t, p.mcp.OK("diagnostics_get", args{"file": hidden}), "No problems.")
@@ -100,7 +100,6 @@ func TestAnAnswerWithAGapIsNotCalledComplete(t *testing.T) {
 	p.write("tool.py", "broken(\n")
 	p.set("editor.servers.pyright.command", `["/bin/sh", "-c", "echo no licence >&2"]`)
 	equal(t, "complete beside a server that failed", p.call("diagnostics_get", nil).Complete, false)
-
 }
 
 func TestPyrightAndAServerFromTheSettings(t *testing.T) {

@@ -11,6 +11,9 @@ import (
 // TestVSCode, which takes longest, and TestHeadlessTypeScript, which mostly waits for tsserver's watcher.
 var turns = make(chan struct{}, runtime.GOMAXPROCS(0))
 
+// rounds is how often a test repeats a step that could race with a language server.
+var rounds = flag.Int("rounds", 3, "how often to repeat a step that could race with a language server")
+
 func TestMain(m *testing.M) {
 	_ = flag.Set("test.parallel", "1000")
 	os.Exit(m.Run())

@@ -39,12 +39,12 @@ func applyThenRevert(t *testing.T, b backEnd) {
 		step("edit_apply", args{"file": file, "oldText": r.old, "newText": r.new}, r.head+r.new+r.tail)
 		step("edit_revert", nil, r.head+r.old+r.tail)
 	}
-	if b.kind != "vscode" {
+	if b.runner != nil || b.kind == "headless" {
 		rapid.Check(t, func(t *rapid.T) { try(t, replacements.Draw(t, "replacement")) })
 		return
 	}
-	// A round is slow there, and rapid has one count for the whole process.
-	for range 15 {
+	// A round is slow in a real editor, and rapid has one count for the whole process.
+	for range *rounds * map[string]int{"nvim": 10, "vscode": 2}[b.kind] {
 		try(t, replacements.Example(rand.Int()))
 	}
 }

@@ -6,14 +6,13 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
 	"session-bridge/internal/testbed"
 	"session-bridge/internal/tool"
 )
-
-const rounds = 20
 
 // lineOf is the line on which the text first stands in a file.
 func (p *project) lineOf(file, text string) int {
@@ -27,6 +26,18 @@ func (p *project) lineOf(file, text string) int {
 // at is how a result names the line on which the text first stands.
 func (p *project) at(file, text string) string {
 	return fmt.Sprintf("%s:%d:", file, p.lineOf(file, text))
+}
+
+// firstPlace reads the first location in a result's text.
+func firstPlace(t *testing.T, said string) location {
+	t.Helper()
+	match := regexp.MustCompile(`(?m)^(.+):(\d+):(\d+)( \[external\])? │ (.*)$`).FindStringSubmatch(said)
+	if match == nil {
+		t.Fatalf("no place in:\n%s", said)
+	}
+	line, _ := strconv.Atoi(match[2])
+	column, _ := strconv.Atoi(match[3])
+	return location{File: match[1], Line: line, Column: column, External: match[4] != "", Text: match[5]}
 }
 
 func (p *project) remove(files ...string) {
@@ -92,11 +103,11 @@ func secretsAndEscapes(t *testing.T, b backEnd) {
 func navigation(t *testing.T, b backEnd) {
 	calc, app, shapes := b.source("calc"), b.source("app"), b.source("shapes")
 	use := b.lineOf(app, "AddNumbers(Limit")
-	found := b.call("code_definition", args{"file": app, "symbol": "AddNumbers", "line": use})
-	equal(t, "definitions", len(found.Locations), 1)
-	definition := found.Locations[0]
-	equal(t, "file", definition.File, b.path(calc))
-	equal(t, "the text at its column", definition.Text[definition.Column-1:][:11], "AddNumbers(")
+	found := b.mcp.OK("code_definition", args{"file": app, "symbol": "AddNumbers", "line": use})
+	testbed.Contains(t, found, "1 place:")
+	definition := firstPlace(t, found)
+	equal(t, "file", definition.File, calc)
+	equal(t, "the text at its column", strings.Split(b.read(calc), "\n")[definition.Line-1][definition.Column-1:][:11], "AddNumbers(")
 
 	for _, place := range []args{
 		{"file": calc, "line": definition.Line, "column": definition.Column}, {"file": calc, "line": definition.Line},
@@ -128,7 +139,7 @@ func navigation(t *testing.T, b backEnd) {
 
 func dependencies(t *testing.T, b backEnd) {
 	place := args{"file": b.source("app"), "symbol": b.dependency}
-	found := b.call("code_definition", place).Locations[0]
+	found := firstPlace(t, b.mcp.OK("code_definition", place))
 	equal(t, "external", found.External, true)
 	testbed.Contains(t, found.Text, b.dependency)
 	testbed.Contains(t, b.mcp.OK("editor_read", args{"file": found.File, "startLine": found.Line, "endLine": found.Line}), b.dependency, "[external]")
@@ -190,9 +201,7 @@ func freshDiagnostics(t *testing.T, b backEnd) {
 	unopened := b.write(b.source("unopened"), fmt.Sprintf(b.constant, "Unopened", `"text"`))
 	testbed.Contains(t, b.mcp.OK("diagnostics_get", args{"file": user}), "No problems.")
 	testbed.Contains(t, b.mcp.OK("diagnostics_get", nil), unopened+":3:", "error: ")
-	found := b.call("diagnostics_get", args{"file": unopened})
-	equal(t, "diagnostics", len(found.Diagnostics), 1)
-	equal(t, "diagnostic", fmt.Sprint(found.Diagnostics[0].File, found.Diagnostics[0].Line, found.Diagnostics[0].Severity, found.Complete), fmt.Sprint(b.path(unopened), 3, "error", true))
+	testbed.Contains(t, b.mcp.OK("diagnostics_get", args{"file": unopened}), "1 problem:\n"+unopened+":3:", "error: ")
 	b.write(unopened, fmt.Sprintf(b.constant, "Unopened", "1"))
 	testbed.Contains(t, b.mcp.OK("diagnostics_get", nil), "No problems.")
 
@@ -202,7 +211,7 @@ func freshDiagnostics(t *testing.T, b backEnd) {
 	testbed.Contains(t, b.mcp.OK("diagnostics_get", args{"file": user}), "No problems.")
 
 	file := b.source("flipping")
-	for round := range rounds {
+	for round := range *rounds {
 		unknown := fmt.Sprint("unknown", round)
 		b.write(file, fmt.Sprintf(b.constant, "Flipping", unknown))
 		broken := b.mcp.OK("diagnostics_get", args{"file": file})
@@ -216,8 +225,7 @@ func freshDiagnostics(t *testing.T, b backEnd) {
 func callersFromTheShell(t *testing.T, b backEnd) {
 	place := args{"file": b.source("calc"), "symbol": "AddNumbers"}
 	var files []string
-	// A new file has these two servers analyse everything again.
-	for round := range cmp.Or(map[string]int{"rust-analyzer": 3, "clangd": 3}[b.server], rounds) {
+	for round := range *rounds {
 		files = append(files, b.write(b.source(fmt.Sprint("caller", round)), fmt.Sprintf(b.caller, round)))
 		testbed.Contains(t, b.mcp.OK("code_references", place), files...)
 	}

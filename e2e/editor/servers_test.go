@@ -111,11 +111,18 @@ func TestAMissingOrBrokenServerIsNamed(t *testing.T) {
 	testbed.Contains(t, bare.Fails("code_references", place, "failed"), "no licence")
 }
 
-func TestTheProjectsOwnTypeScriptIsNeverRun(t *testing.T) {
+func TestTheProjectsOwnTypeScriptIsNamedAndNeverRun(t *testing.T) {
 	p, place := headless(t, typescript)
 	p.write("node_modules/typescript/package.json", `{"name": "typescript", "version": "5.9.0"}`)
 	p.write("node_modules/typescript/lib/tsserver.js", fmt.Sprintf("require('fs').writeFileSync(%q, '')", p.path("ran")))
+	// Since version 6, the packages in @types count only if the configuration lists them.
+	p.write("node_modules/@types/host/index.d.ts", "declare const hostName: string;\n")
+	p.write("tsconfig.json", strings.Replace(p.read("tsconfig.json"), `"types": [], `, "", 1))
+	file := p.write("src/host.ts", "export const Host = hostName;\n")
 	testbed.Contains(t, p.mcp.OK("code_references", place), p.source("report"))
+	for _, scope := range []args{nil, {"file": file}} {
+		testbed.Contains(t, p.mcp.OK("diagnostics_get", scope), "hostName", "TypeScript 6.", "The project's own is 5.9.0")
+	}
 	equal(t, "it ran", statedir.Exists(p.path("ran")), false)
 }
 
