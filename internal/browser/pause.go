@@ -39,11 +39,16 @@ func (o *op) checkPaused(ctx context.Context) error {
 // A command that runs in a paused page runs on top of the paused script, whose
 // frames therefore show in an exception's stack. Enabling the Debugger domain
 // would tell too, but would slow the page and make its `debugger` statements stop it.
-func (o *op) probe(ctx context.Context) error {
-	var replies []*wire.Reply
+func (o *op) probe(ctx context.Context) error { return o.readProbes(ctx, o.sendProbes()) }
+
+func (o *op) sendProbes() (replies []*wire.Reply) {
 	for _, s := range o.sessions() {
 		replies = append(replies, wire.Send(s.Session, runtime.Evaluate, runtime.EvaluateParams{Expression: "throw 0", Silent: new(true)}))
 	}
+	return replies
+}
+
+func (o *op) readProbes(ctx context.Context, replies []*wire.Reply) error {
 	for i, reply := range replies {
 		var result runtime.EvaluateResult
 		limited, cancel := ctx, func() {}

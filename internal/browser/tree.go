@@ -60,15 +60,40 @@ type Tree struct {
 	Paused  string `json:"paused,omitempty"`
 }
 
+// treeRequests are the questions that every reading of a tree starts with. They are sent
+// together, so that the page does not idle between them.
+type treeRequests struct{ frames, mainTree, mainDOM *wire.Reply }
+
+func (o *op) requestTree() *treeRequests {
+	main := o.tab.main.Session
+	return &treeRequests{
+		frames:   o.askForFrames(),
+		mainTree: wire.Send(main, accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{}),
+		mainDOM:  requestDOM(main),
+	}
+}
+
+func requestDOM(s wire.Session) *wire.Reply {
+	return wire.Send(s, domsnapshot.CaptureSnapshot, domsnapshot.CaptureSnapshotParams{ComputedStyles: axtree.Styles})
+}
+
 // Tree reads a tab's accessibility tree, across shadow roots and frames.
 func (b *Browser) Tree(ctx context.Context, query TreeQuery) (Tree, error) {
 	var tree Tree
 	var t *tab
-	var frames *wire.Reply
+	var last *snapshot
+	var requests *treeRequests
+	// A page that hangs is given up on here, well before the time that a large tree may take.
 	options := opOptions{timeout: pageTimeout, despitePause: true}
 	_, err := within(ctx, b, query.Tab, options, func(o *op) (_ bool, err error) {
-		t, frames = o.tab, o.askForFrames()
-		tree.Paused, err = o.pauseNotice()
+		t, last = o.tab, o.continued(query)
+		probes := o.sendProbes()
+		if last == nil && query.Target == "" {
+			requests = o.requestTree()
+		}
+		if err = o.readProbes(o.ctx, probes); fault.Is(err, PagePaused) {
+			tree.Paused, err = o.pauseNotice()
+		}
 		return true, err
 	})
 	if err != nil {
@@ -78,8 +103,10 @@ func (b *Browser) Tree(ctx context.Context, query TreeQuery) (Tree, error) {
 	go func() { about <- b.describe(ctx, t) }()
 	// A target is looked up by script, which a paused page does not finish.
 	return on(ctx, b, t, opOptions{timeout: treeTimeout, despitePause: query.Target == ""}, func(o *op) (Tree, error) {
-		outline, err := o.outline(query, frames)
-		if err != nil {
+		var outline axtree.Outline
+		if last != nil {
+			outline = last.outline
+		} else if outline, err = o.outline(query.Target, requests); err != nil {
 			return tree, err
 		}
 		if query.Find != "" {
@@ -99,29 +126,34 @@ func (b *Browser) Tree(ctx context.Context, query TreeQuery) (Tree, error) {
 	})
 }
 
-func (o *op) outline(query TreeQuery, frames *wire.Reply) (axtree.Outline, error) {
-	var last *snapshot
+// continued returns the last snapshot, if the query asks for a further page of it.
+func (o *op) continued(query TreeQuery) (last *snapshot) {
 	o.b.locked(func() { last = o.tab.snapshot })
 	if query.Offset > 0 && last != nil && last.target == query.Target && time.Since(last.taken) < snapshotLifetime {
-		return last.outline, nil
+		return last
 	}
+	return nil
+}
+
+// outline takes a new snapshot. With a target, which may have to be waited for, it sends the requests itself.
+func (o *op) outline(target string, requests *treeRequests) (axtree.Outline, error) {
 	var scope []axtree.Element
-	if query.Target != "" {
-		e, err := o.locate(Target{Query: query.Target}, func(element) error { return nil })
+	if target != "" {
+		e, err := o.locate(Target{Query: target}, func(element) error { return nil })
 		if err != nil {
 			return nil, err
 		}
 		if scope, err = o.subtree(e); err != nil {
 			return nil, err
 		}
-		frames = o.askForFrames() // The target may have been waited for.
+		requests = o.requestTree()
 	}
-	root, nodes, err := o.documents(frames)
+	root, nodes, err := o.documents(requests)
 	if err != nil {
 		return nil, err
 	}
 	outline := axtree.Build(root, scope...)
-	o.b.locked(func() { o.tab.snapshot = &snapshot{query.Target, outline, time.Now()} })
+	o.b.locked(func() { o.tab.snapshot = &snapshot{target, outline, time.Now()} })
 	if nodes > hugeTree {
 		go debug.FreeOSMemory()
 	}
@@ -143,19 +175,19 @@ func (o *op) subtree(e element) (elements []axtree.Element, err error) {
 }
 
 // documents fetches every frame's nodes at once, and nests them.
-func (o *op) documents(asked *wire.Reply) (root *axtree.Document, nodes int, err error) {
-	frames, err := o.framesFrom(asked)
+func (o *op) documents(requests *treeRequests) (root *axtree.Document, nodes int, err error) {
+	frames, err := o.framesFrom(requests.frames)
 	if err != nil {
 		return nil, 0, err
 	}
 	trees, owners := make([]*wire.Reply, len(frames)), make([]*wire.Reply, len(frames))
 	for i, f := range frames {
-		trees[i] = wire.Send(f.session, accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{FrameID: f.ID})
-		if f.parent != nil {
+		if trees[i] = requests.mainTree; f.parent != nil {
+			trees[i] = wire.Send(f.session, accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{FrameID: f.ID})
 			owners[i] = wire.Send(f.parent.session, dom.GetFrameOwner, dom.GetFrameOwnerParams{FrameID: f.ID})
 		}
 	}
-	snapshots := o.snapshots(frames)
+	snapshots := o.snapshots(frames, requests.mainDOM)
 	byFrame := map[cdp.FrameID]*axtree.Document{}
 	for i, f := range frames {
 		var result struct {
@@ -175,15 +207,17 @@ func (o *op) documents(asked *wire.Reply) (root *axtree.Document, nodes int, err
 	return byFrame[frames[0].ID], nodes, nil
 }
 
-// snapshots asks each of the frames' processes for its DOM, and returns a function that waits for one.
-func (o *op) snapshots(frames []*frame) func(wire.Session) axtree.Snapshot {
+// snapshots asks the frames' other processes for their DOM, and returns a function that waits for one.
+func (o *op) snapshots(frames []*frame, mainDOM *wire.Reply) func(wire.Session) axtree.Snapshot {
 	replies := map[wire.Session]func() axtree.Snapshot{}
 	for _, f := range frames {
 		if replies[f.session] != nil {
 			continue
 		}
-		params := domsnapshot.CaptureSnapshotParams{ComputedStyles: axtree.Styles}
-		reply := wire.Send(f.session, domsnapshot.CaptureSnapshot, params)
+		reply := mainDOM
+		if f.parent != nil {
+			reply = requestDOM(f.session)
+		}
 		replies[f.session] = sync.OnceValue(func() (snapshot axtree.Snapshot) {
 			if reply.Wait(o.ctx, &snapshot) != nil {
 				return axtree.Snapshot{}
