@@ -17,6 +17,18 @@ func TestActing(t *testing.T) {
 	s.inNewTab("TargetsThatMatchNothingOrTooMuch", targetsThatMatchNothingOrTooMuch)
 	s.inNewTab("Frames", frames)
 	s.inNewTab("AClickSaysWhyItCameToNothing", aClickSaysWhyItCameToNothing)
+	s.inNewTab("TextTargets", textTargets)
+	s.inNewTab("AnActionSaysWhatItDid", anActionSaysWhatItDid)
+	s.inNewTab("EveryFieldIsCheckedFirst", everyFieldIsCheckedFirst)
+	s.inNewTab("AFailureNamesItsField", aFailureNamesItsField)
+	s.inNewTab("Submitting", submitting)
+	s.inNewTab("ControlsThatAPageDraws", controlsThatAPageDraws)
+	s.inNewTab("HTMLDragAndDrop", htmlDragAndDrop)
+	s.inNewTab("ASortableList", aSortableList)
+	s.inNewTab("ActionsWaitForWhatTheySetOff", actionsWaitForWhatTheySetOff)
+	s.inNewTab("Waiting", waiting)
+	s.inNewTab("CallsSentTogether", callsSentTogether)
+	s.inNewTab("ActionsWaitForTheirElement", actionsWaitForTheirElement)
 }
 
 func fillingAForm(s *session) {
@@ -82,14 +94,6 @@ func targetsThatMatchNothingOrTooMuch(s *session) {
 	s.ok("browser_navigate", args{"reload": true})
 	s.tree()
 	s.fails("browser_click", args{"target": tea}, "stale")
-}
-
-func TestTiming(t *testing.T) {
-	s := launch(t, "/done.html")
-	s.inNewTab("ActionsWaitForTheirElement", actionsWaitForTheirElement)
-	s.inNewTab("ActionsWaitForWhatTheySetOff", actionsWaitForWhatTheySetOff)
-	s.inNewTab("Waiting", waiting)
-	s.inNewTab("CallsSentTogether", callsSentTogether)
 }
 
 func actionsWaitForTheirElement(s *session) {

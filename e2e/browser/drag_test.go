@@ -3,17 +3,10 @@ package browser_test
 import (
 	"os"
 	"path/filepath"
-	"testing"
 
 	"session-bridge/internal/testbed"
 	"session-bridge/internal/testbed/frontend"
 )
-
-func TestDragging(t *testing.T) {
-	s := launch(t, "/done.html")
-	s.inNewTab("HTMLDragAndDrop", htmlDragAndDrop)
-	s.inNewTab("ASortableList", aSortableList)
-}
 
 func htmlDragAndDrop(s *session) {
 	s.open(inline(`<p id=card draggable=true ondragstart="event.dataTransfer.setData('text', id)">Card</p>

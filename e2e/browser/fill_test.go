@@ -1,8 +1,6 @@
 package browser_test
 
 import (
-	"testing"
-
 	"session-bridge/internal/testbed"
 )
 
@@ -12,16 +10,6 @@ func fields(pairs ...any) (list []args) {
 		list = append(list, args{"target": pairs[i], "value": pairs[i+1]})
 	}
 	return list
-}
-
-func TestForms(t *testing.T) {
-	s := launch(t, "/done.html")
-	s.inNewTab("TextTargets", textTargets)
-	s.inNewTab("AnActionSaysWhatItDid", anActionSaysWhatItDid)
-	s.inNewTab("EveryFieldIsCheckedFirst", everyFieldIsCheckedFirst)
-	s.inNewTab("AFailureNamesItsField", aFailureNamesItsField)
-	s.inNewTab("Submitting", submitting)
-	s.inNewTab("ControlsThatAPageDraws", controlsThatAPageDraws)
 }
 
 func textTargets(s *session) {

@@ -21,6 +21,8 @@ func TestFindings(t *testing.T) {
 	s.inNewTab("PlainElementsThatTakeClicks", plainElementsThatTakeClicks)
 	s.inNewTab("RawEventsAreMasked", rawEventsAreMasked)
 	s.inNewTab("OldDownloadsAreRemoved", oldDownloadsAreRemoved)
+	s.inNewTab("ALongTextCanBeReadToItsEnd", aLongTextCanBeReadToItsEnd)
+	s.inNewTab("APagesTextStaysText", aPagesTextStaysText)
 }
 
 func aPasswordPromptHoldsNothingUp(s *session) {
@@ -41,14 +43,6 @@ func aPasswordPromptHoldsNothingUp(s *session) {
 			return strings.Contains(s.OK("browser_network", args{"failed": true}), "/private?"+part+" 401")
 		})
 	}
-}
-
-func TestAPasswordPromptHoldsNothingUpInAnAttachedBrowser(t *testing.T) {
-	s := newSession(t)
-	_, endpoint := s.startOwnBrowser(s.site + "/done.html")
-	s.ok("browser_connect", args{"url": endpoint})
-	aPasswordPromptHoldsNothingUp(s)
-	interceptionIsLentAndTakenBack(s, false)
 }
 
 func interceptionIsLentAndTakenBack(s *session, toBrowser bool) {

@@ -122,7 +122,8 @@ func TestSourceMaps(t *testing.T) {
 	}
 }
 
-func TestAnAttachedPageIsMappedToo(t *testing.T) {
+// TestAnAttachedBrowser starts with a page that was loaded before anything listened.
+func TestAnAttachedBrowser(t *testing.T) {
 	s := newSession(t)
 	site := serveMaps(t, "")
 	s.bed.Write("project/src/app.ts", "\n\nfail()")
@@ -132,4 +133,7 @@ func TestAnAttachedPageIsMappedToo(t *testing.T) {
 	s.ok("browser_close", nil)
 	s.ok("browser_connect", args{"url": endpoint})
 	s.click("button", "at fail (src/app.ts:3:1)")
+
+	aPasswordPromptHoldsNothingUp(s)
+	interceptionIsLentAndTakenBack(s, false)
 }

@@ -2,6 +2,9 @@ package browser_test
 
 import (
 	"html"
+	"image/png"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -12,11 +15,13 @@ import (
 const tall = `<div id=tall style="width: 400px;
 	background: linear-gradient(#c00 600px, #0c0 0 1200px, #00c 0); height: 1800px"></div>`
 
-func TestPicturesSayWhatIsCut(t *testing.T) {
+func TestPictures(t *testing.T) {
 	s := newBulkSession(t)
 	s.ok("browser_launch", nil)
 	s.inNewTab("InAScroller", inAScroller)
 	s.inNewTab("InAFrame", inAFrame)
+	s.inNewTab("ScreenshotsFitAModel", screenshotsFitAModel)
+	s.ok("browser_emulate", args{"reset": true})
 	s.inNewTab("APageThatOverflows", aPageThatOverflows)
 }
 
@@ -65,4 +70,48 @@ func aPageThatOverflows(s *session) {
 	s.open(inline(head + `<div style="overflow: auto">` + table + `</div>`))
 	_, said := s.shoot(nil)
 	testbed.Lacks(s.t, said, "overflows")
+}
+
+func screenshotsFitAModel(s *session) {
+	t := s.t
+	s.open(inline(`<body style="margin: 0"><div style="height: 29900px; background: #00c"></div><div id=end style="height: 100px; width: 300px; background: #0c0"></div>`))
+	s.fails("browser_emulate", args{"width": 4000, "height": 4000, "deviceScaleFactor": 2}, "too_large")
+	s.ok("browser_emulate", args{"deviceScaleFactor": 2})
+	top, _ := s.shoot(args{"fullPage": true}, "y=0 to 2000 of 30000", "offset=2000", "Scaled down")
+	wantSize(t, top, 1280, 2000)
+	wantColour(t, top, 10, 1990, "#0000cc")
+	bottom, said := s.shoot(args{"fullPage": true, "offset": 29000}, "y=29000 to 30000")
+	testbed.Lacks(t, said, "next part")
+	wantColour(t, bottom, 10, 990, "#00cc00")
+	s.fails("browser_screenshot", args{"fullPage": true, "offset": 30000}, "invalid_range")
+
+	element, _ := s.shoot(args{"target": "#end"})
+	wantSize(t, element, 600, 200)
+	wantColour(t, element, 1, 1, "#00cc00")
+	viewport, _ := s.shoot(nil, "Scaled down")
+	wantSize(t, viewport, 2000, 1125)
+	wantColour(t, viewport, 10, 1120, "#00cc00")
+	s.eval("[innerWidth, innerHeight, devicePixelRatio]", "[1280,720,2]")
+
+	s.ok("browser_save_screenshot", args{"file": "tall.png", "fullPage": true}, "y=0 to 16000")
+	file, err := os.Open(filepath.Join(s.project, "tall.png"))
+	testbed.Must(t, err)
+	defer file.Close()
+	if size, err := png.DecodeConfig(file); err != nil || size.Height != 16000 {
+		t.Fatalf("saved %+v, %v", size, err)
+	}
+
+	t.Log("An element is not left under a sticky header.")
+	s.open(inline(`<header style="position: sticky; top: 0; height: 60px; background: #c00"></header>
+		<p id=top style="height: 40px; background: #0c0"></p><div style="height: 3000px"></div>`))
+	s.eval("scrollTo(0, 2000)")
+	element, _ = s.shoot(args{"target": "#top"})
+	wantColour(t, element, 5, 5, "#00cc00")
+
+	t.Log("Noise does not compress, so it goes to the model as a JPEG.")
+	s.open(inline(`<canvas id=c width=2560 height=1440 style="width: 100%"></canvas><script>const noise = new ImageData(2560, 1440);
+		const pixels = new Uint32Array(noise.data.buffer); for (let i = 0; i < pixels.length; i++) pixels[i] = 0xff000000 | Math.random() * 0x1000000;
+		 c.getContext("2d").putImageData(noise, 0, 0)</script>`))
+	noise, _ := s.shoot(nil)
+	wantSize(t, noise, 2000, 1125)
 }

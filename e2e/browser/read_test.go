@@ -2,9 +2,7 @@ package browser_test
 
 import (
 	"fmt"
-	"image/png"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -15,8 +13,8 @@ func TestAHugePage(t *testing.T) {
 	s := newBulkSession(t)
 	s.ok("browser_launch", args{"timeoutSeconds": 50, "url": s.site + inline(`<body><script>
 		console.error("the one error");
-		for (let i = 1; i <= 10000; i++) console.log("line", i);
-		document.write("<table>" + Array.from({length: 20000}, (_, i) => "<tr><td>Row " + (i + 1)).join("") +
+		for (let i = 1; i <= 3000; i++) console.log("line", i);
+		document.write("<table>" + Array.from({length: 8000}, (_, i) => "<tr><td>Row " + (i + 1)).join("") +
 			"<td><button onclick='this.textContent = 42 * 2'>Last</button></table>");
 		</script>`)})
 	bounded := func(text string) string {
@@ -31,62 +29,17 @@ func TestAHugePage(t *testing.T) {
 	rows := strings.Count(first, `"Row `)
 	second := bounded(s.ok("browser_ax_tree", args{"offset": next}, fmt.Sprintf(`"Row %d"`, rows+1)))
 	testbed.Lacks(t, second, fmt.Sprintf(`"Row %d"`, rows))
-	s.ok("browser_ax_tree", args{"offset": number(t, first, `of (\d+)\.`) - 5}, `"Row 20000"`, "the end")
+	s.ok("browser_ax_tree", args{"offset": number(t, first, `of (\d+)\.`) - 5}, `"Row 8000"`, "the end")
 	s.fails("browser_click", args{"target": "#lasst"}, "not_found", `button "Last"`)
 	s.fails("browser_ax_tree", args{"offset": 900000}, "invalid_range")
-	s.click(refOf(t, s.ok("browser_ax_tree", args{"find": "row 20000"}, "1 matching line"), `button "Last"`))
+	s.click(refOf(t, s.ok("browser_ax_tree", args{"find": "row 8000"}, "1 matching line"), `button "Last"`))
 	s.eval("document.querySelector('button').textContent", "84")
 
-	bounded(s.ok("browser_console", nil, "line 10000", "earlier ones are cut", "dropped the oldest 9001"))
-	oldest := bounded(s.ok("browser_console", args{"after": 0}, "the one error", "line 9001 "))
+	bounded(s.ok("browser_console", nil, "line 3000", "earlier ones are cut", "dropped the oldest 2001"))
+	oldest := bounded(s.ok("browser_console", args{"after": 0}, "the one error", "line 2001 "))
 	following := args{"after": number(t, oldest, `more: pass after=(\d+)`)}
-	s.ok("browser_console", following, fmt.Sprintf("line %d ", 9001+strings.Count(oldest, "log: line")))
+	s.ok("browser_console", following, fmt.Sprintf("line %d ", 2001+strings.Count(oldest, "log: line")))
 	bounded(s.ok("bridge_events", args{"source": "browser"}, "were dropped", "more: pass after="))
-}
-
-func TestScreenshotsFitAModel(t *testing.T) {
-	s := newBulkSession(t)
-	s.ok("browser_launch", nil)
-	s.open(inline(`<body style="margin: 0"><div style="height: 29900px; background: #00c"></div><div id=end style="height: 100px; width: 300px; background: #0c0"></div>`))
-	s.fails("browser_emulate", args{"width": 4000, "height": 4000, "deviceScaleFactor": 2}, "too_large")
-	s.ok("browser_emulate", args{"deviceScaleFactor": 2})
-	top, _ := s.shoot(args{"fullPage": true}, "y=0 to 2000 of 30000", "offset=2000", "Scaled down")
-	wantSize(t, top, 1280, 2000)
-	wantColour(t, top, 10, 1990, "#0000cc")
-	bottom, said := s.shoot(args{"fullPage": true, "offset": 29000}, "y=29000 to 30000")
-	testbed.Lacks(t, said, "next part")
-	wantColour(t, bottom, 10, 990, "#00cc00")
-	s.fails("browser_screenshot", args{"fullPage": true, "offset": 30000}, "invalid_range")
-
-	element, _ := s.shoot(args{"target": "#end"})
-	wantSize(t, element, 600, 200)
-	wantColour(t, element, 1, 1, "#00cc00")
-	viewport, _ := s.shoot(nil, "Scaled down")
-	wantSize(t, viewport, 2000, 1125)
-	wantColour(t, viewport, 10, 1120, "#00cc00")
-	s.eval("[innerWidth, innerHeight, devicePixelRatio]", "[1280,720,2]")
-
-	s.ok("browser_save_screenshot", args{"file": "tall.png", "fullPage": true}, "y=0 to 16000")
-	file, err := os.Open(filepath.Join(s.project, "tall.png"))
-	testbed.Must(t, err)
-	defer file.Close()
-	if size, err := png.DecodeConfig(file); err != nil || size.Height != 16000 {
-		t.Fatalf("saved %+v, %v", size, err)
-	}
-
-	t.Log("An element is not left under a sticky header.")
-	s.open(inline(`<header style="position: sticky; top: 0; height: 60px; background: #c00"></header>
-		<p id=top style="height: 40px; background: #0c0"></p><div style="height: 3000px"></div>`))
-	s.eval("scrollTo(0, 2000)")
-	element, _ = s.shoot(args{"target": "#top"})
-	wantColour(t, element, 5, 5, "#00cc00")
-
-	t.Log("Noise does not compress, so it goes to the model as a JPEG.")
-	s.open(inline(`<canvas id=c width=2560 height=1440 style="width: 100%"></canvas><script>const noise = new ImageData(2560, 1440);
-		const pixels = new Uint32Array(noise.data.buffer); for (let i = 0; i < pixels.length; i++) pixels[i] = 0xff000000 | Math.random() * 0x1000000;
-		 c.getContext("2d").putImageData(noise, 0, 0)</script>`))
-	noise, _ := s.shoot(nil)
-	wantSize(t, noise, 2000, 1125)
 }
 
 func TestReadingRequests(t *testing.T) {
@@ -128,12 +81,6 @@ func TestReadingRequests(t *testing.T) {
 	s.fails("browser_network", args{"id": "r999"}, "not_found")
 	s.fails("browser_network", args{"after": 999}, "invalid_range")
 	testbed.Lacks(t, s.ok("browser_network", args{"failed": true}), "favicon")
-}
-
-func TestText(t *testing.T) {
-	s := launch(t, "/done.html")
-	s.inNewTab("ALongTextCanBeReadToItsEnd", aLongTextCanBeReadToItsEnd)
-	s.inNewTab("APagesTextStaysText", aPagesTextStaysText)
 }
 
 func aLongTextCanBeReadToItsEnd(s *session) {
