@@ -78,7 +78,7 @@ func TestAPackageThatImportsTheBuiltCopyIsNamed(t *testing.T) {
 
 	p.write("lib/try.js", "import { alone } from \"./src/index\";\nalone();\n")
 	edit := args{"file": "lib/src/index.ts", "oldText": "alone()", "newText": "alone(more: number)"}
-	testbed.Contains(t, p.mcp.OK("edit_apply", edit), "without being type-checked, such as lib/try.js")
+	testbed.Contains(t, p.mcp.OK("edit_apply", edit), "Not type-checked", "such as lib/try.js")
 
 	p.remove("lib/dist")
 	found := p.call("code_references", place)

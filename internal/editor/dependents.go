@@ -52,7 +52,7 @@ func dependents(ctx context.Context, v *View, drafts []draft) (found []string, e
 		return !typed
 	})
 	if len(untyped) > 0 {
-		v.note("No error can show in %s that may depend on the change without being type-checked, such as %s.",
+		v.note("Not type-checked, so a new error there would not show: %s that may depend on the change, such as %s.",
 			text.Count(len(untyped), "file"), v.Workspace.Rel(untyped[0]))
 	}
 	return found, ctx.Err()
