@@ -136,6 +136,16 @@ func TestARustCrateIsFoundOrItsAbsenceExplained(t *testing.T) {
 	hover := p.mcp.OK("code_hover", args{"file": lib, "symbol": "Vec"})
 	testbed.Contains(t, hover, "pub struct Vec", "growable array", "Cut here")
 	equal(t, "a hover under 1 KB", len(hover) < 1000, true)
+	// rust-analyzer has no error for a type that is missing.
+	p.write(lib, p.read(lib)+"mod user;\n")
+	const user = "apps/x/core/src/user.rs"
+	p.write(user, "use crate::*;\npub fn one(_: crate::Version) {}\npub fn two() -> usize { Version::parse().len() }\npub fn old(_: Gone) {}\n")
+	broken := p.mcp.OK("edit_apply", args{"file": lib, "oldText": "Version;\nimpl Version", "newText": "Release;\nimpl Release"})
+	testbed.Contains(t, broken, "New errors (2):", user+":2:22 error: cannot resolve `Version`", user+":3:25 error: cannot resolve `Version`")
+	p.mcp.OK("edit_revert", nil)
+	sound := "#[cfg(windows)]\npub fn off(_: Handle) {}\n#[derive(Clone, Default)]\npub struct New<T> { all: Vec<T> }\n" +
+		"pub fn on() -> String { format!(\"{}\", New::<u8>::default().all.len()) }\nmod user;"
+	testbed.Contains(t, p.mcp.OK("edit_apply", args{"file": lib, "oldText": "mod user;", "newText": sound}), "found none")
 	equal(t, "a lock file was written", statedir.Exists(p.path("apps/x/core/Cargo.lock")), false)
 
 	p.write(manifest, "[package\n")

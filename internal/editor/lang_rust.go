@@ -42,8 +42,13 @@ func (rust) server() headless.Spec {
 
 func (rust) modules(_ *View, files []string) [][]string { return [][]string{files} }
 
-// Without the suffix, a search finds functions only if no type matches.
-func (rust) traits() traits { return traits{querySuffix: "#", mostSymbols: mostRustSymbols} }
+func (rust) traits() traits {
+	return traits{
+		// Without the suffix, a search finds functions only if no type matches.
+		querySuffix: "#", mostSymbols: mostRustSymbols,
+		unresolvedToken: "unresolvedReference", inactiveCode: "inactive-code",
+	}
+}
 
 const mostRustSymbols = 2000
 

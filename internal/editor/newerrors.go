@@ -89,6 +89,9 @@ func (w *errorWatch) changedFiles(ctx context.Context, wanted func(draft) bool) 
 	} else {
 		err = s.opened(bounded, files)
 	}
+	if err == nil && len(s.addUnresolved(bounded, files)) > 0 {
+		err = fault.New(fault.Failed, "the language server did not say which names it can resolve").WithHint("diagnostics_get tries again.")
+	}
 	if err != nil && w.languageOf(files[0]) != "" {
 		failure := fault.From(err)
 		if bounded.Err() != nil {
@@ -109,6 +112,10 @@ func (w *errorWatch) otherFiles(ctx, bounded context.Context, files []string) ([
 	for _, together := range w.byLanguage(files) {
 		// The files that a failure leaves out are counted.
 		_ = s.language(bounded, together)
+	}
+	checked := slices.DeleteFunc(slices.Clone(files), func(path string) bool { return !s.checked[path] })
+	for _, path := range s.addUnresolved(bounded, checked) {
+		delete(s.checked, path)
 	}
 	problems, err := s.withShown(ctx)
 	if err != nil {

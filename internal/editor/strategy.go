@@ -63,6 +63,9 @@ type traits struct {
 	mostSymbols int
 	// errorCodes are those of its warnings that stop a build all the same.
 	errorCodes []string
+	// unresolvedToken is its type of semantic token for a name that it can't resolve, if it has no error for some of those.
+	// inactiveCode is the code of its diagnostic for code that the build leaves out, where nothing resolves.
+	unresolvedToken, inactiveCode string
 	// editCommands are its commands that change nothing by themselves, and only ask for edits.
 	editCommands []string
 }
