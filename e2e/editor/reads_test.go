@@ -232,8 +232,8 @@ func callersFromTheShell(t *testing.T, b backEnd) {
 	// Only beside a Cargo.toml or a pom.xml is a folder of the second name a compiler's.
 	for _, folder := range []string{"far", "target"} {
 		files = append(files, b.write(b.source(folder+"/caller"), b.farCaller))
-		testbed.Contains(t, b.mcp.OK("code_references", place), files...)
 	}
+	testbed.Contains(t, b.mcp.OK("code_references", place), files...)
 	b.remove(files...)
 	testbed.Lacks(t, b.mcp.OK("code_references", place), "caller")
 }

@@ -15,6 +15,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"syscall"
 
 	"github.com/chromedp/chromedp"
@@ -61,23 +62,31 @@ func Start(bed *testbed.Bed, settings map[string]any) *Server {
 	bed.Bridge(bed.Root, "install", "--vsix", extension).Exits(0)
 	bed.Run(command("--install-extension", extension, "--install-extension", packDriver(bed))).Exits(0)
 
-	cmd := command("--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check",
-		"--disable-workspace-trust", "--disable-getting-started-override", "--disable-proxy", "--ignore-last-opened")
-	cmd.Env, cmd.SysProcAttr = bed.Env("DRIVER_SOCKETS="+s.sockets), &syscall.SysProcAttr{Setpgid: true}
-	process := bed.Start(cmd)
-	// Extension hosts and their language servers would outlive it.
-	t.Cleanup(func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) })
-	listening := regexp.MustCompile(`listening on (http://127\.0\.0\.1:\d+)/`)
-	testbed.Eventually(t, "code-server to listen", func() bool {
-		match := listening.FindStringSubmatch(process.Stdout.String())
-		if match != nil {
-			s.url = match[1]
-		} else if process.Ended() {
-			t.Fatalf("code-server ended:\n%s%s", &process.Stdout, &process.Stderr)
+	// code-server gives its own child process 10 seconds to start, which a busy machine can miss.
+	for tries := 3; s.url == ""; tries-- {
+		said := s.listen(command("--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check",
+			"--disable-workspace-trust", "--disable-getting-started-override", "--disable-proxy", "--ignore-last-opened"))
+		if s.url == "" && (tries == 1 || !strings.Contains(said, "timed out")) {
+			t.Fatalf("code-server ended:\n%s", said)
 		}
-		return match != nil
-	})
+	}
 	return s
+}
+
+// listen starts code-server, and waits until it has a URL or has ended. It returns the output so far.
+func (s *Server) listen(cmd *exec.Cmd) string {
+	cmd.Env, cmd.SysProcAttr = s.bed.Env("DRIVER_SOCKETS="+s.sockets), &syscall.SysProcAttr{Setpgid: true}
+	process := s.bed.Start(cmd)
+	// Extension hosts and their language servers would outlive it.
+	s.bed.T.Cleanup(func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) })
+	listening := regexp.MustCompile(`listening on (http://127\.0\.0\.1:\d+)/`)
+	testbed.Eventually(s.bed.T, "code-server to listen", func() bool {
+		if match := listening.FindStringSubmatch(process.Stdout.String()); match != nil {
+			s.url = match[1]
+		}
+		return s.url != "" || process.Ended()
+	})
+	return process.Stdout.String() + process.Stderr.String()
 }
 
 func packDriver(bed *testbed.Bed) string {
