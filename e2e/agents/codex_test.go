@@ -54,7 +54,7 @@ func TestCodexThreadsAreToldApart(t *testing.T) {
 	contains(t, woken.UserText, agent.Marker)
 	lacks(t, woken.UserText, "Without a daemon?", "Task 1")
 	solo.awaitRest()
-	solo.quit()
+	solo.Quit()
 	w.awaitState("app-3", "away")
 
 	for _, r := range m.api.Requests() {

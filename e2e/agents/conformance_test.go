@@ -385,7 +385,7 @@ func (s *suite) needsAPerson() bool {
 }
 
 func (s *suite) canBeSpawned() bool {
-	s.quit()
+	s.Quit()
 	s.plan()
 	var worker session
 	s.w.run("spawn", "--json", "--agent", s.Name, "--name", "helper", "--dir", s.folder, "Tidy the imports.").Exits(0).JSON(&worker)
@@ -416,14 +416,14 @@ func (s *suite) keepsItsName() bool {
 
 func (s *suite) resumes() bool {
 	before, turns := s.awaitRest(), len(s.api.Requests())
-	s.quit()
+	s.Quit()
 	s.w.awaitState(s.name, "away")
 	kept := s.w.ask(s.name, "Are you back?")
 	if kept.Error.Code != "peer_away" || len(s.api.Requests()) != turns {
 		s.t.Fatalf("a question to a client that has quit gave %+v, and %d requests", kept, len(s.api.Requests())-turns)
 	}
 	s.plan()
-	s.model.Agent = s.Unasking()
+	s.Agent = s.Unasking()
 	s.peer = s.w.start(s.model, s.folder, s.name, s.Resume...)
 	if s.w.await(s.name, "back", func(found session) bool { return found.State != "away" }); !s.wakes {
 		s.turn()

@@ -193,8 +193,3 @@ func (p *peer) awaitRest() session {
 	p.w.t.Helper()
 	return p.w.awaitState(p.name, "listening", "idle")
 }
-
-func (p *peer) quit() {
-	p.w.t.Helper()
-	p.Client.Quit()
-}
