@@ -36,6 +36,9 @@ type Limits struct {
 	QuietWakes int
 	// WakesOnlyWhenIdle leaves a busy client's mail to its hooks, until its turn has ended.
 	WakesOnlyWhenIdle bool
+	// WakesByPrompt says that a plugin makes a prompt of the Marker and what the waiter prints. The waiter then answers
+	// that Prompt too, on its stdout, which spares the wake a hook's start.
+	WakesByPrompt bool
 	// ContinuesByPrompt says that the client takes Reply.KeepGoing for its user's next prompt. It is then the Marker.
 	ContinuesByPrompt bool
 	// HooksCannotAsk says that a hook can deny a tool call, but not open a dialog for it.

@@ -109,7 +109,7 @@ func startThread(t *testing.T, bed *testbed.Bed, folder string) thread {
 	a, event := th.event(agent.ConversationStarted)
 	var waiter sync.WaitGroup
 	waiter.Go(func() {
-		if mustExit, err := hooks.Wait(t.Context(), a, event, io.Discard); mustExit || err != nil {
+		if mustExit, err := hooks.Wait(t.Context(), a, event, io.Discard, io.Discard); mustExit || err != nil {
 			t.Errorf("the waiter ended with %v, %v", mustExit, err)
 		}
 	})

@@ -100,7 +100,7 @@ func (s *shell) answerHook(ctx context.Context, agentName string, wait bool) (wo
 		return false, err
 	}
 	if wait {
-		return hooks.Wait(s.interruptible(ctx), a, event, s.stderr)
+		return hooks.Wait(s.interruptible(ctx), a, event, s.stdout, s.stderr)
 	}
 	return false, hooks.Handle(ctx, a, event, s.stdout)
 }

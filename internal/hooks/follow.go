@@ -86,7 +86,7 @@ func (f following) handle(ctx context.Context, event *agent.Event) {
 	var waiter sync.WaitGroup
 	waiter.Go(func() {
 		defer a.Close()
-		_, _ = Wait(ctx, a, event, io.Discard)
+		_, _ = Wait(ctx, a, event, io.Discard, io.Discard)
 	})
 	f.waiters[key] = func() {
 		cancel()

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 
 	"session-bridge/internal/agent"
 	"session-bridge/internal/app"
@@ -46,14 +47,18 @@ func Handle(ctx context.Context, a *app.App, event *agent.Event, stdout io.Write
 }
 
 // Wait makes this process its client's waiter, as mesh.Mesh.AwaitWake has it.
-func Wait(ctx context.Context, a *app.App, event *agent.Event, stderr io.Writer) (mustExit bool, err error) {
+func Wait(ctx context.Context, a *app.App, event *agent.Event, stdout, stderr io.Writer) (mustExit bool, err error) {
 	if event.Subagent || !joinsMesh(a) {
 		return false, nil
 	}
 	ctx, cancel := a.WhileClientRuns(ctx)
 	defer cancel()
-	if mustExit, err = a.Mesh().AwaitWake(ctx, event, stderr); ctx.Err() != nil {
+	var mail strings.Builder
+	if mustExit, err = a.Mesh().AwaitWake(ctx, event, io.MultiWriter(stderr, &mail)); ctx.Err() != nil {
 		err = nil
+	} else if mustExit && a.Agent().Limits().WakesByPrompt {
+		prompt := &agent.Event{Kind: agent.Prompt, Name: "wake", Prompt: agent.Marker + mail.String(), Woken: true, Terminal: agent.TmuxTerminal(a.Getenv)}
+		trace.Dropped("answering a wake's prompt", Handle(ctx, a, prompt, stdout))
 	}
 	trace.Dropped("waiting for mail", err)
 	return mustExit, err

@@ -29,7 +29,7 @@ func (Agent) Name() string { return Name }
 // Limits implements agent.Agent.
 func (Agent) Limits() agent.Limits {
 	return agent.Limits{
-		Context: 20_000, WakeText: 30_000, WakesOnlyWhenIdle: true, HooksCannotAsk: true,
+		Context: 20_000, WakeText: 30_000, WakesOnlyWhenIdle: true, WakesByPrompt: true, HooksCannotAsk: true,
 		Call: callLimit, CancelsFinishedCalls: true, FixedApprovals: true,
 	}
 }

@@ -21,6 +21,8 @@ const wakeExit = 2;
 const ownReplyTime = 300;
 /** Plugins are loaded before the terminal's view, which may miss what it is told within this time. */
 const viewStartTime = 30_000;
+/** A waiter that started at once would slow the turn down, and can wake nobody before that has ended. */
+const nextWaiterDelay = 1000;
 
 /** Marks text as coming from neither the user nor the tool. @param {string} text */
 const framed = (text) => `<hook_context>\n${text}\n</hook_context>`;
@@ -40,6 +42,8 @@ export const Bridge = async ({ client, directory }) => {
   let ending = "";
   /** @type {import("node:child_process").ChildProcess | undefined} */
   let waiter;
+  /** The waiter's reply to the prompt that it has asked for. @type {Reply | undefined} */
+  let wakeReply;
   /** Events reach bridge one at a time, in their order. @type {Promise<unknown>} */
   let queue = Promise.resolve();
   /** The calls that have begun and not finished. @type {Map<string, {tool: string, input: object, context?: string}>} */
@@ -49,6 +53,7 @@ export const Bridge = async ({ client, directory }) => {
   /** The conversation that a wake has opened while the view was starting, until its first turn ends. */
   let unseen = "";
   const loaded = Date.now();
+  let disposed = false;
 
   /**
    * @param {string[]} flags
@@ -85,10 +90,11 @@ export const Bridge = async ({ client, directory }) => {
   }
 
   function listen() {
-    waiter ??= run(["--wait"], { event: "start" }, 0, async (code, _, mail) => {
-      if (code === wakeExit) await prompt(mail.trim());
+    if (disposed) return;
+    waiter ??= run(["--wait"], { event: "start" }, 0, async (code, reply, mail) => {
+      if (code === wakeExit) await prompt(mail.trim(), reply);
       waiter = undefined;
-      if (code === wakeExit) listen();
+      if (code === wakeExit) setTimeout(listen, nextWaiterDelay).unref();
     });
   }
 
@@ -122,9 +128,14 @@ export const Bridge = async ({ client, directory }) => {
     return sessionID;
   }
 
-  /** Begins a turn. Without the user's agent, that would leave plan mode. @param {string} context */
-  async function prompt(context) {
+  /**
+   * Begins a turn. Without the user's agent, that would leave plan mode.
+   * @param {string} context
+   * @param {string} [reply] What the waiter has printed, if it has answered this prompt's event.
+   */
+  async function prompt(context, reply) {
     try {
+      wakeReply = reply ? JSON.parse(reply) : undefined;
       const id = current || (await openConversation());
       const [providerID, ...modelID] = started.model?.split("/") ?? [];
       const { agent, model } = choice ??
@@ -135,6 +146,7 @@ export const Bridge = async ({ client, directory }) => {
       const parts = [{ type: "text", text: setup.marker }, { type: "text", text: framed(context), synthetic: true }];
       await client.session.promptAsync({ path: { id }, body: { agent, model, variant: model?.variant, parts }, throwOnError: true });
     } catch {
+      wakeReply = undefined;
       await tell("wake.failed", current);
     }
   }
@@ -146,6 +158,7 @@ export const Bridge = async ({ client, directory }) => {
     calls.clear();
     const words = messages(session, 1).then(([last]) => ({ text: last?.info.error?.data?.message ?? textOf(last?.parts ?? []) }));
     const { keepGoing } = await tell(event, session, words.catch(() => ({})));
+    listen();
     if (keepGoing) await prompt(keepGoing);
   }
 
@@ -163,12 +176,14 @@ export const Bridge = async ({ client, directory }) => {
     async "chat.message"({ sessionID }, { message, parts }) {
       if (sessionID !== current && (await client.session.get({ path: { id: sessionID } })).data?.parentID) return;
       [current, choice, ending] = [sessionID, message, "idle"];
-      const { context, notice } = await tell("prompt", sessionID, { text: textOf(parts) });
+      const answered = parts[0]?.text === setup.marker ? wakeReply : undefined;
+      if (answered) wakeReply = undefined;
+      const { context, notice } = answered ?? (await tell("prompt", sessionID, { text: textOf(parts) }));
       // Parts are ordered by their ids. The user sees no synthetic one, and the model no ignored one.
       const part = () => ({ id: `${parts.at(-1)?.id}b`, messageID: message.id, sessionID, type: "text" });
       if (notice) parts.push({ ...part(), text: notice, ignored: true });
       if (context) parts.push({ ...part(), text: framed(context), synthetic: true });
-      listen();
+      if (!answered) listen();
     },
 
     /** @param {Call} call @param {{args: object}} output */
@@ -211,6 +226,7 @@ export const Bridge = async ({ client, directory }) => {
     },
 
     async dispose() {
+      disposed = true;
       waiter?.kill();
       await tell("end", current);
     },

@@ -12,7 +12,7 @@ type WakeFailed struct{}
 
 func (WakeFailed) apply(s *step) {
 	for i := range s.Offers {
-		if offer := &s.Offers[i]; offer.Route == ByWake && offer.Stage != Stalled {
+		if offer := &s.Offers[i]; (offer.Route == ByWake || offer.Route == WithWakesPrompt) && offer.Stage != Stalled {
 			if offer.Stage == Accepted {
 				s.enter(agent.Idle)
 			}
