@@ -157,6 +157,19 @@ func TestARustCrateIsFoundOrItsAbsenceExplained(t *testing.T) {
 	p.mcp.Fails("edit_rename", args{"file": lib, "symbol": "f", "newName": "g"}, "failed")
 }
 
+func TestRustWithoutCargoIsNotCalledSound(t *testing.T) {
+	p := withFiles(t, "rust-analyzer", map[string]string{
+		"Cargo.toml": "[package]\nname = \"app\"\nversion = \"0.1.0\"\n", "src/lib.rs": "pub fn f() -> u8 { \"a\" }\n",
+	})
+	programs := p.bed.Dir("programs")
+	server := p.bed.Run(p.bed.Command(p.root, "/bin/sh", "-c", "command -v rust-analyzer")).Exits(0).Stdout
+	testbed.Must(t, os.Symlink(strings.TrimSpace(server), programs+"/rust-analyzer"))
+	p.bed.Setenv("PATH", programs)
+	answer := p.bed.MCP(p.root).OK("diagnostics_get", args{"file": "src/lib.rs"})
+	testbed.Contains(t, answer, "incomplete", "cargo is not on PATH")
+	testbed.Lacks(t, answer, "No problems")
+}
+
 func TestCWithoutACompilationDatabase(t *testing.T) {
 	const callers = 60 // clangd renames in 50 files at most, and before version 15 has no flag for more.
 	files := map[string]string{

@@ -70,7 +70,11 @@ func (rust) qualify(_ context.Context, v *View, path string, _ bool, problems []
 	}
 }
 
+// rustComplaint puts the likely cause before what rust-analyzer says it could not load.
 func rustComplaint(message string) string {
+	if _, err := exec.LookPath("cargo"); err != nil && strings.Contains(message, "Failed to load") {
+		return "cargo is not on PATH. " + message
+	}
 	if strings.Contains(message, "offline") {
 		return "`cargo fetch` gets its dependencies. " + message
 	}
