@@ -92,6 +92,10 @@ func TestWarmDiagnosticsEqualAColdServers(t *testing.T) {
 				for range 4 {
 					t.Log(c.step(p, random))
 				}
+				if round == 0 { // Whatever the seed, there is an error to compare.
+					p.write(fmt.Sprintf(c.file, 1), c.module(1, 1))
+					p.write(fmt.Sprintf(c.file, 2), c.module(2, 0))
+				}
 				warm, cold := p.mcp.OK("diagnostics_get", nil), p.bed.MCP(p.root)
 				if want := cold.OK("diagnostics_get", nil); warm != want {
 					t.Fatalf("with SEED=%d, the warm server says\n%s\nand a cold one\n%s", seed, warm, want)
