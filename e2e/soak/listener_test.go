@@ -65,8 +65,8 @@ func (l *listener) signal(signal syscall.Signal) {
 	}
 }
 
-// pair is two servers that no fault is aimed at. It returns one round trip, which reports whether it has worked.
-func (s *soak) pair(ctx context.Context) (roundTrip func() bool) {
+// pair is two servers that no fault is aimed at. It returns one round trip, which says why it has failed, or "".
+func (s *soak) pair(ctx context.Context) (roundTrip func() string) {
 	asker, answerer := s.ConnectMCP(s.command(s.binary, "asker", "mcp"), nil), s.ConnectMCP(s.command(s.binary, "answerer", "mcp"), nil)
 	asker.OK("mesh_start", nil)
 	answerer.OK("mesh_start", nil)
@@ -81,7 +81,10 @@ func (s *soak) pair(ctx context.Context) (roundTrip func() bool) {
 			}
 		}
 	})
-	return func() bool {
-		return !asker.Call("mesh_ask", testbed.Args{"peer": "answerer", "text": "Still there?", "timeoutSeconds": 20}).IsError
+	return func() string {
+		if result := asker.Call("mesh_ask", testbed.Args{"peer": "answerer", "text": "Still there?", "timeoutSeconds": 20}); result.IsError {
+			return result.Text()
+		}
+		return ""
 	}
 }

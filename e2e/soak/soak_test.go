@@ -35,8 +35,8 @@ const (
 var messageIDs = regexp.MustCompile(`MESSAGE_ID=([\w-]+)`)
 
 type message struct {
-	ID, Type, State, Reason string
-	Attachments             []struct{ Path string }
+	ID, Type, State, Reason, ToName string
+	Attachments                     []struct{ Path string }
 }
 
 type soak struct {
@@ -185,7 +185,8 @@ func (s *soak) fillTheDisk(ctx context.Context) {
 	}
 	s.locked(func() { s.faults["full disks"]++ })
 	pause(ctx, time.Second)
-	testbed.Must(s.T, errors.Join(filler.Close(), os.Remove(filler.Name())))
+	// A child that is being forked just now has the file open too, so removing it would not free the room at once.
+	testbed.Must(s.T, errors.Join(filler.Truncate(0), filler.Close(), os.Remove(filler.Name())))
 }
 
 func newSoak(ctx context.Context, t *testing.T) *soak {
@@ -257,8 +258,8 @@ func TestFiftySessionsLoseNothingAmidFaults(t *testing.T) {
 				s.fault(thisPhase, &undoing)
 			}
 			began := time.Now()
-			if !roundTrip() {
-				t.Error("a round trip of the healthy pair has failed")
+			if failure := roundTrip(); failure != "" {
+				t.Errorf("at %s a round trip of the healthy pair has failed: %s", began.Format(time.TimeOnly), failure)
 			}
 			trips[faulty] = append(trips[faulty], time.Since(began))
 		}
@@ -319,7 +320,9 @@ func (s *soak) checkTheEnd(t *testing.T) {
 			for id := range s.acknowledged {
 				m := states[id]
 				cameBack := m.State == "undeliverable" && m.Reason == "reader_died"
-				if !cameBack && m.State != "answered" && (m.Type != "note" || m.State != "delivered" || !s.shown[id]) {
+				// If release 1.0.0 can't reply on a full disk, it leaves the question open.
+				leftOpen := m.State == "delivered" && m.ToName == "listener-0"
+				if !cameBack && !leftOpen && m.State != "answered" && (m.Type != "note" || m.State != "delivered" || !s.shown[id]) {
 					unsettled = append(unsettled, fmt.Sprint(id, m, s.shown[id]))
 				}
 			}

@@ -60,7 +60,9 @@ func (b *Box) ComposeInTurn(to string, kind Type, content string, files Staged, 
 func (b *Box) backlog(room int64) (waiting backlog, long bool) {
 	// What the relay has forwarded lies in taken until it has been read.
 	few := len(statedir.SomeNames(b.Inbox(), shortBacklog)) + len(statedir.SomeNames(b.folder(taken), shortBacklog))
-	if few < shortBacklog {
+	if few == 0 {
+		return waiting, false
+	} else if few < shortBacklog {
 		if few >= shortBacklog/2 {
 			_ = os.Remove(b.tally()) // It would be out of date by the time that it is needed again.
 		}

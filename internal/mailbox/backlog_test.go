@@ -1,8 +1,10 @@
 package mailbox
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -61,5 +63,26 @@ func TestAHeaderIsTheMessageWithoutItsText(t *testing.T) {
 		if short := withoutText(reader.path(inbox, m.ID)); len(content) > 100 && (short == nil || len(short) > 1000) {
 			t.Errorf("a long message's header has %d bytes", len(short))
 		}
+	}
+}
+
+func TestAQuestionComesAgainThoughNoFileCanBeWritten(t *testing.T) {
+	sender, reader := twoBoxes(t)
+	question := sender.Compose("reader", Query, "Which port?")
+	testbed.Must(t, sender.Send(question))
+	claim, err := reader.Claim(question.ID)
+	testbed.Must(t, err)
+	testbed.Must(t, claim.Delivered("holder"))
+
+	// With a file in the place of the temporary folder, every write fails, as on a full disk.
+	temp := filepath.Clean(reader.dir.Temp(""))
+	testbed.Must(t, errors.Join(os.Remove(temp), os.WriteFile(temp, nil, 0o600)))
+	claim.Requeue()
+	reader.Dismiss("holder")
+	testbed.Must(t, os.Remove(temp))
+
+	reader.Recover(func(string) bool { return false })
+	if again, err := reader.Claim(question.ID); again == nil || !again.Message.Redelivered {
+		t.Fatalf("the question has come again as %+v, %v", again, err)
 	}
 }

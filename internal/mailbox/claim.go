@@ -125,7 +125,10 @@ func (c *Claim) Requeue() {
 	c.lock.Release()
 	if lock, err := c.box.lock(context.Background(), c.Message.ID); err == nil {
 		defer lock.Release()
-		_ = c.box.repeat(c.Message.ID)
+		// On a full disk the repeat can't be counted. A rename needs no room, and Recover takes the message from there.
+		if id := c.Message.ID; c.box.repeat(id) != nil {
+			_ = statedir.Rename(c.box.path(open, id), c.box.path(taken, id))
+		}
 	}
 }
 
