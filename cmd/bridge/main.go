@@ -1,4 +1,4 @@
-// Command bridge lets Claude Code sessions work together.
+// Command bridge lets coding agents work together.
 package main
 
 import (

@@ -30,7 +30,7 @@ type Check struct {
 // Run makes every check.
 func Run(ctx context.Context, a *app.App) []Check {
 	return slices.Concat(
-		checkMesh(ctx, a), checkClient(ctx, a), checkAgents(ctx, a), []Check{CheckCommand(ctx)},
+		checkMesh(ctx, a), checkClient(ctx, a), checkAgents(ctx, a), []Check{CheckCommand(ctx), checkGit(ctx)},
 		editorChecks(ctx, a), []Check{checkBrowser(ctx, a)}, checkJobs(ctx, a), checkRelay(ctx, a),
 	)
 }

@@ -66,7 +66,7 @@ func (d *Delivery) briefFraming(sender string) (lead, next string) {
 		about = ", further" + about
 	}
 	if d.Trusted {
-		return "A note from " + sender + about + caveat, "Do what it asks, and end your turn with the result. mesh_ask reaches it if you need more."
+		return "A note from " + sender + about + caveat, "If it asks for work, do it, and end your turn with the result. mesh_ask reaches it if you need more."
 	}
 	return "A note from " + sender + about + caveat, "It needs no reply."
 }

@@ -48,8 +48,8 @@ func Tools(service func() *jobs.Service, m func(context.Context) *mesh.Mesh) []*
 			h.forget),
 		tool.New(tool.Spec{
 			Name: "claude_consult", Family: family, Tier: tool.Write, Timeout: tool.OwnTimeout,
-			Summary: "Answer a question from a read-only fork of a peer's conversation, when the peer is busy or away. " +
-				"The peer is not disturbed and never sees it. It spends tokens on that whole conversation, so try mesh_ask first.",
+			Summary: "Answer a question from a read-only fork of a local Claude Code peer's conversation. " +
+				"The peer is not disturbed and never sees it. It spends tokens on that whole conversation, so prefer mesh_ask, which reaches a busy peer too.",
 		}, h.consult),
 		tool.New(tool.Spec{
 			Name: "claude_conversations", Family: family, Tier: tool.Read,

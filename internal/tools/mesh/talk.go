@@ -76,9 +76,9 @@ type AskInput struct {
 	Peer           string   `json:"peer,omitempty" jsonschema:"Name or id; optional if there is only one"`
 	Text           string   `json:"text" jsonschema:"The question, with the context that it needs"`
 	TimeoutSeconds float64  `json:"timeoutSeconds,omitempty" min:"0" max:"31536000" default:"90"`
-	UnlessBlocked  bool     `json:"unlessBlocked,omitempty"`
-	Peers          []string `json:"peers,omitempty" jsonschema:"Several, side by side"`
-	All            bool     `json:"all,omitempty" jsonschema:"All connected, else this repository's"`
+	UnlessBlocked  bool     `json:"unlessBlocked,omitempty" jsonschema:"End if the peer waits for its user; always on for agents"`
+	Peers          []string `json:"peers,omitempty" jsonschema:"Several names, instead of peer"`
+	All            bool     `json:"all,omitempty" jsonschema:"All connected peers; if none, all in this repository"`
 	Attach         []string `json:"attach,omitempty" jsonschema:"File paths"`
 }
 

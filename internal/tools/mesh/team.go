@@ -46,7 +46,7 @@ func (f family) withdraw(ctx context.Context, _ *tool.Call, in WithdrawInput) (W
 // WatchInput is mesh_watch's.
 type WatchInput struct {
 	Peer           string  `json:"peer" jsonschema:"The session's name or id"`
-	TimeoutSeconds float64 `json:"timeoutSeconds,omitempty" min:"0" max:"31536000" jsonschema:"Only where the call blocks; by default no limit"`
+	TimeoutSeconds float64 `json:"timeoutSeconds,omitempty" min:"0" max:"31536000" jsonschema:"Only if you can't be woken; by default no limit"`
 }
 
 // Watched is mesh_watch's result.
