@@ -67,11 +67,12 @@ func (s Setup) HookCommand(name string) []string {
 	return []string{"/bin/sh", s.Launcher, "hook", "--agent", name}
 }
 
-// HookLine is HookCommand for a shell.
+// HookLine is HookCommand for a shell. It does nothing without the launcher, for which /bin/sh may exit with 2, and
+// that would block the user's prompt or tool.
 func (s Setup) HookLine(name string) string {
 	words := s.HookCommand(name)
 	words[1] = text.ShellWord(words[1])
-	return strings.Join(words, " ")
+	return "test ! -r " + words[1] + " || exec " + strings.Join(words, " ")
 }
 
 // ServerCommand starts the MCP server for the named agent.

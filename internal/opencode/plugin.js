@@ -24,6 +24,12 @@ const viewStartTime = 30_000;
 /** A waiter that started at once would slow the turn down, and can wake nobody before that has ended. */
 const nextWaiterDelay = 1000;
 
+/**
+ * What each folder's last instance of the plugin knew. The client makes a new one at /connect, with the view unchanged.
+ * @type {Map<string, {current: string, choice?: Choice}>}
+ */
+const remembered = new Map();
+
 /** Marks text as coming from neither the user nor the tool. @param {string} text */
 const framed = (text) => `<hook_context>\n${text}\n</hook_context>`;
 
@@ -33,9 +39,9 @@ const textOf = (parts) => parts.flatMap((part) => (part.type === "text" ? [part.
 /** @param {{client: Client, directory: string}} plugin */
 export const Bridge = async ({ client, directory }) => {
   /** The conversation that the user has prompted last. */
-  let current = "";
-  /** The agent and model of that prompt. @type {Choice | undefined} */
-  let choice;
+  let current = remembered.get(directory)?.current ?? "";
+  /** The agent and model of that prompt. */
+  let choice = remembered.get(directory)?.choice;
   /** @type {CommandLine} */
   let started = {};
   /** How the turn in hand will have ended, or "" between turns. */
@@ -92,9 +98,11 @@ export const Bridge = async ({ client, directory }) => {
   function listen() {
     if (disposed) return;
     waiter ??= run(["--wait"], { event: "start" }, 0, async (code, reply, mail) => {
-      if (code === wakeExit) await prompt(mail.trim(), reply);
+      // A shell that misses the launcher, and a crash, exit with the same code. Only bridge prints a reply.
+      const woken = code === wakeExit && reply.startsWith("{");
+      if (woken) await prompt(mail.trim(), reply);
       waiter = undefined;
-      if (code === wakeExit) setTimeout(listen, nextWaiterDelay).unref();
+      if (woken) setTimeout(listen, nextWaiterDelay).unref();
     });
   }
 
@@ -128,6 +136,12 @@ export const Bridge = async ({ client, directory }) => {
     return sessionID;
   }
 
+  /** The user may have turned to another conversation, which a plugin is not told. @param {string} id */
+  async function announce(id) {
+    const title = (await client.session.get({ path: { id } })).data?.title ?? id;
+    await client.tui.showToast({ body: { message: `bridge: a peer has woken "${title}"`, variant: "info" } });
+  }
+
   /**
    * Begins a turn. Without the user's agent, that would leave plan mode.
    * @param {string} context
@@ -136,7 +150,8 @@ export const Bridge = async ({ client, directory }) => {
   async function prompt(context, reply) {
     try {
       wakeReply = reply ? JSON.parse(reply) : undefined;
-      const id = current || (await openConversation());
+      const known = current;
+      const id = known || (await openConversation());
       const [providerID, ...modelID] = started.model?.split("/") ?? [];
       const { agent, model } = choice ??
         (await messages(id)).findLast((message) => message.info.role === "user")?.info ?? {
@@ -145,6 +160,7 @@ export const Bridge = async ({ client, directory }) => {
         };
       const parts = [{ type: "text", text: setup.marker }, { type: "text", text: framed(context), synthetic: true }];
       await client.session.promptAsync({ path: { id }, body: { agent, model, variant: model?.variant, parts }, throwOnError: true });
+      if (reply && known) announce(id).catch(() => {});
     } catch {
       wakeReply = undefined;
       await tell("wake.failed", current);
@@ -227,6 +243,7 @@ export const Bridge = async ({ client, directory }) => {
 
     async dispose() {
       disposed = true;
+      remembered.set(directory, { current, choice });
       waiter?.kill();
       await tell("end", current);
     },
