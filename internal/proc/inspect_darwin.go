@@ -40,7 +40,10 @@ func Listener(port int) (ID, bool) {
 func lsof(field string, args ...string) (values []string) {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	out, _ := exec.CommandContext(ctx, "/usr/sbin/lsof", append([]string{"-nP", "-F" + field}, args...)...).Output()
+	cmd := exec.CommandContext(ctx, "/usr/sbin/lsof", append([]string{"-nP", "-F" + field}, args...)...)
+	// In the C locale it escapes every byte of a path that is not ASCII.
+	cmd.Env = append(cmd.Environ(), "LC_ALL=en_US.UTF-8")
+	out, _ := cmd.Output()
 	for line := range strings.Lines(string(out)) {
 		if value, found := strings.CutPrefix(strings.TrimSuffix(line, "\n"), field); found {
 			values = append(values, value)
