@@ -41,6 +41,8 @@ type Limits struct {
 	WakesByPrompt bool
 	// ContinuesByPrompt says that the client takes Reply.KeepGoing for its user's next prompt. It is then the Marker.
 	ContinuesByPrompt bool
+	// EndsConversationsLate says that a ClientEnded may be for a conversation that the client has left some time ago.
+	EndsConversationsLate bool
 	// HooksCannotAsk says that a hook can deny a tool call, but not open a dialog for it.
 	HooksCannotAsk bool
 

@@ -32,7 +32,10 @@ func (Agent) Name() string { return Name }
 
 // Limits implements agent.Agent. The client saves context of more than 2,500 tokens to a file.
 func (Agent) Limits() agent.Limits {
-	return agent.Limits{Context: 9_500, WakeText: 9_000, WakesOnlyWhenIdle: true, HooksCannotAsk: true, Call: callLimit, FixedApprovals: true}
+	return agent.Limits{
+		Context: 9_500, WakeText: 9_000, WakesOnlyWhenIdle: true, EndsConversationsLate: true, HooksCannotAsk: true,
+		Call: callLimit, FixedApprovals: true,
+	}
 }
 
 // Identify implements agent.Agent.

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
-	"sync"
 	"syscall"
 
 	"session-bridge/internal/agent"
@@ -45,12 +44,12 @@ func Follow(ctx context.Context, a *app.App) error {
 	process := a.Mesh().Client().ID
 	ctx, cancel := process.While(ctx)
 	defer cancel()
-	f := following{app: a, waiters: map[string]func(){}}
+	f := following{app: a, waiters: map[string]*waiter{}}
 	return a.Mesh().AsFollower(process, func() error {
 		err := follower.Follow(ctx, process, a.Getenv, func(event *agent.Event) { f.handle(ctx, event) })
 		trace.Dropped("following an agent's process", err, "pid", process.PID)
-		for _, stop := range f.waiters {
-			stop()
+		for _, each := range f.waiters {
+			each.stop()
 		}
 		return err
 	})
@@ -58,38 +57,77 @@ func Follow(ctx context.Context, a *app.App) error {
 
 type following struct {
 	app *app.App
-	// waiters has the function that ends each client's waiter.
-	waiters map[string]func()
+	// waiters has the waiter of each client that has opened a conversation.
+	waiters map[string]*waiter
+}
+
+type waiter struct {
+	folder   string
+	cancel   func()
+	returned chan struct{}
+}
+
+func (w *waiter) stop() {
+	w.cancel()
+	<-w.returned
+}
+
+func (w *waiter) hasReturned() bool {
+	select {
+	case <-w.returned:
+		return true
+	default:
+		return false
+	}
+}
+
+func (f following) open(folder string, event *agent.Event) *app.App {
+	options := f.app.Options
+	options.Folder, options.Event = workspace.Real(folder), event
+	a, err := app.New(options)
+	if err != nil || !joinsMesh(a) {
+		trace.Dropped("following an event", err)
+		return nil
+	}
+	return a
 }
 
 func (f following) handle(ctx context.Context, event *agent.Event) {
 	trace.Log("followed", "event", event.Kind, "conversation", event.Conversation, "status", event.Status.Activity)
 	event.Followed = true
-	options := f.app.Options
-	options.Folder, options.Event = workspace.Real(event.Folder), event
-	a, err := app.New(options)
-	if err != nil || !joinsMesh(a) {
-		trace.Dropped("following an event", err)
+	a := f.open(event.Folder, event)
+	if a == nil {
 		return
 	}
+	defer a.Close()
 	key := peers.ClientKey(a.Mesh().Client())
-	if stop := f.waiters[key]; stop != nil && (event.Opens() || event.Kind == agent.ClientEnded) {
-		stop()
+	if last := f.waiters[key]; last != nil && (event.Opens() || event.Kind == agent.ClientEnded) {
+		last.stop()
 		delete(f.waiters, key)
 	}
 	trace.Dropped("following an event", a.Mesh().OnEvent(ctx, event, &agent.Reply{}), "event", event.Kind)
-	if !event.Opens() {
-		a.Close()
+	if event.Opens() {
+		f.startWaiter(ctx, key, event.Folder, event)
+	} else if last := f.waiters[key]; last != nil && last.hasReturned() {
+		// An error has ended it, or its session has left. Hooks may have brought that back since.
+		if session := a.Mesh().Registry.OfClient(a.Mesh().Client()); session != nil {
+			f.startWaiter(ctx, key, last.folder, &agent.Event{Kind: event.Kind, Conversation: session.Conversation(), Followed: true})
+		}
+	}
+}
+
+func (f following) startWaiter(ctx context.Context, key, folder string, event *agent.Event) {
+	a := f.open(folder, event)
+	if a == nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	var waiter sync.WaitGroup
-	waiter.Go(func() {
+	started := &waiter{folder: folder, cancel: cancel, returned: make(chan struct{})}
+	f.waiters[key] = started
+	go func() {
+		defer close(started.returned)
+		defer cancel()
 		defer a.Close()
 		_, _ = Wait(ctx, a, event, io.Discard, io.Discard)
-	})
-	f.waiters[key] = func() {
-		cancel()
-		waiter.Wait()
-	}
+	}()
 }

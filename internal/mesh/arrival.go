@@ -111,10 +111,13 @@ func (m *Mesh) followFolder(ctx context.Context, session *peers.Session, folder 
 }
 
 // depart parts a client that ends in good order from its session.
-func (m *Mesh) depart(ctx context.Context) error {
+func (m *Mesh) depart(ctx context.Context, conversation string) error {
 	client := m.Client()
-	// The folder goes first: without it, the waiter ends and makes no new session.
 	session := m.Registry.OfClient(client)
+	if session != nil && session.Conversation() != conversation && m.identity().Kind.Agent().Limits().EndsConversationsLate {
+		return nil
+	}
+	// The folder goes first: without it, the waiter ends and makes no new session.
 	m.removeClientFolder(client)
 	if session == nil {
 		return nil

@@ -20,7 +20,7 @@ func (m *Mesh) OnEvent(ctx context.Context, event *agent.Event, reply *agent.Rep
 	m.askThroughModel(event, reply)
 	switch {
 	case event.Kind == agent.ClientEnded:
-		return m.depart(ctx)
+		return m.depart(ctx, event.Conversation)
 	case event.Kind == agent.StatusChanged:
 		return m.publishStatus(event.Status)
 	case event.Subagent && event.Kind != agent.DialogOpened && event.Kind != agent.DialogClosed:
