@@ -62,9 +62,12 @@ func (a *App) findAgent(process agent.Process) (found agent.Agent, identity agen
 	return found, identity
 }
 
-// onPersonsTerminal is false in an agent's shell, even one that has no session. Some agents give their commands a terminal.
-func (a *App) onPersonsTerminal() bool {
-	return a.OnTerminal && !slices.ContainsFunc(agent.All(), func(each agent.Agent) bool {
+// onPersonsTerminal is false in an agent's shell. Some agents give their commands a terminal.
+func (a *App) onPersonsTerminal() bool { return a.OnTerminal && !a.inAgentsShell() }
+
+// inAgentsShell reports whether an agent has run this command, even one that has no session.
+func (a *App) inAgentsShell() bool {
+	return agentRoles[a.Role] == agent.Command && slices.ContainsFunc(agent.All(), func(each agent.Agent) bool {
 		_, inShell := each.Identify(agent.Process{Role: agent.Command, Getenv: a.Getenv, Parent: os.Getppid()})
 		return inShell
 	})

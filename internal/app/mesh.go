@@ -24,7 +24,8 @@ func (a *App) Mesh() *mesh.Mesh {
 	a.mesh.once.Do(func() {
 		a.mesh.mesh = mesh.New(mesh.Options{
 			Dir: a.Dir, Who: a.identity(), Watcher: a.Watcher, Settings: a.Settings,
-			ForClient: a.Role == Server || a.Role == Hook, OneShot: !a.Resident(), Warn: a.Warn, EditorNames: a.editorNames,
+			InAgentsShell: a.inAgentsShell(),
+			ForClient:     a.Role == Server || a.Role == Hook, OneShot: !a.Resident(), Warn: a.Warn, EditorNames: a.editorNames,
 			RunningJobs:   func(ids []string) []string { return a.Jobs().Running(ids) },
 			WorkingFolder: func(current string) string { return editor.WorkingFolder(a.Folder, current) },
 		})

@@ -63,7 +63,7 @@ A state says when a session sees its mail:
 func (s *shell) openForPerson() (*app.App, error) {
 	a, err := s.open()
 	if err == nil {
-		a.Mesh().ForPerson = a.Agent() == nil
+		a.Mesh().ForPerson = !a.Mesh().InAgentsShell
 	}
 	return a, err
 }

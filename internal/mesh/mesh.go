@@ -31,6 +31,8 @@ type Options struct {
 	ForClient bool
 	// ForPerson says that the user reads what this process shows, so that share groups hide nothing.
 	ForPerson bool
+	// InAgentsShell says that a model has run this command, whether or not its client has a session.
+	InAgentsShell bool
 	// OneShot says that the process ends after one call.
 	OneShot bool
 	// Warn hears of files that were set aside or skipped.

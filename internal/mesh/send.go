@@ -95,7 +95,9 @@ func (me *Member) compose(peer *peers.Session, kind mailbox.Type, draft Draft) (
 	}
 	m.Metadata.Quiet = draft.Quiet && kind == mailbox.Note
 	who := me.mesh.identity()
-	m.Metadata.ByOtherAgent = !me.mesh.ForClient && who.Explicit != "" && who.Kind.Traits().HasHooks && !who.Client.Same(me.Client)
+	// An agent that has no session also gets that of a person's shell in its folder, without naming it.
+	borrowed := who.Explicit != "" || !who.Kind.Traits().HasHooks
+	m.Metadata.ByOtherAgent = me.mesh.InAgentsShell && borrowed && !who.Client.Same(me.Client)
 	return m, nil
 }
 

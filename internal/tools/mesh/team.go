@@ -113,7 +113,7 @@ func (t Trusted) ForUser() string { return t.Text() }
 
 func (f family) trust(ctx context.Context, call *tool.Call, in TrustInput) (Trusted, error) {
 	m := f.Mesh(ctx)
-	if call.FromCLI() && !in.Revoke && (!f.OnTerminal || m.Who.Kind.Traits().HasHooks) {
+	if call.FromCLI() && !in.Revoke && !f.OnTerminal {
 		return Trusted{}, fault.New(fault.Denied, "only a person grants trust, and this is a script or an agent's shell").
 			WithHint("Run this command in a terminal of your own, or type /bridge trust PEER in the session that is to take the work.")
 	}
@@ -153,7 +153,7 @@ func (s Spawned) Text() string {
 
 func (f family) spawn(ctx context.Context, call *tool.Call, in SpawnInput) (Spawned, error) {
 	m := f.Mesh(ctx)
-	if call.FromCLI() && m.Who.Kind.Traits().HasHooks {
+	if call.FromCLI() && m.InAgentsShell {
 		return Spawned{}, fault.New(fault.Denied, "only a person can have an agent spawned, and this is an agent's shell").WithHint("Call the tool mesh_spawn, which asks the user.")
 	}
 	worker, err := spawn.Start(ctx, m, spawn.Request{
