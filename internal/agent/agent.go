@@ -41,6 +41,9 @@ type Limits struct {
 	WakesByPrompt bool
 	// ContinuesByPrompt says that the client takes Reply.KeepGoing for its user's next prompt. It is then the Marker.
 	ContinuesByPrompt bool
+	// DropsFailedPrompts says that the client takes a prompt whose request fails out of the conversation. If that
+	// prompt has kept a turn going, the only sign is a TurnEnding with the same LastWords as before.
+	DropsFailedPrompts bool
 	// EndsConversationsLate says that a ClientEnded may be for a conversation that the client has left some time ago.
 	EndsConversationsLate bool
 	// HooksCannotAsk says that a hook can deny a tool call, but not open a dialog for it.

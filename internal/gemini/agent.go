@@ -28,7 +28,10 @@ func (Agent) Name() string { return Name }
 
 // Limits implements agent.Agent. A server's instructions often miss the first conversation, so a file has them.
 func (Agent) Limits() agent.Limits {
-	return agent.Limits{Context: 30_000, WakeText: 20_000, ContinuesByPrompt: true, Call: callLimit, FixedApprovals: true, OwnInstructions: true}
+	return agent.Limits{
+		Context: 30_000, WakeText: 20_000, ContinuesByPrompt: true, DropsFailedPrompts: true,
+		Call: callLimit, FixedApprovals: true, OwnInstructions: true,
+	}
 }
 
 // Identify implements agent.Agent. The client starts itself again under Node.js, and that inner process runs everything.

@@ -93,6 +93,7 @@ func (m *Mesh) welcome(ctx context.Context, me *Member, reply *agent.Reply) (*Me
 // onEvent translates an agent's event into the client's state and the hook's reply.
 func (r *record) onEvent(event *agent.Event, reply *agent.Reply) error {
 	end, readable := r.transcriptEnd(event.Transcript)
+	r.noticeDroppedPrompt(event)
 	if !event.Opens() && event.Kind != agent.Prompt && event.Kind != agent.WakeFailed && !event.Subagent {
 		r.step(wake.ModelRan{NoTranscript: !readable})
 	}
@@ -124,7 +125,7 @@ func (r *record) onEvent(event *agent.Event, reply *agent.Reply) error {
 			reply.KeepGoing = reminder(ending.Working) + r.listQuestions(remind)
 		}
 		if r.Kind.Agent().Limits().ContinuesByPrompt {
-			return r.extendTurn(reply)
+			return r.extendTurn(event, reply)
 		}
 	case agent.TurnFailed:
 		r.step(wake.TurnFailed{Open: r.openQuestions()})

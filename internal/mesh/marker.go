@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"session-bridge/internal/agent"
+	"session-bridge/internal/statedir"
 	"session-bridge/internal/trace"
 	"session-bridge/internal/wake"
 )
@@ -14,14 +15,28 @@ import (
 // so that prompt is agent.Marker, and the hook that runs for it adds the text.
 
 // extendTurn keeps a turn going for the mail that would wake another agent's client.
-func (r *record) extendTurn(reply *agent.Reply) error {
+func (r *record) extendTurn(event *agent.Event, reply *agent.Reply) error {
 	r.step(wake.WaiterStarted{Waiter: ownKey()})
 	mail, err := r.offer(wake.ByWake, r.Kind.Agent().Limits().WakeText)
 	if len(mail.ids) > 0 || reply.KeepGoing != "" {
 		reply.KeepGoing = agent.Marker
 		r.step(wake.Prompted{NoTranscript: true})
+		r.step(wake.TurnExtended{Said: statedir.Digest(event.LastWords)})
 	}
 	return err
+}
+
+// noticeDroppedPrompt has the mail of a failed prompt come again. A marker's request that has failed makes the event a TurnFailed.
+func (r *record) noticeDroppedPrompt(event *agent.Event) {
+	if !r.Kind.Agent().Limits().DropsFailedPrompts {
+		return
+	}
+	if event.Kind == agent.TurnEnding && r.SaidBeforeMarker == statedir.Digest(event.LastWords) {
+		event.Kind, event.LastWords = agent.TurnFailed, ""
+	}
+	if event.Kind == agent.TurnFailed {
+		r.step(wake.PromptDropped{})
+	}
 }
 
 // taskPatience is how long the hook for a spawned client's first prompt waits for its task.

@@ -43,6 +43,8 @@ type State struct {
 	// ResultUnderway says that a blocking call has returned a question. The client may have moved that call to the
 	// background, and then the model gets the result only after the turn in hand.
 	ResultUnderway bool `json:"resultUnderway,omitempty"`
+	// SaidBeforeMarker is a digest of the model's words at the time when a marker last kept this turn going.
+	SaidBeforeMarker string `json:"saidBeforeMarker,omitempty"`
 	// Questions holds how far each unanswered question has been followed up.
 	Questions map[string]FollowUp `json:"questions,omitempty"`
 	// Unshown are the messages, in and out, of which the user has yet to see a line.

@@ -65,6 +65,7 @@ func (e Prompted) apply(s *step) {
 	s.ResultUnderway = false
 	if e.ByUser {
 		s.Wakes, s.QuietWakes, s.Paused, s.PauseTold, s.InLoop = nil, 0, false, false, false
+		s.SaidBeforeMarker = ""
 	}
 	for i := range s.Offers {
 		switch offer := &s.Offers[i]; {
@@ -163,6 +164,22 @@ type TurnFailed struct{ Open []string }
 func (e TurnFailed) apply(s *step) {
 	s.enter(agent.Idle)
 	s.giveUp(FailedTurn, e.Open...)
+}
+
+// TurnExtended is a turn that a marker keeps going. Said is a digest of the model's words so far.
+type TurnExtended struct{ Said string }
+
+func (e TurnExtended) apply(s *step) { s.SaidBeforeMarker = e.Said }
+
+// PromptDropped is a prompt that the client has taken out of the conversation again. It keeps tools' results.
+type PromptDropped struct{}
+
+func (PromptDropped) apply(s *step) {
+	for i := range s.Offers {
+		if offer := &s.Offers[i]; offer.Stage == Accepted && offer.Route != AfterTool {
+			offer.Stage = Lost
+		}
+	}
 }
 
 // SeenIdle is a client whose own status says that it is idle. No hook runs after Esc, No at a dialog, or a refused prompt.
