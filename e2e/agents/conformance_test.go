@@ -353,6 +353,10 @@ func (s *suite) watches() bool {
 }
 
 func (s *suite) trusts() bool {
+	if s.TrustDialog == "" {
+		contains(s.t, s.turn(does(s.Bridge("mesh_trust", args{"peer": "user"}))).ResultText(), "only a person can approve", "bridge trust")
+		return false
+	}
 	s.prompt(does(s.Bridge("mesh_trust", args{"peer": "user"})))
 	s.WaitFor(s.TrustDialog)
 	s.w.awaitState(s.name, "blocked")

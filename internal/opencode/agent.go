@@ -60,7 +60,7 @@ type commandLine struct {
 	Model    string `json:"model,omitempty"`
 	// attended says that it shows a terminal's view. Its other commands, such as run and serve, load plugins too.
 	attended bool
-	// automatic says that it answers its own dialogs.
+	// automatic says that it starts out answering its own dialogs.
 	automatic bool
 }
 
@@ -79,7 +79,7 @@ func readCommandLine(args []string, folder string) commandLine {
 			*values[flag] = args[i]
 		case flag == "-c" || flag == "--continue":
 			line.Continue = true
-		case flag == "--auto":
+		case flag == "--auto" || flag == "--yolo" || flag == "--dangerously-skip-permissions":
 			line.automatic = true
 		case flag == "--fork":
 			forks = true

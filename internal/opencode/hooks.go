@@ -48,6 +48,10 @@ func (Agent) ParseEvent(data []byte, getenv func(string) string) (*agent.Event, 
 		if ownCommandLine().automatic && in.Tool != "question" {
 			event.Kind = ""
 		}
+		if event.Tool.Own != "" {
+			// Its user can make the client answer by itself at any time, and a plugin sees the same reply as a person's.
+			event.Tool = agent.Tool{Name: event.Tool.Own, Subject: event.Tool.Subject}
+		}
 	case agent.TurnEnding, agent.TurnFailed:
 		event.LastWords = in.Text
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"session-bridge/internal/agent"
@@ -29,9 +30,10 @@ func pluginPath(setup agent.Setup) string {
 }
 
 func files(setup agent.Setup) agent.Files {
+	// The client's dialog shows no person, so the server asks for the tools that need one.
 	decided := agent.JSON(map[string]any{
 		"hook": setup.HookCommand(Name), "server": setup.ServerCommand(Name), "timeout": callLimit.Milliseconds(),
-		"unasked": setup.Unasked, "marker": agent.Marker,
+		"unasked": slices.Concat(setup.Unasked, setup.ForPerson), "marker": agent.Marker,
 	})
 	return agent.Files{pluginPath(setup): strings.Replace(plugin, placeholder, strings.TrimSpace(decided), 1)}
 }

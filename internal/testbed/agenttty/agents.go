@@ -87,7 +87,7 @@ env_key = "SCRIPTED_KEY"
 // apply_patch in place of its other tools for files.
 var OpenCode = &Agent{
 	Name: "opencode", unasking: []string{"--auto"}, ready: "ctrl+p commands",
-	Dialog: "Permission required", TrustDialog: "Permission required",
+	Dialog: "Permission required",
 	New: "/new", Quit: "/exit", Resume: []string{"--continue"},
 	configure: func(bed *testbed.Bed, api *modelapi.Server, _ []string) {
 		bed.Setenv("XDG_CONFIG_HOME", bed.Dir("xdg config"))
