@@ -9,6 +9,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"session-bridge/internal/approval"
+	"session-bridge/internal/config"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/tool"
 )
@@ -31,9 +32,10 @@ func (c *consent) approve(ctx context.Context, t *tool.Tool, arguments json.RawM
 	a, caller := c.server.app, clientOf(ctx)
 	// A client that approves calls may do so by a rule, so for some only its dialog counts.
 	needsPerson := t.AsksPerson(arguments)
-	// A setting of "ask" is not in the list by which some clients ask.
-	clientHasAsked := a.ClientApproves && (!c.server.limits.FixedApprovals || !t.RunsUnasked())
-	if (clientHasAsked && !needsPerson) || (needsPerson && a.MeshFor(ctx).UserWasAsked(t.Name, string(arguments))) {
+	// A setting of "ask" is not in the list by which some clients ask, and their own rules may lift the dialog.
+	permission, _ := t.Permission(a.Settings())
+	needsDialog := needsPerson || (c.server.limits.FixedApprovals && permission == config.Ask)
+	if (a.ClientApproves && !needsDialog) || (needsDialog && a.MeshFor(ctx).UserWasAsked(t.Name, string(arguments))) {
 		return nil
 	}
 	ask := a.AskInEditor
