@@ -64,9 +64,7 @@ func TestInstallingLeavesTheUsersSettingsAsTheyWere(t *testing.T) {
 	for path, content := range broken {
 		w.Write(path, content+"\n[oops")
 	}
-	refused := w.run("install").Exits(1)
-	contains(t, refused.Stderr, codex+", line", gemini+" can't be read", "left as it is")
-	contains(t, refused.Stdout, "Wrote the plugin for OpenCode")
+	contains(t, w.run("install").Exits(0).Stdout, codex+", line", gemini+" can't be read", "left as it is", "Wrote the plugin for OpenCode")
 	unchanged(broken, "\n[oops")
 	for path, content := range broken {
 		w.Write(path, content)

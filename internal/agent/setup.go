@@ -31,17 +31,11 @@ type Release struct {
 	Title, Tested string
 }
 
-// Problem is what is wrong with an installation.
-type Problem struct {
-	Detail, Fix string
-	// Broken is false for what is merely not done yet.
-	Broken bool
-}
+// Problem is what is wrong with an installation, or not done yet.
+type Problem struct{ Detail, Fix string }
 
-// Broken is the Problem of settings that can't be read.
-func Broken(err error) *Problem {
-	return &Problem{Detail: err.Error(), Fix: fault.From(err).Hint, Broken: true}
-}
+// ProblemOf is the Problem that an error describes.
+func ProblemOf(err error) *Problem { return &Problem{Detail: err.Error(), Fix: fault.From(err).Hint} }
 
 // NotInstalled is the Problem of an agent that bridge has not been installed for, or only in an earlier version.
 func NotInstalled(name string) *Problem {
@@ -60,6 +54,24 @@ type Setup struct {
 	// Unasked names the tools that run without the user's approval, and Asked those that need it. ForPerson are those
 	// that no rule may approve: the server asks by itself unless a DialogOpened has shown that a person was asked.
 	Unasked, Asked, ForPerson []string
+}
+
+// Made reports whether a folder is Folder, or was that under another XDG_DATA_HOME.
+func (s Setup) Made(folder string) bool {
+	return strings.HasSuffix(folder, filepath.Join("/", filepath.Base(filepath.Dir(s.Folder)), filepath.Base(s.Folder)))
+}
+
+// NameTaken is the error for something of the user's that has the name which bridge needs.
+func NameTaken(what string) error {
+	return fault.New(fault.Failed, "%s was not made by `bridge install`", what).WithHint("It was left as it is. To use bridge there, rename or remove it, and install again.")
+}
+
+// CheckOwn returns NameTaken for a file that does not begin as ours do.
+func CheckOwn(path, header string) error {
+	if data, err := os.ReadFile(path); err == nil && !strings.HasPrefix(string(text.FromFile(data)), header) {
+		return NameTaken(path)
+	}
+	return nil
 }
 
 // HookCommand answers one of the named agent's events.
@@ -86,9 +98,12 @@ func JSON(value any) string {
 	return string(data) + "\n"
 }
 
-// RemoveFile removes a file of ours if it is there, and its folder if that is then empty.
-func RemoveFile(path string, report func(line string)) error {
-	if err := os.Remove(path); errors.Is(err, fs.ErrNotExist) {
+// RemoveFile removes a file if it begins with our header, and its folder if that is then empty.
+func RemoveFile(path, header string, report func(line string)) error {
+	if err := CheckOwn(path, header); err != nil {
+		report(err.Error() + ", so it stays.")
+		return nil
+	} else if err := os.Remove(path); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return fault.New(fault.Failed, "%w", err).WithHint("Make its folder writable, and uninstall again.")

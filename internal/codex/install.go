@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -92,6 +93,14 @@ func readRegistration(setup agent.Setup) (found registration, err error) {
 	}, err
 }
 
+// taken returns an error if the marketplace of our name is the user's own, and with it the plugin.
+func (r registration) taken(setup agent.Setup) error {
+	if r.source != "" && !setup.Made(r.source) {
+		return agent.NameTaken("the marketplace " + marketplace + ", from " + r.source + ",")
+	}
+	return nil
+}
+
 // reviewKeys names a whole table where that would otherwise be left empty.
 func reviewKeys(hooks object) (paths []string) {
 	state, _ := hooks["state"].(object)
@@ -112,7 +121,7 @@ func reviewKeys(hooks object) (paths []string) {
 // Install implements agent.Installer.
 func (a Agent) Install(ctx context.Context, setup agent.Setup, report func(string)) error {
 	found, err := readRegistration(setup)
-	if err != nil {
+	if err = cmp.Or(err, found.taken(setup)); err != nil {
 		return err
 	}
 	files := pluginFiles(setup, filepath.Join(setup.Folder, "bridge"))
@@ -147,6 +156,10 @@ func (a Agent) Install(ctx context.Context, setup agent.Setup, report func(strin
 // Uninstall implements agent.Installer.
 func (Agent) Uninstall(ctx context.Context, setup agent.Setup, report func(string)) error {
 	found, err := readRegistration(setup)
+	if taken := found.taken(setup); taken != nil {
+		report("Codex CLI: " + taken.Error() + ", so it stays.")
+		return nil
+	}
 	var commands [][]string
 	if found.installed {
 		commands = append(commands, []string{"plugin", "remove", pluginID})
@@ -175,15 +188,15 @@ func (Agent) Uninstall(ctx context.Context, setup agent.Setup, report func(strin
 // Check implements agent.Installer.
 func (Agent) Check(ctx context.Context, setup agent.Setup) *agent.Problem {
 	found, err := readRegistration(setup)
-	switch {
+	switch err = cmp.Or(err, found.taken(setup)); {
 	case err != nil:
-		return agent.Broken(err)
+		return agent.ProblemOf(err)
 	case !found.installed || !copiedFiles(setup).Current():
 		return agent.NotInstalled(Name)
 	case !found.enabled:
-		return &agent.Problem{Detail: "the plugin is turned off", Fix: "Run `bridge install --agent codex`.", Broken: true}
+		return &agent.Problem{Detail: "the plugin is turned off", Fix: "Run `bridge install --agent codex`."}
 	case found.hidden:
-		return &agent.Problem{Detail: "an MCP server named bridge, added by hand, hides the plugin's", Fix: "Run `codex mcp remove bridge`.", Broken: true}
+		return &agent.Problem{Detail: "an MCP server named bridge, added by hand, hides the plugin's", Fix: "Run `codex mcp remove bridge`."}
 	}
 	// Only the client can tell whether a review still holds.
 	var set, running int
@@ -193,7 +206,7 @@ func (Agent) Check(ctx context.Context, setup agent.Setup) *agent.Problem {
 	})
 	switch {
 	case err != nil || set == 0:
-		return &agent.Problem{Detail: "it does not list the plugin's hooks", Fix: "Update it, and check that no setting turns its hooks or plugins off.", Broken: true}
+		return &agent.Problem{Detail: "it does not list the plugin's hooks", Fix: "Update it, and check that no setting turns its hooks or plugins off."}
 	case running < set:
 		return &agent.Problem{Detail: "the plugin's hooks wait for your review", Fix: review}
 	}

@@ -10,7 +10,8 @@ import (
 	"session-bridge/internal/statedir"
 )
 
-// checkAgents gives a line for each agent other than Claude Code that is on PATH.
+// checkAgents gives a line for each agent other than Claude Code that is on PATH. Its settings give at most a
+// warning, since the user may not want bridge in it.
 func checkAgents(ctx context.Context, a *app.App) (checks []Check) {
 	for _, each := range agent.All() {
 		installer, able := each.(agent.Installer)
@@ -18,19 +19,14 @@ func checkAgents(ctx context.Context, a *app.App) (checks []Check) {
 		if !able || err != nil {
 			continue
 		}
-		problem := installer.Check(ctx, setup)
-		if problem == nil && !statedir.Exists(setup.Launcher) {
-			problem = &agent.Problem{Detail: setup.Launcher + " is missing", Fix: "Run `bridge install`.", Broken: true}
-		}
-		if problem == nil {
+		switch problem, title := installer.Check(ctx, setup), installer.Release().Title; {
+		case problem != nil:
+			checks = append(checks, Check{each.Name(), Warning, title + ": " + problem.Detail, problem.Fix})
+		case !statedir.Exists(setup.Launcher):
+			checks = append(checks, Check{each.Name(), Failed, title + ": " + setup.Launcher + " is missing", "Run `bridge install`."})
+		default:
 			checks = append(checks, CheckRelease(ctx, each.Name(), installer, setup.Program))
-			continue
 		}
-		check := Check{each.Name(), Warning, installer.Release().Title + ": " + problem.Detail, problem.Fix}
-		if problem.Broken {
-			check.Status = Failed
-		}
-		checks = append(checks, check)
 	}
 	return checks
 }

@@ -23,6 +23,9 @@ func home(setup agent.Setup) string {
 	return filepath.Join(cmp.Or(setup.Program.Getenv("GEMINI_CLI_HOME"), setup.Program.Getenv("HOME")), ".gemini")
 }
 
+// policyHeader is how our policy begins in every release.
+const policyHeader = "# Written by `bridge install`."
+
 // policyPath is a file of our own among the user's, since the client lets no extension approve a tool.
 func policyPath(setup agent.Setup) string {
 	return filepath.Join(home(setup), "policies", "bridge.toml")
@@ -43,14 +46,30 @@ func files(setup agent.Setup) agent.Files {
 		}),
 		filepath.Join(setup.Folder, "hooks", "hooks.json"): agent.JSON(object{"hooks": hooks}),
 		filepath.Join(setup.Folder, "GEMINI.md"):           setup.Instructions + "\n",
-		policyPath(setup):                                  "# Written by `bridge install`. These tools change nothing of yours, and run without a dialog.\n" + string(policy),
+		policyPath(setup):                                  policyHeader + " These tools change nothing of yours, and run without a dialog.\n" + string(policy),
 	}
+}
+
+func extensionFolder(setup agent.Setup) string {
+	return filepath.Join(home(setup), "extensions", "bridge")
+}
+
+// checkExtension returns an error if the user has an extension of our name.
+func checkExtension(setup agent.Setup) error {
+	if held, _ := os.ReadDir(extensionFolder(setup)); len(held) > 0 && !setup.Made(linkedFolder(setup)) {
+		return agent.NameTaken("the extension in " + extensionFolder(setup))
+	}
+	return nil
+}
+
+func checkNames(setup agent.Setup) error {
+	return cmp.Or(checkExtension(setup), agent.CheckOwn(policyPath(setup), policyHeader))
 }
 
 // linkedFolder returns where the client has an extension named bridge from, or "".
 func linkedFolder(setup agent.Setup) string {
 	var link struct{ Source string }
-	data, _ := os.ReadFile(filepath.Join(home(setup), "extensions", "bridge", ".gemini-extension-install.json"))
+	data, _ := os.ReadFile(filepath.Join(extensionFolder(setup), ".gemini-extension-install.json"))
 	_ = json.Unmarshal(data, &link)
 	return link.Source
 }
@@ -64,6 +83,8 @@ func trusting(program agent.Program) agent.Program {
 // Install implements agent.Installer.
 func (a Agent) Install(ctx context.Context, setup agent.Setup, report func(string)) error {
 	if _, err := readSettings(setup); err != nil {
+		return err
+	} else if err := checkNames(setup); err != nil {
 		return err
 	}
 	wanted, linked := files(setup), linkedFolder(setup)
@@ -97,7 +118,9 @@ func (a Agent) Install(ctx context.Context, setup agent.Setup, report func(strin
 
 // Uninstall implements agent.Installer.
 func (Agent) Uninstall(ctx context.Context, setup agent.Setup, report func(string)) error {
-	switch {
+	switch taken := checkExtension(setup); {
+	case taken != nil:
+		report("Gemini CLI: " + taken.Error() + ", so it stays.")
 	case linkedFolder(setup) == "":
 	case setup.Program.Path == "":
 		report("Gemini CLI is not on PATH. Run: gemini extensions uninstall bridge")
@@ -107,12 +130,14 @@ func (Agent) Uninstall(ctx context.Context, setup agent.Setup, report func(strin
 		}
 		report("Removed the extension from Gemini CLI.")
 	}
-	return agent.RemoveFile(policyPath(setup), report)
+	return agent.RemoveFile(policyPath(setup), policyHeader, report)
 }
 
 // Check implements agent.Installer.
 func (Agent) Check(_ context.Context, setup agent.Setup) *agent.Problem {
-	if linkedFolder(setup) != setup.Folder || !files(setup).Current() {
+	if err := checkNames(setup); err != nil {
+		return agent.ProblemOf(err)
+	} else if linkedFolder(setup) != setup.Folder || !files(setup).Current() {
 		return agent.NotInstalled(Name)
 	}
 	return checkSettings(setup)

@@ -51,11 +51,11 @@ func readSettings(setup agent.Setup) (found settings, err error) {
 func checkSettings(setup agent.Setup) *agent.Problem {
 	switch found, err := readSettings(setup); {
 	case err != nil:
-		return agent.Broken(err)
+		return agent.ProblemOf(err)
 	case found.Servers["bridge"] != nil:
-		return &agent.Problem{Detail: "an MCP server named bridge, added by hand, hides the extension's", Fix: "Run `gemini mcp remove -s user bridge`.", Broken: true}
+		return &agent.Problem{Detail: "an MCP server named bridge, added by hand, hides the extension's", Fix: "Run `gemini mcp remove -s user bridge`."}
 	case (found.Hooks.Enabled != nil && !*found.Hooks.Enabled) || slices.Contains(found.Hooks.Disabled, "bridge"):
-		return &agent.Problem{Detail: "hooksConfig in its settings.json turns bridge's hooks off", Fix: "Remove that setting.", Broken: true}
+		return &agent.Problem{Detail: "hooksConfig in its settings.json turns bridge's hooks off", Fix: "Remove that setting."}
 	}
 	return nil
 }

@@ -88,16 +88,22 @@ func registerPlugin(ctx context.Context, a *app.App, named bool, report func(str
 // Uninstall undoes Install. It keeps mail and settings, and for one agent also the program, which the others run.
 func Uninstall(ctx context.Context, a *app.App, only agent.Agent, report func(line string)) error {
 	var err error
-	anyRunning := false
+	anyRunning, stillUsed := false, false
 	for _, each := range chosen(only) {
 		running, failure := uninstallAgent(ctx, a, each, report)
+		if installer, optional := each.(agent.Installer); optional && only == nil && failure != nil {
+			report(passedOver(installer, failure))
+			failure, stillUsed = nil, stillUsed || hasFiles(a, each.Name())
+		}
 		err, anyRunning = errors.Join(err, failure), anyRunning || running
 	}
 	if only != nil {
 		return err
 	}
 	// An agent that still has its hooks needs the program.
-	if err == nil {
+	if stillUsed {
+		report("Kept " + a.PluginFolder() + ", which that agent still runs.")
+	} else if err == nil {
 		err = removeProgram(a, anyRunning, report)
 	}
 	return errors.Join(err, vscode.Uninstall(ctx, report))

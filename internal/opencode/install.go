@@ -20,6 +20,9 @@ var plugin string
 // placeholder stands in plugin.js for what an installation decides.
 const placeholder = `JSON.parse("SETUP")`
 
+// header is how plugin.js begins in every release.
+const header = "// bridge's plugin for OpenCode."
+
 // Release implements agent.Installer.
 func (Agent) Release() agent.Release { return agent.Release{Title: "OpenCode", Tested: "1.19.5"} }
 
@@ -43,6 +46,8 @@ func (Agent) Install(_ context.Context, setup agent.Setup, report func(string)) 
 	if files(setup).Current() {
 		report("OpenCode has the plugin already.")
 		return nil
+	} else if err := agent.CheckOwn(pluginPath(setup), header); err != nil {
+		return err
 	} else if err := files(setup).Write(); err != nil {
 		return err
 	}
@@ -52,12 +57,14 @@ func (Agent) Install(_ context.Context, setup agent.Setup, report func(string)) 
 
 // Uninstall implements agent.Installer.
 func (Agent) Uninstall(_ context.Context, setup agent.Setup, report func(string)) error {
-	return agent.RemoveFile(pluginPath(setup), report)
+	return agent.RemoveFile(pluginPath(setup), header, report)
 }
 
 // Check implements agent.Installer.
 func (Agent) Check(_ context.Context, setup agent.Setup) *agent.Problem {
-	if !files(setup).Current() {
+	if err := agent.CheckOwn(pluginPath(setup), header); err != nil {
+		return agent.ProblemOf(err)
+	} else if !files(setup).Current() {
 		return agent.NotInstalled(Name)
 	}
 	return nil
