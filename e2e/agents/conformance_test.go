@@ -220,6 +220,7 @@ func (s *suite) asksItsUser() bool {
 }
 
 func (s *suite) refuse() {
+	s.WaitFor(s.Dialog)
 	s.PressUntil("Escape", "the dialog to close", func(screen string) bool { return !strings.Contains(screen, s.Dialog) })
 	s.awaitRest()
 }
