@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"session-bridge/internal/peers"
+	"session-bridge/internal/statedir"
 	"session-bridge/internal/testbed"
 	"session-bridge/internal/testbed/nvimbed"
 )
@@ -66,4 +68,26 @@ func TestAPeersEditorContextCrossesHostsOnlyIfASettingNamesIt(t *testing.T) {
 
 	build.Write("lib/.env", "KEY=s3cret\n")
 	testbed.Lacks(t, laptop.MCP(app.folder).Fails("editor_read", testbed.Args{"peer": "lib@build", "file": ".env"}, "denied"), "s3cret")
+}
+
+func TestACallEndsAtTheOtherHostWhenItsCallerIsKilled(t *testing.T) {
+	t.Parallel()
+	_, app, lib := twoHosts(t, "")
+	build := lib.host
+	lib.run("config", "relay.share", "editor").Exits(0)
+	build.Write("lib/.git/HEAD", "ref: refs/heads/main\n")
+	testbed.Must(t, os.Chmod(build.Write("slow/git", "#!/bin/sh\ntouch "+build.Root+"/started; exec sleep 600"), 0o700))
+	build.Setenv("PATH", build.Root+"/slow:"+build.Getenv("PATH"))
+	lib.start("listen", "--follow")
+	app.host.sees("lib@build", peers.Listening)
+
+	calling := app.start("call", "git_status", "peer=lib@build")
+	testbed.Eventually(t, "git to start", func() bool { return statedir.Exists(build.Root + "/started") })
+	calling.Kill()
+	var audit string
+	testbed.Eventually(t, "the call's end", func() bool {
+		audit = lib.run("audit").Exits(0).Stdout
+		return strings.Contains(audit, "git_status")
+	})
+	testbed.Contains(t, audit, "cancelled")
 }

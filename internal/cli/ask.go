@@ -92,7 +92,7 @@ func askCommand(s *shell) *cobra.Command {
 	_ = cmd.RegisterFlagCompletionFunc("to", s.completePeer)
 	cmd.Flags().BoolVar(&all, "all", false, "ask the connected peers, else every other session of this repository")
 	attachFlag(cmd, &attach)
-	cmd.Flags().Var(&timeout, "timeout", "how long to wait: 90, 90s or 2m; 0 is no limit")
+	cmd.Flags().Var(&timeout, "timeout", "how long to wait: 90, 90s or 2m; 0 is no limit. A fork gets 30m by default, and 2h at most")
 	cmd.Flags().BoolVar(&unlessBlocked, "unless-blocked", false, unlessBlockedUsage)
 	cmd.Flags().BoolVar(&fork, "fork", false, "answer from a read-only copy of the peer's conversation, without disturbing it (spends tokens)")
 	cmd.Flags().BoolVar(&list, "list", false, "with --fork, only list the peer's conversations")

@@ -53,7 +53,7 @@ func rootCommand(s *shell) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "bridge",
-		Short: "Let Claude Code sessions, and shells, ask each other and share their editors and browsers",
+		Short: "Let coding agents, and shells, ask each other and share their editors and browsers",
 		Example: `  bridge start --name api
   bridge peers
   bridge ask --to library "What changed in the auth API?"`,

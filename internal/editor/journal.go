@@ -44,7 +44,7 @@ type journalEntry struct {
 	NewFolder string `json:"newFolder,omitempty"`
 }
 
-// lockJournal keeps other edits of the worktree out until Close, and returns the journal's path.
+// lockJournal keeps other edits of the worktree out until the files are written or the view is closed, and returns the journal's path.
 func lockJournal(ctx context.Context, v *View) (path string, err error) {
 	dir, name := v.finder.Dir, statedir.Digest(workspace.Around(v.Workspace.Root).Root)
 	path = dir.Editors("edits", name+".json")

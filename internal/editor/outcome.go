@@ -71,6 +71,9 @@ func (e Edited) ForApproval() string {
 func applyAndCheck(ctx context.Context, v *View, drafts []draft, options EditOptions, change func() ([]backend.Buffer, error)) (Edited, error) {
 	watch := watchErrors(ctx, v, drafts)
 	buffers, err := change()
+	// Other sessions' edits need not wait while a language server looks at this one.
+	v.lock.Release()
+	v.lock = nil
 	if v.invalidate(); err != nil {
 		return Edited{}, err
 	}

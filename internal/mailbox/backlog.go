@@ -2,6 +2,7 @@ package mailbox
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"slices"
 	"strings"
@@ -56,6 +57,12 @@ func (b *Box) ComposeInTurn(to string, kind Type, content string, files Staged, 
 	return m, b.Attach(m, files)
 }
 
+// ComposeNotice is ComposeInTurn for what bridge itself has to tell a session, which no limit refuses.
+func (b *Box) ComposeNotice(to string, kind Type, content string) *Message {
+	notice, _ := b.ComposeInTurn(to, kind, content, Staged{}, 0) // Without a limit or files it can't fail.
+	return notice
+}
+
 // backlog is exact if it is short, or if its weight is over room.
 func (b *Box) backlog(room int64) (waiting backlog, long bool) {
 	// What the relay has forwarded lies in taken until it has been read.
@@ -68,25 +75,41 @@ func (b *Box) backlog(room int64) (waiting backlog, long bool) {
 		}
 		return b.measure(), false
 	}
-	if file, err := statedir.Open(b.tally(), os.O_RDONLY); err == nil {
-		defer file.Close()
-		newest := make([]byte, idLength)
-		_, _ = file.ReadAt(newest, 0)
-		if info, err := file.Stat(); err == nil && (room < 0 || info.Size()-int64(idLength) <= room) {
-			if _, ours := idTime(string(newest)); ours {
-				return backlog{info.Size() - int64(idLength), string(newest)}, true
-			}
-		}
+	tallied := b.readTally()
+	if tallied.newest != "" && (room < 0 || tallied.weight <= room) {
+		return tallied, true
 	}
 	waiting = b.measure()
+	waiting.newest = max(waiting.newest, tallied.newest)
 	_ = b.dir.Write(b.tally(), []byte(cmp.Or(waiting.newest, newID())+strings.Repeat(" ", int(waiting.weight))))
 	return waiting, true
 }
 
+// readTally returns a zero backlog if the tally is missing or damaged.
+func (b *Box) readTally() backlog {
+	file, err := statedir.Open(b.tally(), os.O_RDONLY)
+	if err != nil {
+		return backlog{}
+	}
+	defer file.Close()
+	newest := make([]byte, idLength)
+	_, _ = file.ReadAt(newest, 0)
+	if _, ours := idTime(string(newest)); !ours {
+		return backlog{}
+	}
+	return backlog{statedir.Size(b.tally()) - int64(idLength), string(newest)}
+}
+
 func (b *Box) measure() (waiting backlog) {
 	var withFiles []string
+	keepsReadMail := !b.ours()
 	for _, p := range []place{inbox, taken} {
 		for _, id := range b.ids(p) {
+			if keepsReadMail {
+				if m, err := b.readHeader(p, id); err != nil || m.Status != "pending" {
+					continue
+				}
+			}
 			if waiting.weight == 0 {
 				withFiles = slices.Sorted(slices.Values(statedir.Names(b.attachmentFolder(""))))
 			}
@@ -105,14 +128,19 @@ func (b *Box) measure() (waiting backlog) {
 	return waiting
 }
 
-// addToTally appends, which any number of senders can do at once. A failure only makes the tally low.
+// addToTally never lowers the newest id, whichever sender comes last. A failure only makes the tally low.
 func (b *Box) addToTally(id string, weight int64) {
-	for flag, data := range map[int]string{0: id, os.O_APPEND: strings.Repeat(" ", int(weight))} {
-		if file, err := statedir.Open(b.tally(), os.O_WRONLY|flag); err == nil {
-			_, _ = file.WriteString(data)
-			_ = file.Close()
-		}
+	if lock, err := b.lock(context.Background(), "backlog"); err == nil {
+		defer lock.Release()
 	}
+	file, err := statedir.Open(b.tally(), os.O_WRONLY)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	tallied := b.readTally()
+	_, _ = file.WriteAt([]byte(max(id, tallied.newest)), 0)
+	_ = file.Truncate(int64(idLength) + tallied.weight + weight)
 }
 
 // idAfter moves an id's time to a millisecond after another's.

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"session-bridge/internal/fault"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/testbed"
 )
@@ -84,5 +85,32 @@ func TestAQuestionComesAgainThoughNoFileCanBeWritten(t *testing.T) {
 	reader.Recover(func(string) bool { return false })
 	if again, err := reader.Claim(question.ID); again == nil || !again.Message.Redelivered {
 		t.Fatalf("the question has come again as %+v, %v", again, err)
+	}
+}
+
+func TestASlowerSenderDoesNotSetTheNewestIDBack(t *testing.T) {
+	sender, reader := twoBoxes(t)
+	for range shortBacklog + 1 {
+		testbed.Must(t, sender.Send(sender.ComposeNotice("reader", Note, "x")))
+	}
+	ahead := withIDTime(newID(), time.Now().Add(time.Hour))
+	reader.addToTally(ahead, 1)
+	reader.addToTally(newID(), 1)
+	if next := sender.ComposeNotice("reader", Note, "x"); next.ID <= ahead {
+		t.Fatalf("%s would be read before %s", next.ID, ahead)
+	}
+}
+
+func TestMailThatAnotherProgramHasReadDoesNotFillItsInbox(t *testing.T) {
+	sender, _ := twoBoxes(t)
+	testbed.Must(t, os.MkdirAll(sender.other("foreign").Inbox(), statedir.DirMode))
+	for _, status := range []string{"read", "read", "pending", "pending"} {
+		m, err := sender.ComposeInTurn("foreign", Note, "x", Staged{}, 2)
+		testbed.Must(t, err)
+		m.Status = status
+		testbed.Must(t, sender.Send(m))
+	}
+	if _, err := sender.ComposeInTurn("foreign", Note, "x", Staged{}, 2); !fault.Is(err, InboxFull) {
+		t.Fatalf("a third unread message gets %v", err)
 	}
 }

@@ -132,7 +132,7 @@ func (b *Box) sendBack(m *Message, reason string) error {
 	if quoted != m.Content {
 		quoted += "…"
 	}
-	notice := b.Compose(m.From, Returned, fmt.Sprintf("%s %s this message:\n\n%s", cmp.Or(b.Name, b.ID), why, quoted))
+	notice := b.ComposeNotice(m.From, Returned, fmt.Sprintf("%s %s this message:\n\n%s", cmp.Or(b.Name, b.ID), why, quoted))
 	notice.Metadata.About, notice.Metadata.Reason = m.ID, reason
 	err := b.conclude(m, notice)
 	if errors.Is(err, ErrNoInbox) {

@@ -79,7 +79,7 @@ func (b *Box) withdraw(m *Message, recipient *Box) (Withdrawal, error) {
 // ComposeWithdrawal makes the notice that a message is withdrawn. Its text is enough for a reader that doesn't know the type.
 func (b *Box) ComposeWithdrawal(m *Message) *Message {
 	words := fmt.Sprintf("%s has withdrawn this %s, so leave it: %s", b.Name, m.Type.Traits().Noun, text.Excerpt(m.Content, 300))
-	notice := b.Compose(m.To, Retracted, words)
+	notice := b.ComposeNotice(m.To, Retracted, words)
 	notice.Metadata.About = m.ID
 	return notice
 }

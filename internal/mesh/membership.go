@@ -172,7 +172,7 @@ func (me *Member) end(ctx context.Context, reason string, should func(*peers.Ses
 	}
 	for _, peer := range connected {
 		_, _ = me.mesh.Registry.Disconnect(peer.ID, me.ID)
-		if me.box.Send(me.box.Compose(peer.ID, mailbox.SessionEnded, "Session ended")) == nil {
+		if me.box.Send(me.box.ComposeNotice(peer.ID, mailbox.SessionEnded, "Session ended")) == nil {
 			farewell.Told = append(farewell.Told, peer.Name)
 		}
 	}

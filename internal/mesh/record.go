@@ -85,7 +85,11 @@ func (r *record) step(event wake.Event) wake.Actions {
 	}
 	// The notice is sent before the state is stored, so a crash can repeat it but not lose it.
 	for _, notice := range actions.Tell {
-		r.sayNoAnswerIsComing(notice)
+		if err := r.sayNoAnswerIsComing(notice); err != nil {
+			trace.Dropped("telling an asker", err, "message", notice.ID)
+			// The end of the next turn tries again.
+			delete(r.Questions, notice.ID)
+		}
 	}
 	return actions
 }

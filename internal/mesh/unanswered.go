@@ -11,7 +11,6 @@ import (
 	"session-bridge/internal/peers"
 	"session-bridge/internal/secret"
 	"session-bridge/internal/text"
-	"session-bridge/internal/trace"
 	"session-bridge/internal/wake"
 )
 
@@ -42,15 +41,15 @@ func (me *Member) openQuestions() (ids []string) {
 	return ids
 }
 
-func (me *Member) sayNoAnswerIsComing(about wake.Notice) {
+func (me *Member) sayNoAnswerIsComing(about wake.Notice) error {
 	question := me.box.Received(about.ID)
-	if question == nil || !question.Type.Traits().NeedsAnswer {
-		return
+	if question == nil || !question.Type.Traits().NeedsAnswer || me.box.SenderGone(question) {
+		return nil
 	}
 	words := fmt.Sprintf("%s %s to: %s", me.Name, silence(string(about.Why)), text.Excerpt(question.Content, 300))
-	notice := me.box.Compose(question.From, mailbox.Unanswered, words)
+	notice := me.box.ComposeNotice(question.From, mailbox.Unanswered, words)
 	notice.Metadata.About, notice.Metadata.Reason = question.ID, string(about.Why)
-	trace.Dropped("telling an asker", me.box.Send(notice), "message", question.ID)
+	return me.box.Send(notice)
 }
 
 // reminder leads the list of questions with which a model is about to end its turn.

@@ -6,9 +6,12 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/text/unicode/norm"
 
 	"session-bridge/internal/agent"
 	"session-bridge/internal/gitdir"
@@ -210,11 +213,19 @@ func byCheckout(paths []string) map[string][]string {
 		path = workspace.Real(path)
 		if root := gitdir.Root(filepath.Dir(path)); root != "" {
 			if file := (workspace.Workspace{Root: root}).Rel(path); file != ".git" && !strings.HasPrefix(file, ".git/") {
-				files[root] = append(files[root], file)
+				files[root] = append(files[root], asGitSpells(file, runtime.GOOS))
 			}
 		}
 	}
 	return files
+}
+
+// asGitSpells composes a name's accents on macOS, as git does there whichever way the disk stores them.
+func asGitSpells(file, system string) string {
+	if system == "darwin" {
+		return norm.NFC.String(file)
+	}
+	return file
 }
 
 func keepLast[T any](list []T, most int) []T { return list[max(0, len(list)-most):] }

@@ -52,7 +52,7 @@ func (l *link) sendCall(ctx context.Context, to peers.Address, call Call) (json.
 	request, err := l.pack(ctx, callSubject(l.Host, to.Host), callRequest{wireFormat, to.ID, call, max(left-returnTime, left/2).Milliseconds()})
 	var reply *nats.Msg
 	if err == nil {
-		reply, err = l.conn.RequestMsgWithContext(ctx, request)
+		reply, err = l.request(ctx, request)
 	}
 	var data []byte
 	if err == nil {
@@ -86,6 +86,10 @@ func (l *link) serveCalls(ctx context.Context) error {
 		case <-ctx.Done():
 		}
 	})
+	// That subscription waits while every worker is busy, which is when a cancellation matters most.
+	if err == nil {
+		_, err = l.conn.Subscribe(callSubject("*", l.Host), l.cancellations.notice)
+	}
 	for range maxCalls {
 		l.running.Go(func() {
 			for ctx.Err() == nil {
@@ -134,6 +138,7 @@ func (l *link) runCall(ctx context.Context, host string, msg *nats.Msg) (json.Ra
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(min(request.TimeoutMS, maxCallTime.Milliseconds()))*time.Millisecond)
 	defer cancel()
+	defer l.cancellations.watch(msg, cancel)()
 	request.From = peers.FitName(request.From) + "@" + host
 	return l.callLocal(ctx, session, request.Call)
 }

@@ -36,8 +36,9 @@ type link struct {
 	presence jetstream.KeyValue
 	parcels  jetstream.ObjectStore
 	// fail ends the link for the first reason that it is given.
-	fail    context.CancelCauseFunc
-	running sync.WaitGroup
+	fail          context.CancelCauseFunc
+	running       sync.WaitGroup
+	cancellations cancellations
 }
 
 // connect relays over one connection, and returns why that has ended.

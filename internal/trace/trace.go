@@ -20,6 +20,19 @@ import (
 
 var logger atomic.Pointer[slog.Logger]
 
+// MaxSize is the size of the file at which the trace ends.
+const MaxSize = 256 << 20
+
+// boundedFile drops what is written once the file has MaxSize, whichever processes have filled it.
+type boundedFile struct{ file *os.File }
+
+func (b boundedFile) Write(line []byte) (int, error) {
+	if info, err := b.file.Stat(); err == nil && info.Size() >= MaxSize {
+		return len(line), nil
+	}
+	return b.file.Write(line)
+}
+
 // Start turns the trace on until stop is called. Every line names this process and its command.
 func Start(path, command string) (stop func(), err error) {
 	// Each line is one write to a file in append mode, so lines of different processes never mix.
@@ -27,7 +40,7 @@ func Start(path, command string) (stop func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	logger.Store(slog.New(slog.NewJSONHandler(file, nil)).With("pid", os.Getpid(), "command", command))
+	logger.Store(slog.New(slog.NewJSONHandler(boundedFile{file}, nil)).With("pid", os.Getpid(), "command", command))
 	return func() {
 		logger.Store(nil)
 		_ = file.Close()

@@ -70,3 +70,16 @@ func TestATraceThatIsOffAllocatesNothing(t *testing.T) {
 		t.Fatalf("got %v allocations", allocations)
 	}
 }
+
+func TestAFullTraceGrowsNoFurther(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "trace")
+	stop, err := Start(path, "test")
+	if err != nil || os.Truncate(path, MaxSize) != nil {
+		t.Fatal("the trace could not be set up: ", err)
+	}
+	Log("one more")
+	stop()
+	if info, err := os.Stat(path); err != nil || info.Size() != MaxSize {
+		t.Fatalf("the file is %+v, %v", info, err)
+	}
+}

@@ -6,10 +6,13 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"session-bridge/internal/statedir"
 )
 
 const (
@@ -17,7 +20,12 @@ const (
 	RescanEvery = time.Second
 	// pollEvery is the pace when the system gives no watcher at all.
 	pollEvery = 200 * time.Millisecond
+	// crowded is how many files a folder may hold and still be watched, where each costs a descriptor.
+	crowded = 500
 )
+
+// opensEveryFile is true of kqueue, which macOS has: a watch keeps each file of its folder open.
+var opensEveryFile = runtime.GOOS != "linux"
 
 // Watcher shares one system watcher among all of a process's subscriptions.
 // The zero value is ready, starts nothing before it is needed, and is safe for
@@ -111,7 +119,7 @@ func (w *Watcher) start() {
 }
 
 func (w *Watcher) add(folder string) {
-	if w.events == nil || w.watched[folder] {
+	if w.events == nil || w.watched[folder] || tooCostly(folder) {
 		return
 	}
 	if err := w.events.Add(folder); err == nil {
@@ -119,6 +127,11 @@ func (w *Watcher) add(folder string) {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		w.failure = err
 	}
+}
+
+// tooCostly reports whether watching a folder could use up this process's descriptors. It is then only rescanned.
+func tooCostly(folder string) bool {
+	return opensEveryFile && len(statedir.SomeNames(folder, crowded)) == crowded
 }
 
 func (w *Watcher) run(source *fsnotify.Watcher, stop <-chan struct{}) {
@@ -161,6 +174,12 @@ func (w *Watcher) notice(event fsnotify.Event) {
 func (w *Watcher) rescan() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	for folder := range w.watched {
+		if tooCostly(folder) {
+			_ = w.events.Remove(folder)
+			delete(w.watched, folder)
+		}
+	}
 	for sub := range w.subs {
 		for folder := range sub.folders {
 			w.add(folder)

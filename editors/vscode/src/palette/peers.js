@@ -20,7 +20,7 @@ async function pickPeer(title) {
   /** @type {Peer[]} */
   const peers = await query(['peers']);
   if (peers.length === 0) {
-    throw new Error('No session is on the bridge. Type /bridge start in Claude Code.');
+    throw new Error('No session is on the bridge. Open an agent such as Claude Code, or run `bridge doctor` if one is open.');
   }
   const items = peers.map((peer) => ({
     label: peer.name,
