@@ -88,7 +88,7 @@ env_key = "SCRIPTED_KEY"
 var OpenCode = &Agent{
 	Name: "opencode", unasking: []string{"--auto"}, ready: "ctrl+p commands",
 	Dialog: "Permission required",
-	New: "/new", Quit: "/exit", Resume: []string{"--continue"},
+	New:    "/new", Quit: "/exit", Resume: []string{"--continue"},
 	configure: func(bed *testbed.Bed, api *modelapi.Server, _ []string) {
 		bed.Setenv("XDG_CONFIG_HOME", bed.Dir("xdg config"))
 		folder := bed.Dir("xdg config/opencode")
