@@ -88,7 +88,7 @@ func (f *Finder) responds(ctx context.Context, window backend.Window) (bool, err
 		return true, nil
 	}
 	bounded, socket := ctx, window.Identity().Socket
-	if _, hung := f.hung.LoadAndDelete(socket); hung {
+	if _, hung := f.hung.Load(socket); hung {
 		var cancel context.CancelFunc
 		bounded, cancel = context.WithTimeout(ctx, otherEditorTimeout)
 		defer cancel()
@@ -97,6 +97,8 @@ func (f *Finder) responds(ctx context.Context, window backend.Window) (bool, err
 	if err != nil && ctx.Err() == nil && (bounded.Err() != nil || fault.Is(err, fault.EditorBusy)) {
 		f.hung.Store(socket, true)
 		return false, nil
+	} else if err == nil {
+		f.hung.Delete(socket)
 	}
 	return responds, err
 }

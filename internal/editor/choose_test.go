@@ -1,10 +1,13 @@
 package editor
 
 import (
+	"context"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"session-bridge/internal/editor/backend"
+	"session-bridge/internal/fault"
 	"session-bridge/internal/testbed"
 )
 
@@ -47,5 +50,36 @@ func TestTheNearestWindowOfTheWorktreeIsChosen(t *testing.T) {
 		if got != c.want {
 			t.Errorf("a session in %s with windows on %q gets %q, want %q", c.session, c.windows, got, c.want)
 		}
+	}
+}
+
+// pinged is a window that answers a ping with a function.
+type pinged struct {
+	placed
+	ping func(context.Context) error
+}
+
+func (p pinged) Responds(ctx context.Context) (bool, error) {
+	err := p.ping(ctx)
+	return err == nil, err
+}
+
+func TestAHungWindowGetsOnlyAMomentUntilItAnswers(t *testing.T) {
+	finder, busy := &Finder{}, fault.New(fault.EditorBusy, "it hangs")
+	var limited []bool
+	ask := func(answer error, meanwhile func()) {
+		_, _ = finder.responds(context.Background(), pinged{ping: func(ctx context.Context) error {
+			_, hasDeadline := ctx.Deadline()
+			limited = append(limited, hasDeadline)
+			meanwhile()
+			return answer
+		}})
+	}
+	ask(busy, func() {})
+	ask(busy, func() { ask(busy, func() {}) })
+	ask(nil, func() {})
+	ask(nil, func() {})
+	if want := []bool{false, true, true, true, false}; !slices.Equal(limited, want) {
+		t.Errorf("the pings had a time limit: %v, want %v", limited, want)
 	}
 }

@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -44,7 +45,8 @@ type journalEntry struct {
 	NewFolder string `json:"newFolder,omitempty"`
 }
 
-// lockJournal keeps other edits of the worktree out until the files are written or the view is closed, and returns the journal's path.
+// lockJournal keeps other edits of the worktree out until unlockJournal or Close, and returns the journal's path.
+// It is held while files are read or written, and never while a language server is waited for.
 func lockJournal(ctx context.Context, v *View) (path string, err error) {
 	dir, name := v.finder.Dir, statedir.Digest(workspace.Around(v.Workspace.Root).Root)
 	path = dir.Editors("edits", name+".json")
@@ -52,6 +54,18 @@ func lockJournal(ctx context.Context, v *View) (path string, err error) {
 		v.lock, err = filelock.Wait(ctx, dir.Editors("edits.lock"), name)
 	}
 	return path, dir.Explain(err)
+}
+
+func (v *View) unlockJournal() {
+	v.lock.Release()
+	v.lock = nil
+}
+
+// newestJournal returns the journal of the last edit that has not been reverted. Its data is nil if there is none.
+func newestJournal(path string) (newest string, data []byte) {
+	newest = append(journals(path), path)[0]
+	data, _ = statedir.ReadFile(newest, maxJournal)
+	return newest, data
 }
 
 // journals lists the journal at path and the earlier ones, newest first.
@@ -116,9 +130,9 @@ func Revert(ctx context.Context, v *View, options EditOptions) (Edited, error) {
 		return Edited{}, err
 	}
 	var entry journal
-	steps := journals(path)
-	path = append(steps, path)[0]
-	if data, err := statedir.ReadFile(path, maxJournal); err != nil || json.Unmarshal(data, &entry) != nil {
+	earlier := len(journals(path)) - 1
+	newest, recorded := newestJournal(path)
+	if json.Unmarshal(recorded, &entry) != nil {
 		return Edited{}, fault.New(fault.NotFound, "there is no edit to revert").WithHint("Only the last %d edits of the edit tools can be reverted.", maxSteps)
 	}
 	drafts, err := draftUndo(ctx, v, entry)
@@ -129,17 +143,26 @@ func Revert(ctx context.Context, v *View, options EditOptions) (Edited, error) {
 		v.note("This would revert: %s.", entry.Label)
 		return describeEdit(v, drafts, options.Offset), nil
 	case len(drafts) == 0:
-		_ = os.Remove(path)
+		_ = os.Remove(newest)
 		return Edited{}, fault.New(fault.Stale, "the last edit (%s) has been undone already", entry.Label).
 			WithHint("Nothing was changed. Another edit_revert would take back the edit before it.")
 	}
+	v.unlockJournal()
 	if err := mayChange(ctx, v, drafts); err != nil {
 		return Edited{}, err
 	}
-	if v.note("Reverted: %s.", entry.Label); len(steps) > 1 {
-		v.note("%s can be reverted too.", text.Count(len(steps)-1, "earlier edit"))
+	if v.note("Reverted: %s.", entry.Label); earlier > 0 {
+		v.note("%s can be reverted too.", text.Count(earlier, "earlier edit"))
 	}
 	return applyAndCheck(ctx, v, drafts, EditOptions{renamed: entry.Renamed}, func() ([]backend.Buffer, error) {
+		if _, err := lockJournal(ctx, v); err != nil {
+			return nil, err
+		}
+		newest, current := newestJournal(path)
+		if !bytes.Equal(current, recorded) {
+			return nil, fault.New(fault.Stale, "another edit or revert was made while this revert (%s) was prepared", entry.Label).
+				WithHint("Nothing was reverted. With preview, edit_revert shows what it would take back now.")
+		}
 		buffers, err := writeDrafts(ctx, v, drafts, func(d draft) bool {
 			// Saving what the disk has already only clears the editor's mark.
 			onDisk, _ := document.ReadFile(d.before.Path)
@@ -151,7 +174,7 @@ func Revert(ctx context.Context, v *View, options EditOptions) (Edited, error) {
 			}
 		}
 		if err == nil {
-			err = os.Remove(path)
+			err = os.Remove(newest)
 		}
 		return buffers, refused(err, fault.Failed)
 	})

@@ -67,13 +67,12 @@ func (e Edited) ForApproval() string {
 	return strings.Join(lines, "\n")
 }
 
-// applyAndCheck runs change, which makes the drafts, and describes what came of it.
+// applyAndCheck runs change, which locks the journal and makes the drafts, and describes what came of it.
 func applyAndCheck(ctx context.Context, v *View, drafts []draft, options EditOptions, change func() ([]backend.Buffer, error)) (Edited, error) {
 	watch := watchErrors(ctx, v, drafts)
 	buffers, err := change()
 	// Other sessions' edits need not wait while a language server looks at this one.
-	v.lock.Release()
-	v.lock = nil
+	v.unlockJournal()
 	if v.invalidate(); err != nil {
 		return Edited{}, err
 	}

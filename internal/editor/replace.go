@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"bytes"
 	"context"
 	"strconv"
 	"strings"
@@ -28,28 +29,54 @@ func Replace(ctx context.Context, v *View, r Replacement, options EditOptions) (
 	} else if strings.ContainsRune(r.New, 0) {
 		return Edited{}, fault.New(fault.InvalidArgument, "newText holds a NUL character").WithHint("These tools work on text only.")
 	}
-	if options.Preview == NoPreview {
-		// Edits that are sent together then each see the one before.
-		if _, err := lockJournal(ctx, v); err != nil {
+	label := "edit of " + text.Line(v.Workspace.Rel(path))
+	if options.Preview != NoPreview {
+		d, err := r.draft(ctx, v, path)
+		if err != nil {
 			return Edited{}, err
 		}
+		return commit(ctx, v, label, []draft{d}, options)
 	}
-	label := "edit of " + text.Line(v.Workspace.Rel(path))
+	// Another edit may change the file while its errors are checked. This one then starts again from the new text.
+	var stale error
+	var lastEdit []byte
+	for {
+		// The lock keeps a half-written file from being read.
+		journalPath, err := lockJournal(ctx, v)
+		if err != nil {
+			return Edited{}, err
+		}
+		_, newest := newestJournal(journalPath)
+		if stale != nil && bytes.Equal(newest, lastEdit) {
+			return Edited{}, stale // No edit of ours did it. The user may be typing there.
+		}
+		d, err := r.draft(ctx, v, path)
+		if v.unlockJournal(); err != nil {
+			return Edited{}, err
+		}
+		edited, err := commit(ctx, v, label, []draft{d}, options)
+		if !fault.Is(err, fault.Stale) {
+			return edited, err
+		}
+		stale, lastEdit = err, newest
+	}
+}
+
+func (r Replacement) draft(ctx context.Context, v *View, path string) (draft, error) {
 	buffer, err := v.buffer(ctx, path)
 	if fault.Is(err, fault.NotFound) && r.Old == "" && r.Version == nil {
-		return commit(ctx, v, label, []draft{{before: backend.Buffer{Path: path}, after: r.New, create: true}}, options)
+		return draft{before: backend.Buffer{Path: path}, after: r.New, create: true}, nil
 	} else if err != nil {
-		return Edited{}, err
+		return draft{}, err
 	}
 	// editor_read may have decoded the disk's bytes in another way than the editor does.
-	if read := v.texts[path].Text; r.Version != nil && *r.Version != document.Version(buffer.Text) && (buffer.Unsaved || *r.Version != document.Version(read)) {
-		return Edited{}, fault.New(fault.Stale, "%s has changed since version %d", text.Line(r.File), *r.Version).WithHint("Nothing was changed. Read it again with editor_read.")
+	read := v.texts[path].Text
+	if r.Version != nil && *r.Version != document.Version(buffer.Text) && (buffer.Unsaved || *r.Version != document.Version(read)) {
+		return draft{}, fault.New(fault.Stale, "%s has changed since version %d", text.Line(r.File), *r.Version).
+			WithHint("Nothing was changed. Read it again with editor_read.")
 	}
 	after, err := r.applyTo(buffer.Text)
-	if err != nil {
-		return Edited{}, err
-	}
-	return commit(ctx, v, label, []draft{{before: buffer, after: after}}, options)
+	return draft{before: buffer, after: after}, err
 }
 
 func (r Replacement) applyTo(content string) (string, error) {

@@ -80,7 +80,7 @@ func As[T any](v *View) (T, bool) {
 // Close hangs up on the editors.
 func (v *View) Close() {
 	closeAll(v.windows)
-	v.lock.Release()
+	v.unlockJournal()
 	if v.held != nil {
 		v.finder.release(v.held)
 		v.held = nil

@@ -2,12 +2,15 @@ package editor
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 
 	"session-bridge/internal/editor/backend"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/statedir"
+	"session-bridge/internal/text"
 	"session-bridge/internal/workspace"
 )
 
@@ -46,6 +49,9 @@ func createEmpty(path string) error {
 		var file *os.File
 		if file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err == nil {
 			return file.Close()
+		} else if errors.Is(err, fs.ErrExist) {
+			return fault.New(fault.Stale, "%s was created while the edit was prepared", text.Line(path)).
+				WithHint("Nothing was changed. Read it with editor_read.")
 		}
 	}
 	return fault.New(fault.Failed, "%w", err).WithHint("Nothing was changed. Check the folder's owner and modes.")
