@@ -135,6 +135,11 @@ const search = {
         else roots.push(element);
       }
     }
+    if (found.length > 20) {
+      // The list is cut, and a wait must still find a visible match among hidden ones.
+      const hidden = new Set(found.filter((each) => boxesOf(each.element).length === 0));
+      found.sort((a, b) => Number(hidden.has(a)) - Number(hidden.has(b)));
+    }
     const kept = found.slice(0, 20);
     const notes = {
       stepsLeft: kept.map((each) => each.stepsLeft),
