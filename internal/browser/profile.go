@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -68,7 +69,7 @@ func (b *Browser) Profile(ctx context.Context, recording Recording) (profile Pro
 		return profile, err
 	}
 	profile.Page = b.describe(ctx, t)
-	profile.addRequests(b.Network.Since(t.id, requests))
+	profile.addRequests(b.Network.Since(t.id, requests), b.Network.DroppedSince(requests))
 	// A page that never rests is the one that most needs its profile, so this may fail.
 	profile.Load, err = on(ctx, b, t, opOptions{timeout: scriptTimeout}, func(o *op) (*Load, error) {
 		return script[*Load](o, element{frame: t.topFrame()}, "vitals.load")
@@ -173,7 +174,12 @@ func (b *Browser) summarize(ctx context.Context, t *tab, data []byte) (trace.Sum
 	}, shownTasks, shownFunctions), nil
 }
 
-func (p *Profile) addRequests(requests []capture.Request) {
+// addRequests sums up the recording's requests. Dropped counts the earlier ones that are missing from the list.
+func (p *Profile) addRequests(requests []capture.Request, dropped int) {
+	if dropped > 0 {
+		const note = "The figures for requests leave out the browser's first %s. The saved trace has them."
+		p.Notes = slices.Insert(p.Notes, 0, fmt.Sprintf(note, text.Count(dropped, "request")))
+	}
 	requests = slices.DeleteFunc(requests, func(r capture.Request) bool { return r.Type == "websocket" })
 	for _, r := range requests {
 		p.RequestCount, p.RequestBytes = p.RequestCount+1, p.RequestBytes+r.Bytes

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	"session-bridge/internal/browser/capture"
 	"session-bridge/internal/browser/sources"
 	"session-bridge/internal/browser/trace"
+	"session-bridge/internal/browser/wire"
 	"session-bridge/internal/testbed"
 )
 
@@ -25,5 +27,25 @@ func TestAProfileStaysUnderFourKilobytes(t *testing.T) {
 	}.Text()
 	if testbed.Contains(t, said, "Long tasks", " large: "); len(said) >= 4096 {
 		t.Fatalf("%d bytes", len(said))
+	}
+}
+
+func TestAProfileSaysWhenItLacksTheFirstRequests(t *testing.T) {
+	for count, want := range map[int]bool{1000: false, 1200: true} {
+		network := capture.NewNetwork()
+		request := func(id int) {
+			params := fmt.Appendf(nil, `{"requestId":"%d","request":{"url":"http://a.test/"}}`, id)
+			network.Observe("t1", wire.Event{Method: "Network.requestWillBeSent", Params: params})
+		}
+		request(-1) // This one came before the recording.
+		start := network.Cursor()
+		for id := range count {
+			request(id)
+		}
+		var profile Profile
+		profile.addRequests(network.Since("t1", start), network.DroppedSince(start))
+		if said := profile.Text(); strings.Contains(said, "leave out") != want || strings.Contains(said, "first 200 requests") != want {
+			t.Errorf("%d requests gave %s", count, said)
+		}
 	}
 }

@@ -185,6 +185,13 @@ func (n *Network) Since(tab string, after int) (requests []Request) {
 	return requests
 }
 
+// DroppedSince counts the requests after the cursor, of all tabs, that are no longer kept.
+func (n *Network) DroppedSince(after int) int {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return max(0, n.kept.Dropped()-after)
+}
+
 // Abandon ends a tab's requests from before its new document, of which the browser says no more.
 func (n *Network) Abandon(tab string, document cdp.LoaderID) {
 	n.mu.Lock()
