@@ -5,6 +5,7 @@
 const { setTimeout: sleep } = require('node:timers/promises');
 const vscode = require('vscode');
 const { withoutLinks } = require('../notices');
+const { TERMINAL_NAME } = require('../workbench/pool');
 const { openChat } = require('./panel');
 
 /** The exit codes of a command that the user has stopped or suspended. */
@@ -45,7 +46,8 @@ function watchCommands() {
   const watching = vscode.window.onDidEndTerminalShellExecution(({ terminal, execution, exitCode }) => {
     const line = execution.commandLine.value;
     // A task has a trigger of its own, and a tool's caller sees its failure.
-    const usersOwn = !/^(Claude|$)/.test(terminal.name) && ![...tasks].some((task) => terminal.name === task || terminal.name.endsWith(` ${task}`));
+    const ofTool = terminal.name === '' || terminal.name.startsWith(TERMINAL_NAME);
+    const usersOwn = !ofTool && ![...tasks].some((task) => terminal.name === task || terminal.name.endsWith(` ${task}`));
     if (enabled('failedCommand') && exitCode && !INTERRUPTED.includes(exitCode) && line && usersOwn) {
       void offer(`The command ${quoted(line)} failed with exit code ${exitCode}.`, 'Read its output with terminal_history, and tell me why.');
     }

@@ -10,7 +10,7 @@ const { folderOf, hasChildren } = require('./processes');
 
 /** @typedef {import('./run').Run} Run */
 
-const TERMINAL_NAME = 'Claude';
+const TERMINAL_NAME = 'Bridge';
 /** The shells into which VS Code injects its integration, and for which commandLine can quote. */
 const INTEGRATED = /\b(bash|zsh|fish|pwsh)$/;
 const INTEGRATION_TIMEOUT_MS = 15000;
