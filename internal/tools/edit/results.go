@@ -35,7 +35,7 @@ func report(origin editor.Origin, e editor.Edited) *editortools.Report {
 	case e.Compared && !e.Checked:
 		r.Line("The check for new errors found none, but is incomplete.")
 	case e.Checked:
-		r.Line("No new errors in the changed files. No other file was found to depend on them.")
+		r.Line("No new errors in the changed files. Found no dependent file that can be checked.")
 	}
 	return r
 }
