@@ -54,7 +54,7 @@ func (b *Browser) Profile(ctx context.Context, recording Recording) (profile Pro
 		b.discardTrace(t)
 		return profile, err
 	}
-	profile.Notes, err = b.exercise(ctx, t, recording)
+	profile.Notes, err = b.runRecorded(ctx, t, recording)
 	if profile.Milliseconds = int(time.Since(begun).Milliseconds()); err != nil {
 		b.discardTrace(t)
 		return profile, err
@@ -103,8 +103,8 @@ func (o *op) startTrace() (cdp.Empty, error) {
 	return cdp.Empty{}, err
 }
 
-// exercise does what is to be recorded, and returns what the caller should know of that.
-func (b *Browser) exercise(ctx context.Context, t *tab, recording Recording) (notes []string, err error) {
+// runRecorded does what is to be recorded, and returns what the caller should know of that.
+func (b *Browser) runRecorded(ctx context.Context, t *tab, recording Recording) (notes []string, err error) {
 	notes, errorsBefore := []string{}, b.Console.Cursor()
 	var outcome Outcome
 	if recording.Reload {

@@ -59,8 +59,7 @@ func (p pageAt) Version(script string) string {
 }
 
 // Script implements sources.Page. The response that brought a script is the cheapest place to find it, and
-// outlasts its page. Only for one that was evaluated,
-// cached or loaded before we attached, is the debugger asked.
+// outlasts its page. The debugger is asked only for one that was evaluated, cached or loaded before we attached.
 func (p pageAt) Script(ctx context.Context, script string) (source, mapURL string, err error) {
 	loaded, requested := p.request(script)
 	blocked, left := p.stalled, false
@@ -104,7 +103,7 @@ func (p pageAt) Fetch(ctx context.Context, script, address string) ([]byte, erro
 	if p.tab != nil {
 		p.b.locked(func() { document = p.tab.url })
 	}
-	// An evaluated script can give itself any URL, so only one that was requested vouches for its origin.
+	// An evaluated script can give itself any URL, so its origin is trusted only if it was requested.
 	_, requested := p.request(script)
 	if !sameOrigin(link, document) && (!requested || !sameOrigin(link, script)) {
 		return nil, errors.New("it is on another origin than the page and the script")

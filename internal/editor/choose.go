@@ -60,7 +60,7 @@ func sameWorktree(session, editor string) bool {
 }
 
 // chooseWindow sets the View's window and workspace. The workspace is the session's,
-// wherever the window stands. One with several folders adds those that lie beside it.
+// whichever folder the window has open. One with several folders adds those that lie beside it.
 func chooseWindow(ctx context.Context, v *View) error {
 	v.Workspace = workspace.Around(v.folder)
 	for _, c := range v.finder.candidates(v.windows, v.folder) {

@@ -32,7 +32,7 @@ func dependents(ctx context.Context, v *View, drafts []draft) (found []string, e
 	}
 	for _, d := range drafts {
 		for _, name := range removedNames(v, d) {
-			files, err := mayHold(ctx, v, language.Family(d.before.Path), name)
+			files, err := filesWithWords(ctx, v, language.Family(d.before.Path), name)
 			if err != nil {
 				return nil, err
 			}
@@ -100,7 +100,7 @@ func (s *importSearch) importing(ctx context.Context, path, name string) []strin
 	if s.repeats(family, name) {
 		return nil
 	}
-	files, _ := mayHold(ctx, s.View, family, name)
+	files, _ := filesWithWords(ctx, s.View, family, name)
 	return slices.DeleteFunc(files, func(file string) bool {
 		mapper, err := s.text(ctx, file)
 		return err != nil || language.Family(file) != family || !slices.ContainsFunc(document.Occurrences(mapper.Text, name), func(offset int) bool {

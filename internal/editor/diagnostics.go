@@ -118,7 +118,7 @@ func checkFile(ctx context.Context, v *View, path string) ([]backend.Problem, er
 		err = unanswered
 	}
 	if err == nil {
-		strategyFor(path).qualify(ctx, v, path, ours, problems)
+		strategyFor(path).noteCaveats(ctx, v, path, ours, problems)
 	}
 	return problems, err
 }

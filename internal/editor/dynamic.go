@@ -33,9 +33,9 @@ func dynamicUses(ctx context.Context, v *View, at spot, known []Location) ([]Loc
 	if err != nil {
 		return nil, err
 	}
-	hits, err := scan(ctx, files, unsaved, wordMatcher(at.name()), len(known)+maxAside)
+	hits, err := scan(ctx, files, unsaved, wordMatcher(at.name()), len(known)+maxSideList)
 	hits = slices.DeleteFunc(hits, func(hit Location) bool { return slices.Contains(known, hit) })
-	return hits[:min(len(hits), maxAside)], err
+	return hits[:min(len(hits), maxSideList)], err
 }
 
 func exported(l Location) bool {

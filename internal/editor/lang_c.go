@@ -118,7 +118,7 @@ func (clang) importers(ctx context.Context, search *importSearch, path string) [
 	return search.importing(ctx, path, filepath.Base(path))
 }
 
-func (clang) qualify(_ context.Context, v *View, path string, ours bool, problems []backend.Problem) {
+func (clang) noteCaveats(_ context.Context, v *View, path string, ours bool, problems []backend.Problem) {
 	if ours && len(problems) > 0 && findDatabase(v.Workspace.Root) == "" &&
 		v.folderWith(filepath.Dir(path), compilationDatabase, "build/"+compilationDatabase, "compile_flags.txt") == "" {
 		v.note("There is no %s, so the compiler's flags are guessed, and a problem may come from that.", compilationDatabase)

@@ -84,7 +84,7 @@ func (g golang) analysed(_ context.Context, v *View, symbol spot, files []string
 }
 
 // A package may declare a name once for each system.
-func (golang) standsFor(_ context.Context, _ *View, other, definition Location) bool {
+func (golang) isCounterpart(_ context.Context, _ *View, other, definition Location) bool {
 	start := func(l Location) string { return text.Head(l.Text, l.Column) }
 	return other.File != definition.File && filepath.Dir(other.File) == filepath.Dir(definition.File) && start(other) == start(definition)
 }
@@ -101,7 +101,7 @@ func (golang) importers(ctx context.Context, search *importSearch, path string) 
 }
 
 // gopls finds a build for another system by itself, but none for other tags, and then reports no problem.
-func (g golang) qualify(ctx context.Context, v *View, path string, _ bool, _ []backend.Problem) {
+func (g golang) noteCaveats(ctx context.Context, v *View, path string, _ bool, _ []backend.Problem) {
 	if mapper, err := v.text(ctx, path); err == nil && !g.inBuild(v, path) {
 		if _, _, err := askRelation(ctx, v, Definition, spot{path: path, text: mapper}); err != nil && strings.Contains(err.Error(), "no package") {
 			v.noteUnbuilt(path)
@@ -171,7 +171,7 @@ func oneOfEachNewPackage(changes []tree.Change) (files []string) {
 	for _, together := range group(fresh, filepath.Dir) {
 		all := slices.DeleteFunc(statedir.Names(filepath.Dir(together[0])), func(name string) bool { return !isGo(name) })
 		if len(all) <= len(together) {
-			files = append(files, typical(together))
+			files = append(files, representative(together))
 		}
 	}
 	return files

@@ -103,7 +103,7 @@ func (python) analysed(_ context.Context, v *View, _ spot, files []string) []str
 }
 
 // A stub, or an installed copy of the project's own package, has the module's name and folder.
-func (python) standsFor(_ context.Context, _ *View, other, definition Location) bool {
+func (python) isCounterpart(_ context.Context, _ *View, other, definition Location) bool {
 	module := func(path string) string { return filepath.Base(filepath.Dir(path)) + "/" + moduleName(path) }
 	copied := other.External != definition.External || filepath.Ext(other.File) != filepath.Ext(definition.File)
 	return copied && module(other.File) == module(definition.File)

@@ -59,11 +59,11 @@ func (rust) importers(ctx context.Context, search *importSearch, path string) []
 		return nil
 	}
 	name := strings.ReplaceAll(readManifest(filepath.Join(crate, "Cargo.toml")).Package.Name, "-", "_")
-	users, _ := mayHold(ctx, search.View, "rust", cmp.Or(name, "crate"))
+	users, _ := filesWithWords(ctx, search.View, "rust", cmp.Or(name, "crate"))
 	return slices.Concat(search.importing(ctx, path, moduleName(path)), search.under(ctx, path, crate, true), users)
 }
 
-func (rust) qualify(_ context.Context, v *View, path string, _ bool, problems []backend.Problem) {
+func (rust) noteCaveats(_ context.Context, v *View, path string, _ bool, problems []backend.Problem) {
 	v.note("Only `cargo check` finds every error in Rust, such as in paths, borrowing, trait bounds and macros.")
 	if slices.ContainsFunc(problems, func(p backend.Problem) bool { return p.Diagnostic.Value.Code == "unlinked-file" }) {
 		v.noteUnbuilt(path)

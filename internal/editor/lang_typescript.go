@@ -92,8 +92,8 @@ func readPackage(folder string) (p npmPackage) {
 	return p
 }
 
-// qualify says which TypeScript answered, if the project has another.
-func (typescript) qualify(_ context.Context, v *View, path string, ours bool, _ []backend.Problem) {
+// noteCaveats says which TypeScript answered, if the project has another.
+func (typescript) noteCaveats(_ context.Context, v *View, path string, ours bool, _ []backend.Problem) {
 	const installed = "node_modules/typescript"
 	folder := v.folderWith(filepath.Dir(path), installed)
 	if !ours || folder == "" {
@@ -222,15 +222,15 @@ func (typescript) analysed(ctx context.Context, v *View, symbol spot, files []st
 	})
 }
 
-// fewOf bounds the projects too, since each can take a gigabyte.
-func (t typescript) fewOf(v *View, files []string) []string {
+// limitFiles bounds the projects too, since each can take a gigabyte.
+func (t typescript) limitFiles(v *View, files []string) []string {
 	const mostProjects = 6
 	projects := groupByProject(v, files, "tsconfig.json", "jsconfig.json")
-	return t.standard.fewOf(v, slices.Concat(projects[:min(len(projects), mostProjects)]...))
+	return t.standard.limitFiles(v, slices.Concat(projects[:min(len(projects), mostProjects)]...))
 }
 
 // Other packages may know a symbol only from its package's build, which has no way back to the source.
-func (typescript) standsFor(ctx context.Context, v *View, other, definition Location) bool {
+func (typescript) isCounterpart(ctx context.Context, v *View, other, definition Location) bool {
 	sources, _ := v.sources(ctx)
 	_, written := slices.BinarySearch(sources, other.File)
 	if other.File == definition.File || (written && !declaresOnly(other.File) && !declaresOnly(definition.File)) {

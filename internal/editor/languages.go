@@ -51,7 +51,7 @@ func Languages(ctx context.Context, v *View, file string, start bool) ([]Languag
 	for _, files := range groups {
 		next := Language{Language: cmp.Or(v.languageOf(files[0]), language.Extension(files[0])), Files: len(files), Servers: []string{}, Features: []string{}}
 		var err error
-		switch next.Answers, err = withTimeout(ctx, v, func(ctx context.Context) error { return tryLanguage(ctx, v, typical(files), start, &next) }); {
+		switch next.Answers, err = withTimeout(ctx, v, func(ctx context.Context) error { return tryLanguage(ctx, v, representative(files), start, &next) }); {
 		case fault.Is(err, fault.Unsupported), fault.Is(err, fault.Failed):
 			next.Problem, next.Fix = err.Error(), fault.From(err).Hint
 		case err != nil:

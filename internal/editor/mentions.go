@@ -14,8 +14,8 @@ import (
 const (
 	// maxOpened bounds the files that one question opens in a server.
 	maxOpened = 500
-	// maxAside bounds a list that only accompanies a result.
-	maxAside = 40
+	// maxSideList bounds a list that only accompanies a result.
+	maxSideList = 40
 )
 
 // wordIndex has the words of one family's files on disk, as of a mark.
@@ -26,14 +26,14 @@ type wordIndex struct {
 	unwatched []string
 }
 
-// kin reports whether a file can use the names of a family. Components can, though no server of the family reads them.
-func kin(family, path string) bool {
+// canUseNames reports whether a file can use the names of a family. Components can, though no server of the family reads them.
+func canUseNames(family, path string) bool {
 	own := language.Family(path)
 	return own == family || (family == "script" && slices.Contains([]string{"vue", "svelte", "astro"}, own))
 }
 
-// mayHold lists, sorted, the files of a family whose newest text may hold a phrase as whole words.
-func mayHold(ctx context.Context, v *View, family, phrase string) ([]string, error) {
+// filesWithWords lists, sorted, the files of a family whose newest text may hold a phrase as whole words.
+func filesWithWords(ctx context.Context, v *View, family, phrase string) ([]string, error) {
 	files, err := v.list(ctx)
 	if err != nil {
 		return nil, err
@@ -53,7 +53,7 @@ func mayHold(ctx context.Context, v *View, family, phrase string) ([]string, err
 		return !listed
 	})
 	for path := range v.all {
-		if kin(family, path) {
+		if canUseNames(family, path) {
 			found = append(found, path)
 		}
 	}
@@ -75,7 +75,7 @@ func (x *wordIndex) update(ctx context.Context, tracker *tree.Tracker, files lis
 	}
 	x.unwatched = nil
 	for _, path := range files.all {
-		if x.Has(path) || !kin(family, path) {
+		if x.Has(path) || !canUseNames(family, path) {
 			continue
 		} else if tracker.Tracks(path) {
 			stale = append(stale, path)
@@ -98,7 +98,7 @@ func (x *wordIndex) update(ctx context.Context, tracker *tree.Tracker, files lis
 	return nil
 }
 
-// mentionsIn returns the places in a file's code where a name stands, other than the known ones.
+// mentionsIn returns the places in a file's code where a name occurs, other than the known ones.
 func mentionsIn(ctx context.Context, v *View, path, name string, known map[position]bool) (found []spot) {
 	mapper, err := v.text(ctx, path)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 // Claude Code keeps its MCP server in the project's folder when it, or one of
 // its subagents, enters a worktree. Only hooks are told, so they leave word for the call.
 
-// WorkingFolder is where a session of the project works while its client stands in current.
+// WorkingFolder is where a session of the project works while its client is in the folder current.
 func WorkingFolder(project, current string) string {
 	if !filepath.IsAbs(current) {
 		return project

@@ -28,7 +28,7 @@ type Related struct {
 	// DynamicImports are further matches of the name, in files that load its
 	// module at run time. No language server can tell whether they are uses.
 	DynamicImports []Location `json:"dynamicImports,omitempty"`
-	// Unchecked are places in code where the name stands, and which the server did not analyse or could not resolve.
+	// Unchecked are places in code where the name occurs, and which the server did not analyse or could not resolve.
 	Unchecked []Location `json:"unchecked,omitempty"`
 }
 
@@ -93,7 +93,7 @@ func related(ctx context.Context, v *View, relation Relation, at spot) ([]Locati
 
 func nothingAt(at spot, what string) error {
 	if at.name() == "" {
-		return fault.New(fault.NotFound, "no name stands at that column of line %d", at.line()).WithHint("Give symbol instead, and nothing needs counting.")
+		return fault.New(fault.NotFound, "there is no name at that column of line %d", at.line()).WithHint("Give symbol instead, and nothing needs counting.")
 	}
 	return fault.New(fault.NotFound, "the language server knows no %s for %q on line %d", what, at.name(), at.line()).
 		WithHint("code_symbols gives the file's outline, and editor_search finds plain text.")

@@ -59,7 +59,7 @@ func (w *errorWatch) finish(ctx context.Context, renamed [2]string, edited *Edit
 	again := slices.DeleteFunc(slices.Clone(w.dependents), func(path string) bool { return !w.compared[path] })
 	others, checked := w.otherFiles(ctx, bounded, again)
 	added := newErrors(w.before, append(own, others...), renamed)
-	edited.ErrorsAfterEdit, edited.NewErrors = added[:min(len(added), maxAside)], len(added)
+	edited.ErrorsAfterEdit, edited.NewErrors = added[:min(len(added), maxSideList)], len(added)
 	edited.Dependents, edited.Compared, edited.Checked = len(checked), true, !w.partial
 	if len(checked) < len(w.dependents) || w.unlisted {
 		edited.Checked = false

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// nearLines is how far a symbol may stand from the line that was given for it.
+	// nearLines is how far a symbol may be from the line that was given for it.
 	nearLines = 3
 	// maxGuesses bounds the occurrences of a name that are looked up to tell what it means.
 	maxGuesses = 30
@@ -123,7 +123,7 @@ func findPlace(ctx context.Context, v *View, place Place) (spot, error) {
 	}
 	meant := slices.Clone(declared.offsets)
 	for _, offset := range offsets {
-		// A member does not outrank its namesake from another file, which stands without a dot.
+		// A member does not outrank its namesake from another file, which is written without a dot.
 		if declared.nested && container == "" && !strings.HasSuffix(start.text.Text[:offset], ".") && !slices.Contains(declared.offsets, offset) {
 			meant = append(meant, offset)
 		}

@@ -20,7 +20,7 @@ import (
 // Renamed is the outcome of a rename.
 type Renamed struct {
 	Edited
-	// Leftovers are where the old name still stands: other symbols, comments, strings, or uses that the server can't see.
+	// Leftovers are where the old name still occurs: other symbols, comments, strings, or uses that the server can't see.
 	Leftovers []Location `json:"leftovers"`
 	// DynamicImports are those of them in files that load the symbol's module at run time.
 	DynamicImports []Location `json:"dynamicImports,omitempty"`
@@ -164,12 +164,12 @@ func leftovers(ctx context.Context, v *View, at spot, drafts []draft) (all, dyna
 	if err != nil {
 		return nil, nil, err
 	}
-	if all, err = scan(ctx, files, texts, wordMatcher(at.name()), maxAside+1); len(all) > maxAside {
-		v.note("The old name stands in more than %d places.", maxAside)
+	if all, err = scan(ctx, files, texts, wordMatcher(at.name()), maxSideList+1); len(all) > maxSideList {
+		v.note("The old name occurs in more than %d places.", maxSideList)
 	}
 	if err == nil && loadsAtRunTime(at.path) {
 		if files, err = dynamicImporters(ctx, v, modules); err == nil {
-			dynamic, err = scan(ctx, files, texts, wordMatcher(at.name()), maxAside)
+			dynamic, err = scan(ctx, files, texts, wordMatcher(at.name()), maxSideList)
 		}
 	}
 	for _, list := range [][]Location{all, dynamic} {
@@ -177,7 +177,7 @@ func leftovers(ctx context.Context, v *View, at spot, drafts []draft) (all, dyna
 			_, list[i].Unsaved = unsaved[list[i].File]
 		}
 	}
-	return append([]Location{}, all[:min(len(all), maxAside)]...), dynamic, err
+	return append([]Location{}, all[:min(len(all), maxSideList)]...), dynamic, err
 }
 
 // plausibleName keeps out what would break the code in any language. tsserver takes whatever it is given.

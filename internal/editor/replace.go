@@ -12,7 +12,7 @@ import (
 	"session-bridge/internal/text"
 )
 
-// Replacement puts New where Old stands. With an empty Old it fills a new or empty file.
+// Replacement puts New in place of Old. With an empty Old it fills a new or empty file.
 type Replacement struct {
 	File, Old, New string
 	// Version, if set, is the one that the caller read.
@@ -92,7 +92,7 @@ func (r Replacement) applyTo(content string) (string, error) {
 		return "", fault.New(fault.Stale, "%s does not hold oldText", text.Line(r.File)).
 			WithHint("Nothing was changed. Read it again with editor_read, which also sees unsaved changes.")
 	case at != strings.LastIndex(content, old) && !r.All:
-		return "", fault.New(fault.Ambiguous, "oldText stands more than once in %s, on line %s", text.Line(r.File), linesHolding(content, old)).
+		return "", fault.New(fault.Ambiguous, "oldText occurs more than once in %s, on line %s", text.Line(r.File), linesHolding(content, old)).
 			WithHint("Nothing was changed. Add the text around it, or set replaceAll.")
 	}
 	return strings.ReplaceAll(content, old, replacement), nil

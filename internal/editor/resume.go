@@ -55,7 +55,7 @@ func (s *sweep) resume(ctx context.Context, server lsp.Server, files []string) (
 	for _, path := range files {
 		if known := s.progress.files[path]; known.server == server {
 			s.problems, s.asked[path], s.checked[path] = append(s.problems, known.problems...), known.asked, true
-			strategyFor(path).qualify(ctx, s.View, path, true, known.problems)
+			strategyFor(path).noteCaveats(ctx, s.View, path, true, known.problems)
 		} else {
 			rest = append(rest, path)
 		}

@@ -120,8 +120,8 @@ func (v *View) folderWith(folder string, names ...string) string {
 	return ""
 }
 
-// typical picks a file that stands for the others of its language. A test may well lie outside the build.
-func typical(files []string) string {
+// representative picks a file that stands for the others of its language. A test may well lie outside the build.
+func representative(files []string) string {
 	return files[max(0, slices.IndexFunc(files, func(path string) bool { return !strings.Contains(filepath.Base(path), "test") }))]
 }
 

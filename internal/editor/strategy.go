@@ -26,18 +26,18 @@ type strategy interface {
 	modules(v *View, files []string) [][]string
 	// analysed picks the files that the server is sure to have searched for the references of a symbol.
 	analysed(ctx context.Context, v *View, symbol spot, files []string) []string
-	// fewOf picks as many files as one question may open.
-	fewOf(v *View, files []string) []string
-	// standsFor reports whether a declaration may be another's built copy, or its counterpart in another build.
-	standsFor(ctx context.Context, v *View, other, definition Location) bool
+	// limitFiles picks as many files as one question may open.
+	limitFiles(v *View, files []string) []string
+	// isCounterpart reports whether a declaration may be another's built copy, or its counterpart in another build.
+	isCounterpart(ctx context.Context, v *View, other, definition Location) bool
 	// importers lists the files that may depend directly on a file.
 	importers(ctx context.Context, search *importSearch, path string) []string
 	// typeChecked reports whether a change elsewhere can give a file an error.
 	typeChecked(ctx context.Context, v *View, path string) bool
 	// inBuild reports whether the server checks a file together with its module.
 	inBuild(v *View, path string) bool
-	// qualify notes what the problems that a server has found in a file don't show.
-	qualify(ctx context.Context, v *View, path string, ours bool, problems []backend.Problem)
+	// noteCaveats notes what the problems that a server has found in a file don't show.
+	noteCaveats(ctx context.Context, v *View, path string, ours bool, problems []backend.Problem)
 	// renameFrom returns the place from which the server renames a name everywhere.
 	renameFrom(ctx context.Context, v *View, at spot) (spot, error)
 	// puller returns the way to ask a server for a file's diagnostics, or nil if it only pushes them.
@@ -114,13 +114,15 @@ func (standard) puller(info lsp.Info) puller {
 
 func (standard) analysed(context.Context, *View, spot, []string) []string { return nil }
 
-func (standard) fewOf(_ *View, files []string) []string { return files[:min(len(files), maxOpened)] }
+func (standard) limitFiles(_ *View, files []string) []string {
+	return files[:min(len(files), maxOpened)]
+}
 
-func (standard) standsFor(context.Context, *View, Location, Location) bool { return false }
+func (standard) isCounterpart(context.Context, *View, Location, Location) bool { return false }
 
 func (standard) typeChecked(context.Context, *View, string) bool { return true }
 
-func (standard) qualify(context.Context, *View, string, bool, []backend.Problem) {}
+func (standard) noteCaveats(context.Context, *View, string, bool, []backend.Problem) {}
 
 func (standard) importers(ctx context.Context, search *importSearch, path string) []string {
 	files := search.importing(ctx, path, moduleName(path))

@@ -90,9 +90,9 @@ func (s *sweep) modules(ctx context.Context, files []string, push func(context.C
 		if len(built) == 0 {
 			continue
 		}
-		servers, _, err := s.servers(ctx, typical(built))
+		servers, _, err := s.servers(ctx, representative(built))
 		if err == nil {
-			err = push(ctx, servers[0], typical(built))
+			err = push(ctx, servers[0], representative(built))
 		}
 		if err != nil {
 			return nil, err
@@ -125,7 +125,7 @@ func (s *sweep) unopened(ctx context.Context, server lsp.Server, ours bool, file
 			case a.err != nil:
 				err = cmp.Or(err, a.err)
 			case a.ok:
-				strategyFor(path).qualify(ctx, s.View, path, ours, a.found)
+				strategyFor(path).noteCaveats(ctx, s.View, path, ours, a.found)
 				s.problems, s.asked[path], s.checked[path] = append(s.problems, a.found...), server.Info().Name, true
 			default:
 				rest = append(rest, path)
@@ -141,7 +141,7 @@ func (s *sweep) unopened(ctx context.Context, server lsp.Server, ours bool, file
 // language checks files of one language. It opens only those that the server won't check unopened.
 func (s *sweep) language(ctx context.Context, files []string) error {
 	strategy := strategyFor(files[0])
-	servers, ours, err := s.servers(ctx, typical(files))
+	servers, ours, err := s.servers(ctx, representative(files))
 	if err != nil {
 		return err
 	}
@@ -163,7 +163,7 @@ func (s *sweep) language(ctx context.Context, files []string) error {
 	if err != nil {
 		return err
 	}
-	few := strategy.fewOf(s.View, files)
+	few := strategy.limitFiles(s.View, files)
 	s.skipped += len(files) - len(few)
 	return s.opened(ctx, few)
 }

@@ -158,7 +158,7 @@ func workspaceSymbols(ctx context.Context, v *View, query string) (found []Symbo
 func anchors(ctx context.Context, v *View, files []string, name string) (found []string, err error) {
 	strategy := strategyFor(files[0])
 	for _, module := range strategy.modules(v, files) {
-		found = append(found, typical(module))
+		found = append(found, representative(module))
 	}
 	if found != nil {
 		return found, nil
@@ -172,14 +172,14 @@ func anchors(ctx context.Context, v *View, files []string, name string) (found [
 			top, _, nested := strings.Cut(strings.TrimPrefix(path, project+"/"), "/")
 			return map[bool]string{true: project + "/" + top, false: path}[nested]
 		}) {
-			found = append(found, typical(together))
+			found = append(found, representative(together))
 		}
 	}
-	few := strategy.fewOf(v, found)
+	few := strategy.limitFiles(v, found)
 	if len(few) < len(found) {
 		v.noteGap("Too many files or projects mention %s to look into them all.", text.Excerpt(name, 100))
 	} else if len(few) == 0 {
-		few = []string{typical(files)}
+		few = []string{representative(files)}
 	}
 	return few, err
 }

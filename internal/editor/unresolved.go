@@ -24,7 +24,7 @@ func (s *sweep) addUnresolved(ctx context.Context, files []string) (failed []str
 		if strategyFor(together[0]).traits().unresolvedToken == "" {
 			continue
 		}
-		servers, _, err := s.servers(ctx, typical(together))
+		servers, _, err := s.servers(ctx, representative(together))
 		for _, path := range together {
 			if err == nil && !slices.Contains(s.unbuilt, s.Workspace.Rel(path)) {
 				err = s.addUnresolvedIn(ctx, servers[0], path, reported[path])
@@ -69,7 +69,7 @@ func (s *sweep) addUnresolvedIn(ctx context.Context, server lsp.Server, path str
 	return nil
 }
 
-// firstOfPaths leaves out the names that are unresolved only because of what stands before
+// firstOfPaths leaves out the names that are unresolved only because of what comes before
 // them: members, and the later parts of a path.
 func firstOfPaths(mapper *document.Mapper, names []document.Range, unit document.Unit) (first []document.Range) {
 	lastEnd := -1

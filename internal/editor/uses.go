@@ -74,7 +74,7 @@ func openForIndex(ctx context.Context, v *View, at spot) error {
 	if !strategyFor(at.path).traits().knowsOnlyOpenFiles || at.name() == "" {
 		return nil
 	}
-	files, err := mayHold(ctx, v, language.Family(at.path), at.name())
+	files, err := filesWithWords(ctx, v, language.Family(at.path), at.name())
 	if err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func (u *usage) check(ctx context.Context) error {
 	}
 	family, files := language.Family(u.symbol.path), slices.Sorted(maps.Keys(mentions))
 	readable := slices.DeleteFunc(slices.Clone(files), func(path string) bool { return language.Family(path) != family })
-	opened := strategyFor(u.symbol.path).fewOf(u.View, readable)
+	opened := strategyFor(u.symbol.path).limitFiles(u.View, readable)
 	u.overflow = len(opened) < len(readable) && strategyFor(u.symbol.path).traits().knowsOnlyOpenFiles
 	if err := openAll(ctx, u.View, opened); err != nil {
 		return err
@@ -151,10 +151,10 @@ func (u *usage) check(ctx context.Context) error {
 	return nil
 }
 
-// mentions returns, by file, where the name stands in code that the server may not have analysed.
+// mentions returns, by file, where the name occurs in code that the server may not have analysed.
 func (u *usage) mentions(ctx context.Context) (map[string][]spot, error) {
 	name := u.symbol.name()
-	files, err := mayHold(ctx, u.View, language.Family(u.symbol.path), name)
+	files, err := filesWithWords(ctx, u.View, language.Family(u.symbol.path), name)
 	if err != nil {
 		return nil, err
 	}
@@ -205,15 +205,15 @@ func (u *usage) lookUp(ctx context.Context, mention spot) (resolved bool, err er
 	if err != nil || len(places) == 0 {
 		return false, err
 	}
-	same, doubtful := false, false
+	same, uncertain := false, false
 	for _, l := range newLocator(u.View, server).locateAll(ctx, places) {
 		mapper := u.texts[l.File]
 		same = same || u.known[l.at()] || l.at() == u.definition.at()
 		// A name whose import can't be resolved leads no further than that.
-		doubtful = doubtful || strategyFor(mention.path).standsFor(ctx, u.View, l, u.definition) ||
+		uncertain = uncertain || strategyFor(mention.path).isCounterpart(ctx, u.View, l, u.definition) ||
 			language.InImport(mapper.Text, mapper.Offset(l.position(), document.CodePoints))
 	}
-	if !same && !doubtful {
+	if !same && !uncertain {
 		return true, nil
 	}
 	references, err := related(ctx, u.View, References, mention)
@@ -260,7 +260,7 @@ func (u *usage) noteUnchecked() {
 	if len(files) == 0 {
 		return
 	}
-	u.noteGap("This may be incomplete. %s also stands in %s that the language server did not analyse or could not resolve. Check these yourself, with editor_search: %s.",
+	u.noteGap("This may be incomplete. %s also occurs in %s that the language server did not analyse or could not resolve. Check these yourself, with editor_search: %s.",
 		u.symbol.name(), text.Count(len(u.unchecked), "place"), someOf(files))
-	u.unchecked = u.unchecked[:min(len(u.unchecked), maxAside)]
+	u.unchecked = u.unchecked[:min(len(u.unchecked), maxSideList)]
 }

@@ -17,7 +17,7 @@ import (
 // language servers. It collects the notes for the call's result, and belongs to one goroutine.
 type View struct {
 	Workspace workspace.Workspace
-	// WindowFolder is where the editor in use stands, if there is one. Paths don't start there.
+	// WindowFolder is the folder that the editor in use has open, if there is one. Paths don't start there.
 	WindowFolder string
 	// ForPeer withholds the text of dependencies.
 	ForPeer bool

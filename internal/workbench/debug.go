@@ -20,7 +20,7 @@ type DebugSession struct {
 	Stopped bool   `json:"stopped"`
 }
 
-// DebugState is where the debugger stands.
+// DebugState is the debugger's current state.
 type DebugState struct {
 	// State is stopped, running, ended or none.
 	State    string         `json:"state"`

@@ -9,7 +9,7 @@ import (
 )
 
 // markClickables marks the nodes of the elements that take clicks. Chrome leaves an element
-// without text or role out of its tree; such a one gets a node where it stands in the document.
+// without text or role out of its tree; such a one gets a node at its place in the document.
 func (b builder) markClickables() {
 	if b.DOM == nil {
 		return

@@ -19,7 +19,7 @@ type Word uint32
 
 var seed = maphash.MakeSeed()
 
-// Words returns the distinct words of a text, for Add. Only ASCII counts, which is quick, and splits a word alike wherever it stands.
+// Words returns the distinct words of a text, for Add. Only ASCII counts, which is quick, and splits a word alike wherever it occurs.
 func Words(text string) (words []Word) {
 	start := 0
 	for i := range len(text) + 1 {

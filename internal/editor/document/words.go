@@ -17,7 +17,7 @@ func WholeWord(text string, start, end int) bool {
 	return !inWord(before) && !inWord(after)
 }
 
-// Occurrences returns the offsets where word stands as a whole word.
+// Occurrences returns the offsets where word occurs as a whole word.
 func Occurrences(text, word string) (offsets []int) {
 	for from := 0; word != ""; {
 		skipped := strings.Index(text[from:], word)

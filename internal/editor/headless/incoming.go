@@ -12,7 +12,7 @@ import (
 	"session-bridge/internal/editor/lsp"
 )
 
-// statusTask stands among the progress tokens for rust-analyzer's own status.
+// statusTask is the progress token that we give to rust-analyzer's own status.
 const statusTask = "status"
 
 // push is the last diagnostics that came for a file.

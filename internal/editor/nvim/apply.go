@@ -49,7 +49,7 @@ func (w *Window) Apply(ctx context.Context, changes []backend.Change) (buffers [
 		}
 		return nil, err
 	}
-	// Saving runs the user's autocommands, which may be slow, and by now the edit stands.
+	// Saving runs the user's autocommands, which may be slow, and by now the edit is made.
 	for i, change := range changes {
 		if change.Save {
 			if err := w.call(ctx, "save", change.Before.Path, &buffers[i]); err != nil {

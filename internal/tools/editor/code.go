@@ -9,7 +9,7 @@ import (
 	"session-bridge/internal/text"
 )
 
-// DynamicImportsTitle stands above the matches that no language server can judge.
+// DynamicImportsTitle is the heading of the matches that no language server can judge.
 const DynamicImportsTitle = "Possibly used through a dynamic import, which the language server can't follow. Check these yourself:"
 
 type relatedInput struct {
