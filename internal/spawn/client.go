@@ -25,14 +25,7 @@ type client struct {
 
 // ownPane is where the spawner's user is, if that is in tmux.
 func (p *plan) ownPane() tmux.Pane {
-	terminal := agent.TmuxTerminal(func(name string) string {
-		for _, variable := range p.Environ {
-			if value, found := strings.CutPrefix(variable, name+"="); found {
-				return value
-			}
-		}
-		return ""
-	})
+	terminal := agent.TmuxTerminal(agent.Program{Environ: p.Environ}.Getenv)
 	// Some agents start their servers with almost no environment.
 	if terminal.Socket == "" && p.spawner != nil {
 		terminal = p.mesh.View(p.spawner).Terminal

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"session-bridge/internal/agent"
+	"session-bridge/internal/claudecode"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/filelock"
 	"session-bridge/internal/mesh"
@@ -24,7 +25,7 @@ import (
 const TooMany fault.Code = "too_many"
 
 // defaultAgent is what a shell spawns. An agent spawns its own kind.
-const defaultAgent = "claude"
+const defaultAgent = claudecode.Name
 
 // plan is a Request that has been checked and completed.
 type plan struct {
@@ -147,6 +148,8 @@ func (p *plan) findAgent(context.Context) (err error) {
 	if p.launch, err = p.launcher.Launch(options); err != nil {
 		return err
 	}
+	// With the variables of the spawner's session, the worker's commands would act as that.
+	p.launch.Environ = claudecode.Environ(p.launch.Environ).Detached()
 	return p.checkTerminal()
 }
 

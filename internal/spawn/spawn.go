@@ -60,24 +60,24 @@ func Start(ctx context.Context, m *mesh.Mesh, request Request) (Worker, error) {
 	if p.tree != nil {
 		request.Progress("Making the worktree " + p.tree.path)
 		if err := p.tree.add(ctx); err != nil {
-			return Worker{}, p.undone(ctx, err)
+			return Worker{}, p.rollBack(ctx, err)
 		}
 	}
 	request.Progress("Starting " + p.Name)
 	c, err := p.open(ctx)
 	if err != nil {
-		return Worker{}, p.undone(ctx, err)
+		return Worker{}, p.rollBack(ctx, err)
 	}
-	worker, err := p.enlist(ctx, c)
+	worker, err := p.register(ctx, c)
 	if err != nil {
 		c.stop()
-		return Worker{}, p.undone(ctx, err)
+		return Worker{}, p.rollBack(ctx, err)
 	}
 	return worker, nil
 }
 
-// enlist waits for the client's session, and gives that its name, its trust and its task.
-func (p *plan) enlist(ctx context.Context, c *client) (Worker, error) {
+// register waits for the client's session, and gives that its name, its trust and its task.
+func (p *plan) register(ctx context.Context, c *client) (Worker, error) {
 	session, err := p.awaitSession(ctx, c)
 	if err != nil {
 		return Worker{}, err
@@ -114,10 +114,10 @@ func (p *plan) enlist(ctx context.Context, c *client) (Worker, error) {
 	return worker, nil
 }
 
-// undone removes the worktree of a start that has failed, and adds to the error what is left.
-func (p *plan) undone(ctx context.Context, cause error) error {
+// rollBack removes the worktree of a start that has failed, and adds to the error what is left.
+func (p *plan) rollBack(ctx context.Context, cause error) error {
 	failure := fault.From(cause)
-	if p.tree == nil {
+	if p.tree == nil || !p.tree.madeBranch {
 		return failure
 	} else if err := p.tree.remove(context.WithoutCancel(ctx)); err != nil {
 		return failure.WithHint("%s The worktree %s stays: %v", failure.Hint, p.tree.path, err)

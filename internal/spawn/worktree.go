@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"session-bridge/internal/fault"
@@ -26,8 +27,8 @@ type worktree struct {
 	from, path, branch, commit string
 	// subfolder is where from lies in its checkout, if the commit has that folder.
 	subfolder string
-	// madeBranch says that the branch is ours to remove.
-	madeBranch bool
+	// madeBranch and madeFolder say that those are ours to remove, and checkedOut that an agent may have worked there.
+	madeBranch, madeFolder, checkedOut bool
 }
 
 func planWorktree(ctx context.Context, folder, branch string) (*worktree, error) {
@@ -35,6 +36,11 @@ func planWorktree(ctx context.Context, folder, branch string) (*worktree, error)
 	if repository == "" {
 		return nil, fault.New(fault.InvalidArgument, "%s is in no git repository", folder).WithHint("Leave out the worktree, or name a folder that is in one.")
 	}
+	if _, err := exec.LookPath("git"); err != nil {
+		return nil, fault.New(fault.Unsupported, "git is not on PATH").WithHint("Install git, or leave out the worktree.")
+	}
+	// These questions are quick, and one that is cut short would pass for a no.
+	ctx = context.WithoutCancel(ctx)
 	// A submodule's or a bare repository's git folder is no place for a checkout to lie beside.
 	if !statedir.Exists(filepath.Join(repository, ".git")) {
 		repository = gitdir.Root(folder)
@@ -57,34 +63,50 @@ func planWorktree(ctx context.Context, folder, branch string) (*worktree, error)
 	return w, nil
 }
 
+// add makes the branch, the folder and the checkout. Only the checkout can be cancelled.
 func (w *worktree) add(ctx context.Context) error {
-	// The branch is made on its own, so that one which somebody else has made meanwhile is never taken for ours.
-	_, err := w.git(ctx, "branch", "--no-track", w.branch, w.commit)
-	if w.madeBranch = err == nil; err == nil {
+	// Each is made on its own, so that one which somebody else has made meanwhile is never taken for ours.
+	_, err := w.git(context.WithoutCancel(ctx), "branch", "--no-track", w.branch, w.commit)
+	if w.madeBranch = err == nil; w.madeBranch {
+		err = os.Mkdir(w.path, 0o777)
+	}
+	if w.madeFolder = err == nil; w.madeFolder {
 		_, err = w.git(ctx, "worktree", "add", "--quiet", w.path, w.branch)
 	}
-	if err != nil {
+	w.checkedOut = err == nil
+	switch {
+	case ctx.Err() != nil:
+		return fault.New(fault.Cancelled, "the start was given up while its worktree was being made").WithHint("Nothing was started.")
+	case err != nil:
 		return fault.New(StartFailed, "the worktree could not be made: %w", err).WithHint("Nothing was started.")
 	}
 	return nil
 }
 
-// remove undoes add, unless the worktree holds changes or commits.
+// remove undoes an add that has made its branch, unless the worktree holds changes or commits.
 func (w *worktree) remove(ctx context.Context) error {
-	if !w.madeBranch {
-		return nil
-	}
 	if tip, err := w.git(ctx, "rev-parse", "refs/heads/"+w.branch); err == nil && tip != w.commit {
 		return errors.New("it has commits")
 	}
-	// Without --force, git itself refuses a worktree that has changes.
-	if gitdir.Branch(w.path) == w.branch {
-		if _, err := w.git(ctx, "worktree", "remove", w.path); err != nil {
-			return err
-		}
+	if err := w.removeFolder(ctx); err != nil {
+		return err
 	}
 	_, err := w.git(ctx, "branch", "-D", w.branch)
 	return err
+}
+
+func (w *worktree) removeFolder(ctx context.Context) error {
+	switch {
+	case w.checkedOut:
+		// Without --force, git itself refuses a worktree that has changes.
+		_, err := w.git(ctx, "worktree", "remove", w.path)
+		return err
+	case w.madeFolder:
+		// Git may have left a locked worktree, which takes --force twice, or only files of one that it has forgotten.
+		_, _ = w.git(ctx, "worktree", "remove", "--force", "--force", w.path)
+		return os.RemoveAll(w.path)
+	}
+	return nil
 }
 
 func (w *worktree) git(ctx context.Context, words ...string) (string, error) {
@@ -92,8 +114,9 @@ func (w *worktree) git(ctx context.Context, words ...string) (string, error) {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "git", words...)
 	cmd.Dir, cmd.WaitDelay = w.from, time.Second
-	// On an interrupt git clears away a worktree that it has half made.
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	// The checkout, its filters and its hooks are git's children, and would go on writing without it.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
@@ -101,7 +124,8 @@ func (w *worktree) git(ctx context.Context, words ...string) (string, error) {
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
-	if err != nil {
+	// A hook may leave a process that keeps the output open, although git has succeeded.
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return "", errors.New(cmp.Or(text.Line(text.Tail(strings.TrimSpace(stderr.String()), 400)), err.Error()))
 	}
 	return strings.TrimSpace(string(out)), nil

@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// patience bounds the wait for a server that has hung.
-const patience = 5 * time.Second
+// commandLimit bounds the wait for a server that has hung.
+const commandLimit = 5 * time.Second
 
 // Pane is one pane of one server.
 type Pane struct {
@@ -43,7 +43,7 @@ func (p Pane) Switch(ctx context.Context) (bool, error) {
 
 // Attach returns the command that shows the pane in this terminal, until the user detaches.
 func (p Pane) Attach(ctx context.Context) *exec.Cmd {
-	return p.command(ctx, "attach-session", "-t", p.ID)
+	return p.command(ctx, os.Environ(), "attach-session", "-t", p.ID)
 }
 
 // SameServer reports whether this process runs in a pane of the same server.
@@ -52,14 +52,15 @@ func (p Pane) SameServer() bool {
 	return socket == p.Socket
 }
 
-func (p Pane) command(ctx context.Context, words ...string) *exec.Cmd {
+func (p Pane) command(ctx context.Context, environ []string, words ...string) *exec.Cmd {
 	if p.Socket != "" {
 		words = append([]string{"-S", p.Socket}, words...)
 	}
 	cmd := exec.CommandContext(ctx, "tmux", words...)
+	cmd.Env = environ
 	if !p.SameServer() {
 		// Another server's pane would be mistaken for one of this one's.
-		cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		cmd.Env = slices.DeleteFunc(slices.Clone(environ), func(variable string) bool {
 			return strings.HasPrefix(variable, "TMUX=") || strings.HasPrefix(variable, "TMUX_PANE=")
 		})
 	}
@@ -67,13 +68,13 @@ func (p Pane) command(ctx context.Context, words ...string) *exec.Cmd {
 }
 
 func (p Pane) run(ctx context.Context, words ...string) (string, error) {
-	return p.runWith(ctx, "", words...)
+	return p.runWith(ctx, os.Environ(), "", words...)
 }
 
-func (p Pane) runWith(ctx context.Context, stdin string, words ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (p Pane) runWith(ctx context.Context, environ []string, stdin string, words ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, commandLimit)
 	defer cancel()
-	cmd := p.command(ctx, words...)
+	cmd := p.command(ctx, environ, words...)
 	// The client hands its output to the server, which may hold it open.
 	cmd.Stdin, cmd.WaitDelay = strings.NewReader(stdin), time.Second
 	out, err := cmd.CombinedOutput()

@@ -16,7 +16,7 @@ type Window struct {
 	Beside       Pane
 	Name, Folder string
 	Argv         []string
-	// Environ is laid over the server's.
+	// Environ is laid over the server's. A server that has to be started gets no other, since it keeps that for every later window.
 	Environ []string
 }
 
@@ -49,13 +49,13 @@ func (w Window) Open(ctx context.Context) (Pane, error) {
 			words = append(words, "-e", variable)
 		}
 	}
-	// tmux gives the window its own client's PATH, whatever -e says, and that is this process's.
+	// tmux gives the window its own client's PATH, whatever -e says, so the client runs with Environ too.
 	words = slices.Concat(words, []string{"--", "/bin/sh", "-c", `"$@" || { echo "` + ExitNotice + ` $?."; read -r line; }`, "sh"}, w.Argv)
 	for i, word := range words {
 		words[i] = quoted(word)
 	}
 	// The environment may hold keys, so it goes through stdin, where no other user's ps sees it.
-	said, err := w.Beside.runWith(ctx, strings.Join(words, " ")+"\n", "start-server", ";", "source-file", "-")
+	said, err := w.Beside.runWith(ctx, w.Environ, strings.Join(words, " ")+"\n", "start-server", ";", "source-file", "-")
 	id, socket, found := strings.Cut(said, " ")
 	if err == nil && (!found || !strings.HasPrefix(id, "%")) {
 		err = fmt.Errorf("tmux said %q", text.Excerpt(said, 200))
