@@ -116,7 +116,7 @@ func (a *App) Runner() *tool.Runner { return a.runner() }
 func (a *App) newRunner() *tool.Runner {
 	// Hooks come here too, so declaring tools must do no other work.
 	tools := slices.Concat(
-		meshtools.Tools(meshtools.Sources{Mesh: a.MeshFor, Folder: a.folderOf, OnTerminal: a.onPersonsTerminal()}), a.editorTools(),
+		meshtools.Tools(meshtools.Sources{Mesh: a.MeshFor, Folder: a.folderOf, OnTerminal: a.OnPersonsTerminal()}), a.editorTools(),
 		run.Tools(a.Workbench()), debug.Tools(a.Workbench()), vscode.Tools(a.Workbench()),
 		browsertools.Tools(a.Browser()), []*tool.Tool{eventtools.Tool(a.Events())}, claude.Tools(a.Jobs, a.MeshFor),
 	)

@@ -2,11 +2,8 @@ package app
 
 import (
 	"cmp"
-	"context"
 	"os"
-	"runtime/debug"
 	"slices"
-	"time"
 
 	"session-bridge/internal/agent"
 	_ "session-bridge/internal/claudecode" // Each agent registers itself.
@@ -62,8 +59,8 @@ func (a *App) findAgent(process agent.Process) (found agent.Agent, identity agen
 	return found, identity
 }
 
-// onPersonsTerminal is false in an agent's shell. Some agents give their commands a terminal.
-func (a *App) onPersonsTerminal() bool { return a.OnTerminal && !a.inAgentsShell() }
+// OnPersonsTerminal is false in an agent's shell. Some agents give their commands a terminal.
+func (a *App) OnPersonsTerminal() bool { return a.OnTerminal && !a.inAgentsShell() }
 
 // inAgentsShell reports whether an agent has run this command, even one that has no session.
 func (a *App) inAgentsShell() bool {
@@ -88,16 +85,3 @@ func runsUnder(inner, outer *agent.Client) bool {
 
 // Agent is the one that has started this process, or nil.
 func (a *App) Agent() agent.Agent { return a.identity().Kind.Agent() }
-
-// WhileClientRuns ends ctx with the process that this one serves, even if something else holds its stdin open.
-func (a *App) WhileClientRuns(ctx context.Context) (context.Context, context.CancelFunc) {
-	// Such a process mostly idles, and would keep the garbage of its start for minutes.
-	time.AfterFunc(2*time.Second, debug.FreeOSMemory)
-	if client := a.identity().Client; a.Agent() != nil && client != nil {
-		return client.While(ctx)
-	}
-	if parent, running := proc.Find(os.Getppid()); running {
-		return parent.While(ctx)
-	}
-	return context.WithCancel(ctx)
-}

@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"errors"
 	"strings"
 	"testing"
+
+	"github.com/creack/pty"
 
 	"session-bridge/internal/testbed"
 )
@@ -36,5 +39,18 @@ func TestTheShellOfAnAgentWithNoSessionIsNoPersons(t *testing.T) {
 			t.Errorf("with %s, ForPerson is %v", variable, byAgent)
 		}
 		a.Close()
+	}
+}
+
+func TestAnAgentsTerminalLoosensNoPermission(t *testing.T) {
+	for variable, want := range map[string]string{"EDITOR": `permissions.write = "allow"`, "CODEX_THREAD_ID": "needs a terminal", "GEMINI_CLI": "needs a terminal"} {
+		bed := testbed.New(t)
+		bed.Setenv(variable, "1")
+		controller, terminal, err := pty.Open()
+		testbed.Must(t, err)
+		var said strings.Builder
+		Main([]string{"config", "permissions.write", "allow"}, terminal, &said, &said, bed.Getenv)
+		testbed.Must(t, errors.Join(terminal.Close(), controller.Close()))
+		testbed.Contains(t, said.String(), want)
 	}
 }

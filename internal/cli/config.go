@@ -84,9 +84,14 @@ func changeSetting(ctx context.Context, s *shell, file *config.File, args []stri
 		value = args[1]
 	}
 	before, _ := file.Load()
-	// An agent's shell has no terminal, so it can't grant itself more this way.
-	if _, unknown := before.Get(key); unknown == nil && before.Loosens(key, value) && !s.screen(s.stdin).terminal {
-		return fault.New(fault.Denied, "loosening %s needs a terminal", key).WithHint("Run this command in one yourself, or edit %s. The values are allow, ask and deny.", file.Path())
+	if _, unknown := before.Get(key); unknown == nil && before.Loosens(key, value) {
+		// An agent must not grant itself more in this way, even if it gives its commands a terminal.
+		if a, err := s.open(); err != nil {
+			return err
+		} else if !a.OnPersonsTerminal() {
+			return fault.New(fault.Denied, "loosening %s needs a terminal", key).
+				WithHint("Run this command in one yourself, or edit %s. The values are allow, ask and deny.", file.Path())
+		}
 	}
 	var err error
 	if len(args) == 2 {
