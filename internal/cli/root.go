@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"session-bridge/internal/app"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/text"
 )
@@ -57,7 +56,6 @@ func rootCommand(s *shell) *cobra.Command {
 		Example: `  bridge start --name api
   bridge peers
   bridge ask --to library "What changed in the auth API?"`,
-		Version:       app.Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
@@ -67,8 +65,7 @@ func rootCommand(s *shell) *cobra.Command {
 			}
 		},
 	}
-	root.SetVersionTemplate(versionLine() + "\n")
-	root.Flags().Bool("version", false, "print the version")
+	addVersionFlag(root)
 	root.SetIn(s.stdin)
 	root.SetOut(s.stdout)
 	root.SetErr(s.stderr)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"runtime"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +12,6 @@ import (
 	"session-bridge/internal/editor/vscode"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/install"
-	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
 )
 
@@ -85,24 +82,4 @@ func runSteps(ctx context.Context, s *shell, agentName string, run func(context.
 		return err
 	}
 	return s.print(map[string]any{"steps": steps}, "")
-}
-
-func versionCommand(s *shell) *cobra.Command {
-	return &cobra.Command{
-		Use:         "version",
-		GroupID:     groupSetup,
-		Short:       "Print the version",
-		Example:     "  bridge version",
-		Args:        cobra.NoArgs,
-		Annotations: map[string]string{annotationInstant: "yes"},
-		RunE: func(*cobra.Command, []string) error {
-			return s.print(map[string]any{"version": app.Version, "revision": app.Revision(), "platform": platform, "format": statedir.FormatVersion}, versionLine())
-		},
-	}
-}
-
-const platform = runtime.GOOS + "/" + runtime.GOARCH
-
-func versionLine() string {
-	return fmt.Sprintf("bridge %s (%s)", app.Version, strings.TrimSpace(platform+" "+app.Revision()))
 }

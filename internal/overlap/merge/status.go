@@ -115,7 +115,7 @@ func statusOf(ctx context.Context, runner git.Runner, head string, files []strin
 }
 
 // recordedStat matches a file in what `git ls-files --debug -z` prints, with its time of modification and its size.
-var recordedStat = regexp.MustCompile(`([^\x00]+)\x00 +ctime: .*\n +mtime: (\d+:\d+)\n.*\n.*\n +size: (\d+).*\n`)
+const recordedStat = `([^\x00]+)\x00 +ctime: .*\n +mtime: (\d+:\d+)\n.*\n.*\n +size: (\d+).*\n`
 
 // clearFilteredOnly takes back Unstaged for the files that look changed only because their filter, such as Git LFS, is
 // not run. Git reads a file again if it is of the same second as the index, as are many in a new worktree.
@@ -136,7 +136,7 @@ func clearFilteredOnly(ctx context.Context, runner git.Runner, changes []Change)
 	runner.Dir = runner.Root
 	listed, _ := runner.Run(ctx, "ls-files", "--debug", "-z", "--", ":(exclude,attr:!filter)")
 	untouched := map[string]bool{}
-	for _, match := range recordedStat.FindAllStringSubmatch(listed, -1) {
+	for _, match := range regexp.MustCompile(recordedStat).FindAllStringSubmatch(listed, -1) {
 		untouched[match[1]] = stats[match[1]] == match[2]+" "+match[3]
 	}
 	for i := range changes {
