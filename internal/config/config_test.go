@@ -41,6 +41,8 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 		"watch = \"poll\"\n[permissions]\nwirte=1": "line 3: there is no setting permissions.wirte",
 		"\n[permission]\nwrite = \"deny\"":         "line 2: there is no setting permission",
 		"\npermissions = { raw = \"never\" }":      "line 2: permissions.raw must be one of",
+		"\nwatch =\u00a0\"poll\"":                  "line 2: unexpected character U+00A0 at",
+		"watch = “poll”":                           "line 1: unexpected character U+201C '“' at",
 		"permissions = \"deny\"":                   "line 1: permissions must be a section",
 		"watch = \"poll\"\nwatch = poll":           "line 2: ",
 		"watch = \"poll\"\n\nwatch = \"events\"\n": "line 3: ",

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -22,11 +23,8 @@ func parse(path string, source []byte) (*Config, error) {
 	config := Default()
 	var document map[string]any
 	if err := toml.Unmarshal(source, &document); err != nil {
-		line := 1
-		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ = syntax.Position()
-		}
-		return config, fault.New(fault.InvalidConfig, "%s, line %d: %s", path, line, text.Line(strings.TrimPrefix(err.Error(), "toml: "))).
+		line, problem := syntaxProblem(source, err)
+		return config, fault.New(fault.InvalidConfig, "%s, line %d: %s", path, line, text.Line(problem)).
 			WithHint(`Correct that line. The file is TOML: autoStart = true, permissions.write = "ask".`)
 	}
 	d := decoder{path: path, source: source}
@@ -36,6 +34,24 @@ func parse(path string, source []byte) (*Config, error) {
 		return config, d.bad[0]
 	}
 	return config, nil
+}
+
+// syntaxProblem locates and words the library's error. That shows only the first byte of a character outside ASCII,
+// such as a no-break space or a curly quote, which is put right here.
+func syntaxProblem(source []byte, err error) (line int, problem string) {
+	line, problem = 1, strings.TrimPrefix(err.Error(), "toml: ")
+	syntax, located := errors.AsType[*toml.DecodeError](err)
+	if !located {
+		return line, problem
+	}
+	line, column := syntax.Position()
+	if lines := bytes.Split(source, []byte("\n")); line <= len(lines) && column <= len(lines[line-1]) {
+		rest := lines[line-1][column-1:]
+		if character, size := utf8.DecodeRune(rest); size > 1 {
+			problem = strings.Replace(problem, fmt.Sprintf("%#U", rest[0]), fmt.Sprintf("%#U", character), 1)
+		}
+	}
+	return line, problem
 }
 
 type decoder struct {

@@ -89,6 +89,7 @@ func TestArgumentsAreValidated(t *testing.T) {
 		`{"text": "a", "count": 10}`:                              "invalid_argument: count must be at most 9, not 10",
 		`{"text": "a", "modes": ["fast", "x"]}`:                   `invalid_argument: modes[1] must be one of ["fast","slow"]`,
 		`{"text": "a", "places": [{"lin": 1}]}`:                   `invalid_argument: unknown argument "places[0].lin"`,
+		`{"text": "a",}`:                                          "invalid_argument: the arguments are not one JSON object: invalid character '}' looking for beginning of object key string, at byte 14",
 		`[1]`:                                                     "invalid_argument: the arguments are not one JSON object",
 		"{\"text\": \"\xff\"}":                                    "invalid_argument: the arguments are not valid UTF-8",
 	} {

@@ -3,6 +3,7 @@ package tool
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -25,8 +26,12 @@ func decodeArguments(raw json.RawMessage) (map[string]any, error) {
 		return nil, fault.New(fault.InvalidArgument, "the arguments are not valid UTF-8").WithHint("Convert the text to UTF-8.")
 	}
 	var arguments map[string]any
-	if len(raw) > 0 && json.Unmarshal(raw, &arguments) != nil {
-		return nil, fault.New(fault.InvalidArgument, "the arguments are not one JSON object").
+	if err := json.Unmarshal(raw, &arguments); err != nil && len(raw) > 0 {
+		where := ""
+		if mistake, located := errors.AsType[*json.SyntaxError](err); located {
+			where = fmt.Sprintf(": %v, at byte %d", mistake, mistake.Offset)
+		}
+		return nil, fault.New(fault.InvalidArgument, "the arguments are not one JSON object%s", where).
 			WithHint(`Write them as {"name": value}.`)
 	}
 	if arguments == nil {
