@@ -37,17 +37,12 @@ func (Agent) Launch(options agent.LaunchOptions) (agent.Launch, error) {
 
 // Obstacle implements agent.Launcher.
 func (Agent) Obstacle(screen string) string {
-	for _, dialog := range [][2]string{
+	return agent.Obstacles{
 		{"Yes, I trust this", "whether you trust the folder"},
 		{"use this API key", "whether to use your API key"},
 		{"Select login method", "how you sign in"},
 		{"Choose the text style", "its first-run questions"},
-	} {
-		if strings.Contains(screen, dialog[0]) {
-			return "it asks " + dialog[1]
-		}
-	}
-	return ""
+	}.Obstacle(screen)
 }
 
 // backgroundLimit allows for the start of the client's daemon.

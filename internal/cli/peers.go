@@ -107,7 +107,7 @@ func (l peersListing) page(s *shell, views []mesh.View) string {
 	case len(views) == 0 && l.repository != "":
 		return "No sessions in this repository. `bridge peers` lists the others.\n"
 	case len(views) == 0:
-		return "No sessions. An interactive Claude Code appears by itself, and a shell with `bridge start`.\n"
+		return "No sessions. An interactive agent appears by itself, and a shell with `bridge start`.\n"
 	case screen.terminal:
 		return peersByRepository(screen, grouped(views), s.getenv("HOME"))
 	}

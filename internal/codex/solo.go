@@ -56,7 +56,7 @@ func followSolo(ctx context.Context, process proc.ID, home string, report func(*
 func (s *solo) findThreads() {
 	var held []string
 	for _, path := range proc.OpenFiles(s.process.PID) {
-		if id, isLock := strings.CutSuffix(filepath.Base(path), ".lock"); isLock && filepath.Base(filepath.Dir(path)) == lockFolder && id[0] != '.' {
+		if id, isLock := strings.CutSuffix(filepath.Base(path), ".lock"); isLock && filepath.Base(filepath.Dir(path)) == lockFolder && !strings.HasPrefix(filepath.Base(path), ".") {
 			held = append(held, id)
 		}
 	}

@@ -31,7 +31,9 @@ func identify(ctx context.Context, program string, args ...string) (version, rev
 		Version, Revision string
 		Format            int
 	}
-	out, err := exec.CommandContext(ctx, program, append(args, "version", "--json")...).Output()
+	cmd := exec.CommandContext(ctx, program, append(args, "version", "--json")...)
+	cmd.WaitDelay = time.Second
+	out, err := cmd.Output()
 	ours = err == nil && json.Unmarshal(out, &said) == nil && said.Format > 0
 	return said.Version, said.Revision, ours
 }

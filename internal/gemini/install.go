@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -76,7 +77,7 @@ func linkedFolder(setup agent.Setup) string {
 
 // trusting keeps the client from adding the command's folder to those that its user trusts.
 func trusting(program agent.Program) agent.Program {
-	program.Environ = append([]string{"GEMINI_CLI_TRUST_WORKSPACE=true"}, program.Environ...)
+	program.Environ = slices.Concat(program.Environ, []string{"GEMINI_CLI_TRUST_WORKSPACE=true"})
 	return program
 }
 
