@@ -36,7 +36,7 @@ func Conversations(configDir, folder string) []SavedConversation {
 	slices.SortFunc(all, func(a, b SavedConversation) int { return b.Updated.Compare(a.Updated) })
 	listed := []SavedConversation{}
 	for _, saved := range all {
-		if about := skim(paths[saved.ID]); about.folder == folder && about.title != "" {
+		if about := readOutline(paths[saved.ID]); about.folder == folder && about.title != "" {
 			saved.Title = about.title
 			if listed = append(listed, saved); len(listed) == maxSaved {
 				break
@@ -57,7 +57,7 @@ func WithTurns(configDir string, ids []string) []SavedConversation {
 		}
 		for _, project := range projects {
 			path := filepath.Join(configDir, "projects", project, id+".jsonl")
-			if about := skim(path); about.hasTurns {
+			if about := readOutline(path); about.hasTurns {
 				found = append(found, SavedConversation{ID: id, Title: about.title, Updated: statedir.ModTime(path)})
 				break
 			}

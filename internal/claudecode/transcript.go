@@ -90,7 +90,7 @@ type outline struct {
 	hasTurns bool
 }
 
-func skim(path string) (found outline) {
+func readOutline(path string) (found outline) {
 	var chosen, generated, prompt string
 	settingUp := false
 	for e := range entries(path, sampleSize, sampleSize) {

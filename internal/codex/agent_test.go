@@ -49,10 +49,10 @@ func TestSettingsKeepTheFormInWhichTheyWereSaved(t *testing.T) {
 	for before, want := range map[string]string{
 		"": "a\nb\n", "a\n": "a\nb\n", "a\r\n": "a\r\nb\r\n", "\ufeffa\n": "\ufeffa\nb\n", "\ufeffa\r\n": "\ufeffa\r\nb\r\n", "a\r\nc\n": "a\nb\n",
 	} {
-		if got := string(inFormOf([]byte(before), []byte("a\nb\n"))); got != want {
+		if got := string(withEncodingOf([]byte(before), []byte("a\nb\n"))); got != want {
 			t.Errorf("after %q: got %q", before, got)
 		}
-		if again := string(inFormOf([]byte(before), []byte(want))); again != want {
+		if again := string(withEncodingOf([]byte(before), []byte(want))); again != want {
 			t.Errorf("after %q, again: got %q", before, again)
 		}
 	}

@@ -142,7 +142,7 @@ func (a Agent) Install(ctx context.Context, setup agent.Setup, report func(strin
 		if found.source != "" && found.source != setup.Folder {
 			commands = slices.Insert(commands, 0, []string{"plugin", "marketplace", "remove", marketplace})
 		}
-		if err := keepingForm(setup, func() error { return setup.Program.RunEach(ctx, commands...) }); err != nil {
+		if err := keepingEncoding(setup, func() error { return setup.Program.RunEach(ctx, commands...) }); err != nil {
 			return err
 		}
 		report("Added the plugin " + pluginID + " to Codex CLI, in " + settingsPath(setup) + ".")
@@ -172,7 +172,7 @@ func (Agent) Uninstall(ctx context.Context, setup agent.Setup, report func(strin
 	case setup.Program.Path == "":
 		report("Codex CLI is not on PATH. Run: codex plugin remove " + pluginID + " && codex plugin marketplace remove " + marketplace)
 	default:
-		err = keepingForm(setup, func() error {
+		err = keepingEncoding(setup, func() error {
 			if err := setup.Program.RunEach(ctx, commands...); err != nil {
 				return err
 			}

@@ -55,16 +55,16 @@ func dial(ctx context.Context, home string, listen listener) (server, error) {
 	if err != nil {
 		return server{}, err
 	}
-	return greet(ctx, abrupt{websocket.NetConn(ctx, conn, websocket.MessageText), conn}, listen)
+	return initialize(ctx, quickClosing{websocket.NetConn(ctx, conn, websocket.MessageText), conn}, listen)
 }
 
-// abrupt closes without waiting for the daemon's own close frame.
-type abrupt struct {
+// quickClosing closes without waiting for the daemon's own close frame.
+type quickClosing struct {
 	net.Conn
 	socket *websocket.Conn
 }
 
-func (a abrupt) Close() error { return a.socket.CloseNow() }
+func (a quickClosing) Close() error { return a.socket.CloseNow() }
 
 // withOwnServer runs an app server for the length of one piece of work.
 func withOwnServer(ctx context.Context, program agent.Program, work func(server) error) error {
@@ -76,7 +76,7 @@ func withOwnServer(ctx context.Context, program agent.Program, work func(server)
 	}
 	defer child.Stdout.Close()
 	defer child.Stop(proc.Grace)
-	s, err := greet(ctx, struct {
+	s, err := initialize(ctx, struct {
 		io.Reader
 		io.WriteCloser
 	}{child.Stdout, child.Stdin}, nil)
@@ -87,7 +87,7 @@ func withOwnServer(ctx context.Context, program agent.Program, work func(server)
 	return work(s)
 }
 
-func greet(ctx context.Context, stream io.ReadWriteCloser, listen listener) (server, error) {
+func initialize(ctx context.Context, stream io.ReadWriteCloser, listen listener) (server, error) {
 	s := server{jsonrpc2.NewConn(ctx, jsonrpc2.NewPlainObjectStream(stream), listen, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))}
 	err := s.call(ctx, "initialize", object{"clientInfo": object{"name": "bridge", "version": "1"}}, nil)
 	if err == nil {

@@ -54,20 +54,20 @@ func removeKeys(ctx context.Context, program agent.Program, paths []string) erro
 	return nil
 }
 
-// keepingForm runs a change of the client's to config.toml, and puts back the byte order mark and the CRLF line ends
+// keepingEncoding runs a change of the client's to config.toml, and puts back the byte order mark and the CRLF line ends
 // that it drops.
-func keepingForm(setup agent.Setup, change func() error) error {
-	before, _ := os.ReadFile(settingsPath(setup)) // A file that is missing has no form to keep.
+func keepingEncoding(setup agent.Setup, change func() error) error {
+	before, _ := os.ReadFile(settingsPath(setup)) // A file that is missing has no encoding to keep.
 	changeErr := change()
 	saved, err := os.ReadFile(settingsPath(setup))
-	if restored := inFormOf(before, saved); err == nil && !bytes.Equal(restored, saved) {
+	if restored := withEncodingOf(before, saved); err == nil && !bytes.Equal(restored, saved) {
 		// Writing in place keeps the file's mode, and a link to it.
 		return errors.Join(changeErr, os.WriteFile(settingsPath(setup), restored, 0o600))
 	}
 	return changeErr
 }
 
-func inFormOf(before, saved []byte) []byte {
+func withEncodingOf(before, saved []byte) []byte {
 	mark, crlf, lf := []byte("\ufeff"), []byte("\r\n"), []byte("\n")
 	if lines := bytes.Count(before, lf); lines > 0 && bytes.Count(before, crlf) == lines {
 		saved = bytes.ReplaceAll(bytes.ReplaceAll(saved, crlf, lf), lf, crlf)

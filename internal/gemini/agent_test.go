@@ -53,7 +53,7 @@ func TestSettingsThatStandInTheWayAreNamed(t *testing.T) {
 }
 
 func TestItsCommandsTrustTheirFolderWhateverTheUserHasExported(t *testing.T) {
-	program := trusting(agent.Program{Path: "/bin/sh", Environ: []string{"GEMINI_CLI_TRUST_WORKSPACE=false"}})
+	program := withTrustedFolder(agent.Program{Path: "/bin/sh", Environ: []string{"GEMINI_CLI_TRUST_WORKSPACE=false"}})
 	if said, err := program.Run(t.Context(), "-c", "echo $GEMINI_CLI_TRUST_WORKSPACE"); err != nil || string(said) != "true\n" {
 		t.Errorf("the command got %q: %v", said, err)
 	}

@@ -75,8 +75,8 @@ func linkedFolder(setup agent.Setup) string {
 	return link.Source
 }
 
-// trusting keeps the client from adding the command's folder to those that its user trusts.
-func trusting(program agent.Program) agent.Program {
+// withTrustedFolder keeps the client from adding the command's folder to those that its user trusts.
+func withTrustedFolder(program agent.Program) agent.Program {
 	program.Environ = slices.Concat(program.Environ, []string{"GEMINI_CLI_TRUST_WORKSPACE=true"})
 	return program
 }
@@ -105,7 +105,7 @@ func (a Agent) Install(ctx context.Context, setup agent.Setup, report func(strin
 	if linked != setup.Folder {
 		commands = append(commands, []string{"extensions", "link", "--consent", setup.Folder})
 	}
-	if err := trusting(setup.Program).RunEach(ctx, commands...); err != nil {
+	if err := withTrustedFolder(setup.Program).RunEach(ctx, commands...); err != nil {
 		return err
 	} else if err := policy.Write(); err != nil {
 		return err
@@ -126,7 +126,7 @@ func (Agent) Uninstall(ctx context.Context, setup agent.Setup, report func(strin
 	case setup.Program.Path == "":
 		report("Gemini CLI is not on PATH. Run: gemini extensions uninstall bridge")
 	default:
-		if _, err := trusting(setup.Program).Run(ctx, "extensions", "uninstall", "bridge"); err != nil {
+		if _, err := withTrustedFolder(setup.Program).Run(ctx, "extensions", "uninstall", "bridge"); err != nil {
 			return err
 		}
 		report("Removed the extension from Gemini CLI.")

@@ -96,7 +96,7 @@ func (r Runner) Test(ctx context.Context, args ...string) (output string, yes bo
 	return r.run(ctx, true, args)
 }
 
-func (r Runner) run(ctx context.Context, mayDeny bool, args []string) (string, bool, error) {
+func (r Runner) run(ctx context.Context, oneMeansNo bool, args []string) (string, bool, error) {
 	var stderr bytes.Buffer
 	cmd := r.command(ctx, args)
 	cmd.Stderr = &stderr
@@ -116,7 +116,7 @@ func (r Runner) run(ctx context.Context, mayDeny bool, args []string) (string, b
 		return "", false, ctx.Err()
 	case len(output) == MaxOutput:
 		return "", false, fault.New(fault.TooLarge, "git %s printed more than %d MiB", args[0], MaxOutput>>20).WithHint("Ask about one file or folder.")
-	case mayDeny && cmd.ProcessState.ExitCode() == 1:
+	case oneMeansNo && cmd.ProcessState.ExitCode() == 1:
 		return string(output), false, nil
 	case err != nil:
 		return "", false, fault.New(fault.Failed, "git %s failed: %s", args[0], text.Excerpt(strings.TrimSpace(stderr.String()), 300)).

@@ -27,8 +27,8 @@ type comparison struct {
 
 var errUnrelated = errors.New("their branches have no common ancestor")
 
-// sideBySide runs work for each item. Most of it is waiting for a process.
-func sideBySide[T any](items []T, work func(T)) {
+// inParallel runs work for each item. Most of it is waiting for a process.
+func inParallel[T any](items []T, work func(T)) {
 	var group errgroup.Group
 	group.SetLimit(max(4, runtime.GOMAXPROCS(0)))
 	for _, item := range items {
@@ -42,7 +42,7 @@ func sideBySide[T any](items []T, work func(T)) {
 
 // findBases fills in the bases that are not known, or the reason why there is none.
 func findBases(ctx context.Context, comparisons []*comparison) {
-	sideBySide(comparisons, func(c *comparison) {
+	inParallel(comparisons, func(c *comparison) {
 		if c.bases == nil {
 			c.bases, c.err = merge.Bases(ctx, c.sides[0].root, c.sides[0].head, c.sides[1].head)
 		}
@@ -91,7 +91,7 @@ func (t *Tracker) compare(ctx context.Context, comparisons []*comparison) {
 		defer scratch.Close()
 		pairs, err = prepare(ctx, scratch, comparisons)
 	}
-	sideBySide(comparisons, func(c *comparison) {
+	inParallel(comparisons, func(c *comparison) {
 		if c.err == nil {
 			c.err = err
 		}
@@ -115,7 +115,7 @@ func prepare(ctx context.Context, scratch *merge.Scratch, comparisons []*compari
 			}
 		}
 	}
-	sideBySide(slices.Collect(maps.Values(sides)), func(s *side) { s.snapshot, s.err = s.read(ctx, scratch) })
+	inParallel(slices.Collect(maps.Values(sides)), func(s *side) { s.snapshot, s.err = s.read(ctx, scratch) })
 	pairs := map[*comparison]*merge.Pair{}
 	for _, c := range comparisons {
 		if a, b := sides[c.sides[0]], sides[c.sides[1]]; a.err != nil {

@@ -67,9 +67,9 @@ type news struct {
 	peers []Session
 }
 
-// store replaces the recorded conflicts with what the comparisons have found. When speaking, Me is on their first side,
+// store replaces the recorded conflicts with what the comparisons have found. With notify, Me is on their first side,
 // and store returns by session what is to be said: to Me, and of that to each peer that does not know it either.
-func (t *Tracker) store(ctx context.Context, comparisons []*comparison, speaking bool) map[string][]news {
+func (t *Tracker) store(ctx context.Context, comparisons []*comparison, notify bool) map[string][]news {
 	comparisons = slices.DeleteFunc(slices.Clone(comparisons), func(c *comparison) bool { return c.err != nil })
 	toTell := map[string][]news{}
 	if len(comparisons) == 0 {
@@ -80,7 +80,7 @@ func (t *Tracker) store(ctx context.Context, comparisons []*comparison, speaking
 			former := t.takeConflicts(c)
 			for _, file := range c.shared {
 				if file.Conflict != "" {
-					t.storeFile(c, file, former, speaking, toTell)
+					t.storeFile(c, file, former, notify, toTell)
 				}
 			}
 		}
@@ -106,7 +106,7 @@ func (t *Tracker) takeConflicts(c *comparison) map[string][]Conflict {
 	return former
 }
 
-func (t *Tracker) storeFile(c *comparison, file merge.Shared, former map[string][]Conflict, speaking bool, toTell map[string][]news) {
+func (t *Tracker) storeFile(c *comparison, file merge.Shared, former map[string][]Conflict, notify bool, toTell map[string][]news) {
 	authors := [2][]Session{t.authors(c.sides[0], file.Names[0]), t.authors(c.sides[1], file.Names[1])}
 	toldMe := false
 	for side, own := range c.sides {
@@ -129,7 +129,7 @@ func (t *Tracker) storeFile(c *comparison, file merge.Shared, former map[string]
 				}
 			}
 			parts, isNews := partsOf(file, conflict.Told)
-			tells := isNews && speaking && ((side == 0 && s.ID == t.Me) || (side == 1 && toldMe && t.session(t.Me).SharesFiles))
+			tells := isNews && notify && ((side == 0 && s.ID == t.Me) || (side == 1 && toldMe && t.session(t.Me).SharesFiles))
 			if tells {
 				toldMe, toTell[s.ID] = true, append(toTell[s.ID], news{file, c, side, peers})
 			}
@@ -158,7 +158,7 @@ func (t *Tracker) Recheck(ctx context.Context) {
 	if slices.ContainsFunc(t.record(t.Me).Conflicts, gone) {
 		t.update(ctx, func() { t.record(t.Me).Conflicts = slices.DeleteFunc(t.record(t.Me).Conflicts, gone) })
 	}
-	t.patiently(ctx, forMarks, func(ctx context.Context) error {
+	t.checkWithTimeout(ctx, ofConflicts, func(ctx context.Context) error {
 		for _, c := range comparisons {
 			for i := 0; i < len(c.sides) && c.err == nil; i++ {
 				c.sides[i].head, c.err = merge.Head(ctx, c.sides[i].root)

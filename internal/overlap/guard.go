@@ -20,7 +20,7 @@ import (
 
 // guard has the user asked before a command takes or destroys a peer's uncommitted changes.
 func (t *Tracker) guard(ctx context.Context, takes []shell.Take, reply *agent.Reply) {
-	ctx, cancel := context.WithTimeout(ctx, PatienceSeconds*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, GitTimeoutSeconds*time.Second)
 	defer cancel()
 	var reasons []string
 	named := map[string]bool{}
@@ -42,7 +42,7 @@ func (t *Tracker) guard(ctx context.Context, takes []shell.Take, reply *agent.Re
 				named[peer.ID+root+"/"+file] = true
 			}
 			if len(owned) > 0 {
-				reasons = append(reasons, atStake(take, peer, owned))
+				reasons = append(reasons, dialogReason(take, peer, owned))
 			}
 		}
 	}
@@ -51,19 +51,19 @@ func (t *Tracker) guard(ctx context.Context, takes []shell.Take, reply *agent.Re
 	}
 }
 
-// visits reports whether a checkout is other sessions' and not Me's. All changes there count as theirs.
-func (t *Tracker) visits(root string) bool {
+// isPeersCheckout reports whether a checkout is other sessions' and not Me's. All changes there count as theirs.
+func (t *Tracker) isPeersCheckout(root string) bool {
 	return len(t.withoutMe(t.checkout(root).sessions)) > 0 && gitdir.Root(workspace.Real(t.session(t.Me).Folder)) != root
 }
 
 func (t *Tracker) mayHoldPeersWork(root string) bool {
-	return t.visits(root) || t.othersRanCommands(root) ||
+	return t.isPeersCheckout(root) || t.othersRanCommands(root) ||
 		slices.ContainsFunc(t.withoutMe(t.live()), func(s Session) bool { return len(t.record(s.ID).Claims[root]) > 0 })
 }
 
 func (t *Tracker) owns(peer Session, root, file string) bool {
 	claims := func(s Session) bool { return t.record(s.ID).Claims[root][file] != nil }
-	return claims(peer) || (t.visits(root) && slices.Contains(t.checkout(root).sessions, peer) && !slices.ContainsFunc(t.live(), claims))
+	return claims(peer) || (t.isPeersCheckout(root) && slices.Contains(t.checkout(root).sessions, peer) && !slices.ContainsFunc(t.live(), claims))
 }
 
 // reach lists the uncommitted files that a command would take. Git matches the paths, as it will for the command.

@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	// PatienceSeconds bounds what one hook event waits for git.
-	PatienceSeconds = 3
+	// GitTimeoutSeconds bounds what one hook event waits for git.
+	GitTimeoutSeconds = 3
 	// pauseFor is how long a kind of check is left out once it has been too slow.
 	pauseFor = 2 * time.Minute
 )
@@ -114,7 +114,7 @@ func (t *Tracker) beforeEdit(ctx context.Context, root string, paths []string) {
 	}
 	for root, files := range files {
 		if claimed := t.claimedByOthers(root, files); len(claimed) > 0 || t.othersRanCommands(root) {
-			t.patiently(ctx, afterEdits, func(ctx context.Context) error { return t.refresh(ctx, root, claimed) })
+			t.checkWithTimeout(ctx, afterEdits, func(ctx context.Context) error { return t.refresh(ctx, root, claimed) })
 		}
 	}
 }
@@ -124,7 +124,7 @@ func (t *Tracker) check(ctx context.Context, paths []string, reply *agent.Reply)
 		if t.alone(root) {
 			continue
 		}
-		t.patiently(ctx, afterEdits, func(ctx context.Context) error {
+		t.checkWithTimeout(ctx, afterEdits, func(ctx context.Context) error {
 			var err error
 			if claimed := t.claimedByOthers(root, files); len(claimed) > 0 {
 				if err = t.refresh(ctx, root, claimed); err == nil {
@@ -143,7 +143,7 @@ func (t *Tracker) beforeCommand(ctx context.Context, id string, line shell.Line,
 	if len(line.Takes) > 0 {
 		t.guard(ctx, line.Takes, reply)
 	} else if root != "" && t.othersRanCommands(root) {
-		t.patiently(ctx, afterCommands, func(ctx context.Context) error { return t.refresh(ctx, root, nil) })
+		t.checkWithTimeout(ctx, afterCommands, func(ctx context.Context) error { return t.refresh(ctx, root, nil) })
 	}
 	if root != "" {
 		t.update(ctx, func() { t.record(t.Me).begin(run{ID: id, Root: root, Head: gitdir.Head(root), Start: time.Now()}) })
@@ -164,7 +164,7 @@ func (t *Tracker) afterCommand(ctx context.Context, id string, reply *agent.Repl
 	if ended.Root == "" || t.alone(ended.Root) {
 		return
 	}
-	t.patiently(ctx, afterCommands, func(ctx context.Context) error {
+	t.checkWithTimeout(ctx, afterCommands, func(ctx context.Context) error {
 		if err := t.refresh(ctx, ended.Root, nil); err != nil {
 			return err
 		}
@@ -189,16 +189,16 @@ func (t *Tracker) afterCommand(ctx context.Context, id string, reply *agent.Repl
 const (
 	afterEdits    = "edits"
 	afterCommands = "commands"
-	forMarks      = "marks"
+	ofConflicts   = "marks"
 )
 
-// patiently runs a check that nobody has asked for. One that runs out of time is left out for a while, so that a slow
+// checkWithTimeout runs a check that nobody has asked for. One that runs out of time is left out for a while, so that a slow
 // repository costs one wait and not one for every call.
-func (t *Tracker) patiently(ctx context.Context, kind string, check func(context.Context) error) {
+func (t *Tracker) checkWithTimeout(ctx context.Context, kind string, check func(context.Context) error) {
 	if time.Now().Before(t.record(t.Me).Paused[kind]) {
 		return
 	}
-	bounded, cancel := context.WithTimeout(ctx, PatienceSeconds*time.Second)
+	bounded, cancel := context.WithTimeout(ctx, GitTimeoutSeconds*time.Second)
 	defer cancel()
 	trace.Dropped("checking for overlap", check(bounded), "session", t.Me, "check", kind)
 	if bounded.Err() != nil && ctx.Err() == nil {

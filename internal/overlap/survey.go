@@ -139,7 +139,7 @@ func (s *surveyor) visibleFamily(root string) []*checkout {
 // readCheckouts lists the files that are shared within each checkout, and returns the checkouts that can be merged.
 func (s *surveyor) readCheckouts(ctx context.Context, family []*checkout) (mergeable []*checkout) {
 	failures := make([]error, len(family))
-	sideBySide(family, func(c *checkout) { _, failures[slices.Index(family, c)] = c.status(ctx, nil) })
+	inParallel(family, func(c *checkout) { _, failures[slices.Index(family, c)] = c.status(ctx, nil) })
 	for i, c := range family {
 		err := failures[i]
 		if err == nil {

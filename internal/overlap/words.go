@@ -143,8 +143,8 @@ func tellOfSharedFiles(peer Session, files []string, reply *agent.Reply) {
 	}
 }
 
-// atStake is the reason in a dialog. Some agents show it to their model too, so it respects the share groups.
-func atStake(take shell.Take, peer Session, files []string) string {
+// dialogReason is the reason in a dialog. Some agents show it to their model too, so it respects the share groups.
+func dialogReason(take shell.Take, peer Session, files []string) string {
 	which := joined(files)
 	if !peer.SharesFiles {
 		which = text.Count(len(files), "file")

@@ -46,10 +46,12 @@ func Cap(s string) string {
 // Handover is what became of a result on its way to the caller.
 type Handover int
 
-// A Handed result may still turn out Doubtful, if a cancellation was already on its way.
 const (
+	// Handed is a result that was written whole. It may still turn out Doubtful, if a cancellation was already on its way.
 	Handed Handover = iota
+	// Withheld is a result of which nothing was written, so its mail goes back to the inbox as it was.
 	Withheld
+	// Doubtful is a result that the caller may or may not have read, so its mail is delivered again, marked as such.
 	Doubtful
 )
 

@@ -14,12 +14,12 @@ import (
 )
 
 const (
-	// settleFor outlasts a tick of the file system's clock, so a change that a stamp can't show is in the look that follows it.
+	// debounce outlasts a tick of the file system's clock, so a change that a stamp can't show is in the look that follows it.
 	// It also keeps a flood of mail from becoming a flood of frames.
-	settleFor = 40 * time.Millisecond
-	// restPerSession spaces the looks that no file has asked for, since a look costs more with each session.
-	restPerSession = 50 * time.Millisecond
-	longestRest    = 10 * time.Second
+	debounce = 40 * time.Millisecond
+	// pollPerSession spaces the looks that no file has asked for, since a look costs more with each session.
+	pollPerSession = 50 * time.Millisecond
+	longestPoll    = 10 * time.Second
 )
 
 // Changes yields at once, and then whenever the sessions are worth another look, until ctx ends. That is when their files
@@ -30,20 +30,20 @@ func Changes(ctx context.Context, m *mesh.Mesh) iter.Seq[struct{}] {
 			return
 		}
 		// The first frame gets the processor before the watches are set up.
-		time.Sleep(settleFor)
+		time.Sleep(debounce)
 		files := sessionFiles{mesh: m}
 		defer files.close()
 		var stamps []int64
-		for due, unsettled := time.Now(), true; ; {
-			before, rested := stamps, !time.Now().Before(due)
-			files.follow(rested && unsettled)
+		for due, justChanged := time.Now(), true; ; {
+			before, isDue := stamps, !time.Now().Before(due)
+			files.follow(isDue && justChanged)
 			stamps = files.stamps()
-			if changed := !slices.Equal(stamps, before); changed || rested {
-				due, unsettled = time.Now().Add(min(time.Duration(len(files.ids))*restPerSession, longestRest)), changed
+			if changed := !slices.Equal(stamps, before); changed || isDue {
+				due, justChanged = time.Now().Add(min(time.Duration(len(files.ids))*pollPerSession, longestPoll)), changed
 				if changed {
 					// A waiter takes its lock a moment after its turn's last file, so the next rescan looks again.
 					due = time.Now().Add(min(time.Until(due), watch.RescanEvery/2))
-					time.Sleep(settleFor)
+					time.Sleep(debounce)
 				}
 				if !yield(struct{}{}) {
 					return

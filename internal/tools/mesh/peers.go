@@ -22,6 +22,8 @@ type PeersInput struct {
 // Peers is mesh_peers' result. For one peer it has a single view, with its detail.
 type Peers []mesh.View
 
+const noPeers = "No session is here. An interactive agent appears by itself, and a shell with `bridge start`."
+
 // MostPeersInFull is how many sessions a model is told more of than their name.
 const MostPeersInFull = 12
 
