@@ -80,7 +80,7 @@ func TestMeshRoundTrip(t *testing.T) {
 		onFull()
 	}
 	times := medians(1000, floorTrip(empty), onEmpty, onFull)
-	reportRatio(t, "question to answer over MCP / the floor", times[1], times[0], 3)
+	reportRatio(t, "question to answer over MCP / the floor", times[1], times[0], 1.5)
 	reportRatio(t, "with 10,000 messages and 1,000 sessions / empty", times[2], times[1], 1.2)
 }
 

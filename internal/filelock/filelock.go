@@ -13,6 +13,7 @@ import (
 	"hash/fnv"
 	"io"
 	"os"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -23,7 +24,10 @@ import (
 var ErrHeld = errors.New("the lock is held")
 
 // Lock is a held lock. Two Locks exclude each other even within one process.
-type Lock struct{ file *os.File }
+type Lock struct {
+	fd       int
+	released atomic.Bool
+}
 
 // Try takes the named lock for itself alone, or fails with ErrHeld. It creates
 // the lock file, but not its folder.
@@ -33,47 +37,46 @@ func Try(path, name string) (*Lock, error) { return take(path, name, unix.F_WRLC
 func Share(path, name string) (*Lock, error) { return take(path, name, unix.F_RDLCK) }
 
 func take(path, name string, kind int16) (*Lock, error) {
-	file, err := statedir.Open(path, os.O_RDWR|os.O_CREATE)
+	fd, err := statedir.OpenDescriptor(path, os.O_RDWR|os.O_CREATE)
 	if err != nil {
 		return nil, err
 	}
 	lock := region(name, kind)
 	lock.Len += int64(os.Getpid())
-	if err := unix.FcntlFlock(file.Fd(), setLock, lock); err != nil {
-		_ = file.Close()
+	if err := unix.FcntlFlock(uintptr(fd), setLock, lock); err != nil {
+		_ = unix.Close(fd)
 		if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
 			return nil, ErrHeld
 		}
 		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
-	return &Lock{file}, nil
+	return &Lock{fd: fd}, nil
 }
 
 // Release gives the lock up. It does nothing on a nil or released Lock.
 func (l *Lock) Release() {
-	if l == nil || l.file == nil {
+	if l == nil || l.released.Swap(true) {
 		return
 	}
 	// Closing is not enough while a child between fork and exec has the file too.
-	_ = unix.FcntlFlock(l.file.Fd(), setLock, &unix.Flock_t{Type: unix.F_UNLCK})
-	_ = l.file.Close()
-	l.file = nil
+	_ = unix.FcntlFlock(uintptr(l.fd), setLock, &unix.Flock_t{Type: unix.F_UNLCK})
+	_ = unix.Close(l.fd)
 }
 
 // Probe reports for each name whether anybody holds its lock, this process
 // included. It needs no write access. A missing file has no holders.
 func Probe(path string, names ...string) ([]bool, error) {
 	held := make([]bool, len(names))
-	file, err := statedir.Open(path, os.O_RDONLY)
+	fd, err := statedir.OpenDescriptor(path, os.O_RDONLY)
 	if statedir.Missing(err) {
 		return held, nil
 	} else if err != nil {
 		return held, err
 	}
-	defer file.Close()
+	defer unix.Close(fd)
 	for i, name := range names {
 		lock := region(name, unix.F_WRLCK)
-		if err := unix.FcntlFlock(file.Fd(), getLock, lock); err != nil {
+		if err := unix.FcntlFlock(uintptr(fd), getLock, lock); err != nil {
 			return held, fmt.Errorf("test the lock %s: %w", path, err)
 		}
 		held[i] = lock.Type != unix.F_UNLCK

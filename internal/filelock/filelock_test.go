@@ -30,3 +30,21 @@ func TestLocksExcludeByNameAndCanBeProbed(t *testing.T) {
 		t.Fatal("still held")
 	}
 }
+
+func TestASecondReleaseLeavesOtherLocksAlone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "lock")
+	first, err := filelock.Try(path, "a")
+	if err != nil {
+		t.Fatal(err)
+	}
+	first.Release()
+	// This one gets the descriptor that the first has given up.
+	second, err := filelock.Try(path, "a")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer second.Release()
+	if first.Release(); !filelock.Held(path, "a") {
+		t.Fatal("the second lock was released")
+	}
+}

@@ -24,7 +24,7 @@ const suspendedPatience = 2 * time.Second
 // Unless ctx was cancelled, its error names the holder.
 func Wait(ctx context.Context, path, name string) (*Lock, error) {
 	lastSeenRunning := time.Now()
-	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 20*time.Millisecond) {
+	for pause := 100 * time.Microsecond; ; pause = min(2*pause, 20*time.Millisecond) {
 		lock, err := Try(path, name)
 		if !errors.Is(err, ErrHeld) {
 			return lock, err
@@ -35,6 +35,11 @@ func Wait(ctx context.Context, path, name string) (*Lock, error) {
 			} else if waited > suspendedPatience {
 				return nil, holder.inTheWay(path)
 			}
+		}
+		// Most locks are held for a few system calls, and a timer would round these first pauses up to a millisecond.
+		if pause < time.Millisecond {
+			Nap(pause)
+			continue
 		}
 		select {
 		case <-ctx.Done():
@@ -47,6 +52,10 @@ func Wait(ctx context.Context, path, name string) (*Lock, error) {
 	}
 }
 
+// Nap is a pause between two polls that can be shorter than the millisecond to which time.Sleep rounds up.
+// It may return early.
+func Nap(d time.Duration) { _, _ = unix.Select(0, nil, nil, nil, new(unix.NsecToTimeval(int64(d)))) }
+
 // Holder is a process that has a lock. Its PID is 0 if that is not known.
 type Holder struct {
 	PID       int
@@ -57,13 +66,13 @@ type Holder struct {
 
 // HolderOf returns one of a lock's holders.
 func HolderOf(path, name string) (holder Holder) {
-	file, err := statedir.Open(path, os.O_RDONLY)
+	fd, err := statedir.OpenDescriptor(path, os.O_RDONLY)
 	if err != nil {
 		return holder
 	}
-	defer file.Close()
+	defer unix.Close(fd)
 	lock := region(name, unix.F_WRLCK)
-	if unix.FcntlFlock(file.Fd(), getLock, lock) != nil || lock.Type == unix.F_UNLCK || lock.Len <= 1 {
+	if unix.FcntlFlock(uintptr(fd), getLock, lock) != nil || lock.Type == unix.F_UNLCK || lock.Len <= 1 {
 		return holder
 	}
 	// The pid may be of another container, and here name some other program.

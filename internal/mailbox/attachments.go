@@ -88,6 +88,13 @@ func attachmentList(attachments []Attachment) string {
 // attachmentFolder is in this Box, as the message's recipient.
 func (b *Box) attachmentFolder(id string) string { return b.dir.History(b.ID, "attachments", id) }
 
+func (b *Box) attachedBytes(id string) (bytes int64) {
+	for _, name := range statedir.Names(b.attachmentFolder(id)) {
+		bytes += statedir.Size(filepath.Join(b.attachmentFolder(id), name))
+	}
+	return bytes
+}
+
 // Staged are durable copies of files, ready to go with any number of messages. Its zero value has none.
 type Staged struct{ files []Attachment }
 

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"slices"
 	"strings"
-	"time"
 
 	"session-bridge/internal/fault"
 	"session-bridge/internal/statedir"
@@ -34,8 +32,6 @@ func weightOf(bytes int64) int64 { return 1 + bytes/BytesPerMessage }
 
 // tally is a file whose size is at least the backlog's weight. It starts with the newest id.
 func (b *Box) tally() string { return b.dir.History(b.ID, "backlog") }
-
-const idLength = len("msg-") + 32
 
 // ComposeInTurn is Compose for a message that must come after all that waits for its recipient, and fit beside that.
 // A limit of 0 is none.
@@ -66,20 +62,20 @@ func (b *Box) ComposeNotice(to string, kind Type, content string) *Message {
 // backlog is exact if it is short, or if its weight is over room.
 func (b *Box) backlog(room int64) (waiting backlog, long bool) {
 	// What the relay has forwarded lies in taken until it has been read.
-	few := len(statedir.SomeNames(b.Inbox(), shortBacklog)) + len(statedir.SomeNames(b.folder(taken), shortBacklog))
-	if few == 0 {
+	inInbox, inTaken := statedir.SomeNames(b.Inbox(), shortBacklog), statedir.SomeNames(b.folder(taken), shortBacklog)
+	if files := len(inInbox) + len(inTaken); files == 0 {
 		return waiting, false
-	} else if few < shortBacklog {
-		if few >= shortBacklog/2 {
+	} else if files < shortBacklog {
+		if files >= shortBacklog/2 {
 			_ = os.Remove(b.tally()) // It would be out of date by the time that it is needed again.
 		}
-		return b.measure(), false
+		return b.measure(idsOf(inInbox), idsOf(inTaken)), false
 	}
 	tallied := b.readTally()
 	if tallied.newest != "" && (room < 0 || tallied.weight <= room) {
 		return tallied, true
 	}
-	waiting = b.measure()
+	waiting = b.measure(b.ids(inbox), b.ids(taken))
 	waiting.newest = max(waiting.newest, tallied.newest)
 	_ = b.dir.Write(b.tally(), []byte(cmp.Or(waiting.newest, newID())+strings.Repeat(" ", int(waiting.weight))))
 	return waiting, true
@@ -94,33 +90,29 @@ func (b *Box) readTally() backlog {
 	defer file.Close()
 	newest := make([]byte, idLength)
 	_, _ = file.ReadAt(newest, 0)
-	if _, ours := idTime(string(newest)); !ours {
+	if !sortsByTime(string(newest)) {
 		return backlog{}
 	}
 	return backlog{statedir.Size(b.tally()) - int64(idLength), string(newest)}
 }
 
-func (b *Box) measure() (waiting backlog) {
-	var withFiles []string
+// measure weighs the messages with these ids, together with their attachments.
+func (b *Box) measure(inInbox, inTaken []string) (waiting backlog) {
 	keepsReadMail := !b.ours()
-	for _, p := range []place{inbox, taken} {
-		for _, id := range b.ids(p) {
+	hasAttachments := statedir.Exists(b.attachmentFolder(""))
+	for p, ids := range map[place][]string{inbox: inInbox, taken: inTaken} {
+		for _, id := range ids {
 			if keepsReadMail {
 				if m, err := b.readHeader(p, id); err != nil || m.Status != "pending" {
 					continue
 				}
 			}
-			if waiting.weight == 0 {
-				withFiles = slices.Sorted(slices.Values(statedir.Names(b.attachmentFolder(""))))
-			}
 			bytes := statedir.Size(b.path(p, id))
-			if _, found := slices.BinarySearch(withFiles, id); found {
-				for _, name := range statedir.Names(b.attachmentFolder(id)) {
-					bytes += statedir.Size(b.attachmentFolder(id) + "/" + name)
-				}
+			if hasAttachments {
+				bytes += b.attachedBytes(id)
 			}
 			waiting.weight += weightOf(bytes)
-			if _, ours := idTime(id); ours {
+			if sortsByTime(id) {
 				waiting.newest = max(waiting.newest, id)
 			}
 		}
@@ -141,10 +133,4 @@ func (b *Box) addToTally(id string, weight int64) {
 	tallied := b.readTally()
 	_, _ = file.WriteAt([]byte(max(id, tallied.newest)), 0)
 	_ = file.Truncate(int64(idLength) + tallied.weight + weight)
-}
-
-// idAfter moves an id's time to a millisecond after another's.
-func idAfter(earlier, id string) string {
-	at, _ := idTime(earlier)
-	return withIDTime(id, at.Add(time.Millisecond))
 }

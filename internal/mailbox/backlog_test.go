@@ -114,3 +114,21 @@ func TestMailThatAnotherProgramHasReadDoesNotFillItsInbox(t *testing.T) {
 		t.Fatalf("a third unread message gets %v", err)
 	}
 }
+
+func TestOnlyTheAttachmentsOfWaitingMailFillAnInbox(t *testing.T) {
+	sender, reader := twoBoxes(t)
+	var files Staged
+	testbed.Must(t, files.Add(sender.dir, "big.txt", strings.NewReader(strings.Repeat("x", 3*BytesPerMessage))))
+	big, err := sender.ComposeInTurn("reader", Note, "x", files, 0)
+	testbed.Must(t, err)
+	testbed.Must(t, sender.Send(big))
+	testbed.Must(t, sender.Send(sender.ComposeNotice("reader", Note, "small")))
+	if _, err := sender.ComposeInTurn("reader", Note, "x", Staged{}, 5); !fault.Is(err, InboxFull) {
+		t.Fatalf("beside a large attachment, a message gets %v", err)
+	}
+	claim, err := reader.Claim(big.ID)
+	testbed.Must(t, err)
+	testbed.Must(t, claim.Delivered(""))
+	_, err = sender.ComposeInTurn("reader", Note, "x", Staged{}, 2)
+	testbed.Must(t, err)
+}

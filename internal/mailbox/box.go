@@ -78,8 +78,10 @@ func (b *Box) Inbox() string { return b.folder(inbox) }
 // ours tells a session that follows these rules from one that only shares the inbox's format.
 func (b *Box) ours() bool { return statedir.Exists(b.folder(received)) }
 
-func (b *Box) ids(p place) []string {
-	names := statedir.Names(b.folder(p))
+func (b *Box) ids(p place) []string { return idsOf(statedir.Names(b.folder(p))) }
+
+// idsOf returns the ids of the message files among names, which it overwrites.
+func idsOf(names []string) []string {
 	ids := names[:0]
 	for _, name := range names {
 		if id, ok := strings.CutSuffix(name, ".json"); ok && name[0] != '.' {

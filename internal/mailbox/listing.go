@@ -176,7 +176,7 @@ func (b *Box) setAside(path string, why error) {
 // Pending counts the mail that waits for a reader, without pings. It changes nothing, so it suits any session's box.
 func (b *Box) Pending() (count int) {
 	for _, id := range b.ids(inbox) {
-		if _, fromUs := idTime(id); fromUs && b.ours() {
+		if sortsByTime(id) && b.ours() {
 			count++
 		} else if m, err := b.readHeader(inbox, id); err == nil && !m.Type.Traits().Hidden && (m.Status == "pending" || b.ours()) {
 			count++

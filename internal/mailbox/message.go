@@ -2,15 +2,11 @@ package mailbox
 
 import (
 	"cmp"
-	"encoding/binary"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
-
-	"github.com/google/uuid"
 
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
@@ -75,30 +71,6 @@ func (m *Message) Time() time.Time {
 		return exact
 	}
 	return written
-}
-
-// newID sorts by time, which also gives the bash plugin our messages in order.
-func newID() string {
-	id := uuid.Must(uuid.NewV7())
-	return "msg-" + hex.EncodeToString(id[:])
-}
-
-// idTime reads the time from an id of ours: milliseconds, and twelve bits of 256 ns.
-func idTime(id string) (time.Time, bool) {
-	digits, ok := strings.CutPrefix(id, "msg-")
-	var raw [16]byte
-	if !ok || len(digits) != 32 || digits[12] != '7' {
-		return time.Time{}, false
-	} else if _, err := hex.Decode(raw[:], []byte(digits)); err != nil {
-		return time.Time{}, false
-	}
-	stamp := binary.BigEndian.Uint64(raw[:])
-	return time.UnixMilli(int64(stamp >> 16)).Add(time.Duration(stamp&0xfff) << 8), true
-}
-
-// withIDTime replaces the milliseconds in an id of ours.
-func withIDTime(id string, at time.Time) string {
-	return fmt.Sprintf("msg-%012x%s", at.UnixMilli()&(1<<48-1), id[len("msg-")+12:])
 }
 
 // errUnfinished is a file that may still be being written, by a program that does not rename.

@@ -1,11 +1,9 @@
 package mailbox
 
 import (
-	"fmt"
 	"iter"
 	"slices"
 	"strings"
-	"time"
 
 	"session-bridge/internal/statedir"
 )
@@ -32,9 +30,6 @@ func (l Listed) Whole() *Message {
 func Newest(boxes []*Box, seen map[string]bool) iter.Seq[Listed] {
 	return newestIn(boxes, []place{inbox, taken, open, received, sent}, seen)
 }
-
-// sortsByTime reports whether an id has the form of ours, which begin with their time. Another program's may not.
-func sortsByTime(id string) bool { return len(id) == idLength && id[len("msg-")+12] == '7' }
 
 // found is a message's file. Its key sorts by time, as an id of ours does.
 type found struct {
@@ -98,9 +93,4 @@ func (f found) header() *Message {
 		}
 	}
 	return m
-}
-
-// timeKey is the start of an id of ours from that time.
-func timeKey(at time.Time) string {
-	return fmt.Sprintf("msg-%012x7%03x", max(0, at.UnixMilli()), at.Nanosecond()%1e6>>8)
 }

@@ -68,6 +68,7 @@ func (m *Mesh) Ask(ctx context.Context, idOrName string, draft Draft, options Wa
 	}
 	w := me.newWait(options)
 	defer w.release()
+	w.justJoined = true
 	return w.runOne(ctx, w.ask(peer, draft))
 }
 

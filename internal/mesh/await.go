@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"session-bridge/internal/watch"
+	"session-bridge/internal/filelock"
 )
 
 // progress is what one look at a folder came to.
@@ -39,6 +39,12 @@ func (m *Mesh) await(ctx context.Context, eager bool, look func(round bool) (pro
 	began, looked := time.Now(), false
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
+	// A resident's watcher runs anyway. Other processes look first, since they may never need one.
+	if m.isResident() {
+		subscription := m.Watcher.Subscribe(folders...)
+		defer subscription.Close()
+		changes = subscription.C
+	}
 	for {
 		// Even the shortest timeout allows one look, but a cancelled call claims nothing.
 		if err := ctx.Err(); err != nil && (looked || errors.Is(err, context.Canceled)) {
@@ -54,7 +60,7 @@ func (m *Mesh) await(ctx context.Context, eager bool, look func(round bool) (pro
 		}
 		looked = true
 		if waited := time.Since(began); changes == nil && eager && m.OneShot && waited < pollFirst {
-			watch.Nap(100*time.Microsecond + waited/16)
+			filelock.Nap(100*time.Microsecond + waited/16)
 			continue
 		}
 		if changes == nil {

@@ -40,6 +40,12 @@ func (r *residence) moveTo(m *Mesh, session *peers.Session) {
 	r.change(session.ID, release)
 }
 
+func (m *Mesh) isResident() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.residence != nil
+}
+
 // change gives up the last session's locks for those of another, or of none.
 func (r *residence) change(session string, release func()) {
 	r.release()

@@ -12,11 +12,11 @@ import (
 	"session-bridge/internal/activity"
 	"session-bridge/internal/agent"
 	"session-bridge/internal/fault"
+	"session-bridge/internal/filelock"
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/statedir"
 	"session-bridge/internal/text"
-	"session-bridge/internal/watch"
 )
 
 // waiting is one call's wait for the answers to its questions.
@@ -27,6 +27,8 @@ type waiting struct {
 	questions []*pending
 	incoming  *Delivery
 	shown     string
+	// justJoined spares the first look the checks on the session, which joining has just found.
+	justJoined bool
 
 	mu       sync.Mutex
 	releases []func()
@@ -105,11 +107,14 @@ func (w *waiting) run(ctx context.Context) error {
 func (w *waiting) look(ctx context.Context, round bool) (progress, error) {
 	// The peers' states are read before the mail, so that an answer sent just before a peer went still counts.
 	states := make([]peers.State, len(w.questions))
-	if round {
+	if round && !w.justJoined {
 		if err := w.stillHere(); err != nil {
 			return done, err
 		}
 		w.recover()
+	}
+	w.justJoined = false
+	if round {
 		for i, q := range w.questions {
 			if q.open() {
 				states[i] = w.peerState(ctx, q)
@@ -269,7 +274,7 @@ func (w *waiting) conclude(ctx context.Context, q *pending) error {
 		return nil
 	}
 	// Its sender, or another wait, may hold the answer for a moment. One that keeps it has no better right to it.
-	for began := time.Now(); ctx.Err() == nil; watch.Nap(time.Millisecond + time.Since(began)/8) {
+	for began := time.Now(); ctx.Err() == nil; filelock.Nap(time.Millisecond + time.Since(began)/8) {
 		var err error
 		if q.answer, err = w.claimForCall(q.outcome.ID, true); q.answer != nil || err != nil {
 			return err

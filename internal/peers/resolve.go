@@ -36,6 +36,10 @@ func (r Registry) Resolve(idOrName string) (*Session, error) {
 		}
 		return session, nil
 	}
+	// Mostly the index is right, and this is on the path of every message.
+	if holder, err := r.Get(statedir.ReadLine(r.namePath(idOrName))); err == nil && hasName(idOrName)(holder) && !holder.Implicit {
+		return r.preferTitled(holder)
+	}
 	holder := r.named(idOrName)
 	if holder == nil || holder.Stopped() {
 		holder = cmp.Or(r.search(hasName(idOrName)), holder)

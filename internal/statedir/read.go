@@ -1,11 +1,12 @@
 package statedir
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"math"
 	"os"
 	"runtime"
 	"strings"
@@ -21,7 +22,7 @@ var ErrUnfit = errors.New("unfit file")
 // ReadFile reads a regular file of at most limit bytes. Any process may have
 // put it there, so it follows no link and never blocks on a FIFO.
 func ReadFile(path string, limit int64) ([]byte, error) {
-	fd, err := openDescriptor(path, os.O_RDONLY|syscall.O_NOFOLLOW)
+	fd, err := OpenDescriptor(path, os.O_RDONLY|syscall.O_NOFOLLOW)
 	if errors.Is(err, syscall.ELOOP) || errors.Is(err, syscall.ENXIO) {
 		return nil, fmt.Errorf("%w: a link or a socket", ErrUnfit)
 	} else if err != nil {
@@ -61,55 +62,8 @@ func ReadJSON(path string, value any) error {
 	return json.Unmarshal(text.FromFile(data), value)
 }
 
-// WriteJSON is Write for a value.
-func (d Dir) WriteJSON(path string, value any) error { return d.writeJSON(path, value, false) }
-
-// WriteJSONDurably is WriteDurably for a value.
-func (d Dir) WriteJSONDurably(path string, value any) error { return d.writeJSON(path, value, true) }
-
-func (d Dir) writeJSON(path string, value any, durable bool) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return d.write(path, bytes.NewReader(append(data, '\n')), durable)
-}
-
-// listPortably is List through os.File. Go emulates ReadDirent on macOS by opening the
-// folder again and skipping, which is quadratic, and misses names if the folder changes.
-func listPortably(folder string) ([]string, error) {
-	file, err := Open(folder, os.O_RDONLY|syscall.O_DIRECTORY)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return file.Readdirnames(-1)
-}
-
 // List returns the names in a folder, in no order.
-func List(folder string) ([]string, error) {
-	if runtime.GOOS != "linux" {
-		return listPortably(folder)
-	}
-	fd, err := openDescriptor(folder, os.O_RDONLY|syscall.O_DIRECTORY)
-	if err != nil {
-		return nil, err
-	}
-	defer syscall.Close(fd)
-	var names []string
-	var buffer [4096]byte
-	for {
-		switch n, err := syscall.ReadDirent(fd, buffer[:]); {
-		case errors.Is(err, syscall.EINTR):
-		case err != nil:
-			return names, &fs.PathError{Op: "list", Path: folder, Err: err}
-		case n <= 0:
-			return names, nil
-		default:
-			_, _, names = syscall.ParseDirent(buffer[:n], -1, names)
-		}
-	}
-}
+func List(folder string) ([]string, error) { return list(folder, math.MaxInt) }
 
 // Names is List where a folder that can't be read counts as empty.
 func Names(folder string) []string {
@@ -119,13 +73,48 @@ func Names(folder string) []string {
 
 // SomeNames is Names for at most that many.
 func SomeNames(folder string, most int) []string {
+	names, _ := list(folder, most)
+	return names
+}
+
+func list(folder string, most int) ([]string, error) {
+	if runtime.GOOS != "linux" {
+		return listPortably(folder, most)
+	}
+	fd, err := OpenDescriptor(folder, os.O_RDONLY|syscall.O_DIRECTORY)
+	if err != nil {
+		return nil, err
+	}
+	defer syscall.Close(fd)
+	var names []string
+	var buffer [4096]byte
+	for len(names) < most {
+		switch n, err := syscall.ReadDirent(fd, buffer[:]); {
+		case errors.Is(err, syscall.EINTR):
+		case err != nil:
+			return names, &fs.PathError{Op: "list", Path: folder, Err: err}
+		case n <= 0:
+			return names, nil
+		default:
+			_, _, names = syscall.ParseDirent(buffer[:n], most-len(names), names)
+		}
+	}
+	return names, nil
+}
+
+// listPortably is list through os.File. Go emulates ReadDirent on macOS by opening the
+// folder again and skipping, which is quadratic, and misses names if the folder changes.
+func listPortably(folder string, most int) ([]string, error) {
 	file, err := Open(folder, os.O_RDONLY|syscall.O_DIRECTORY)
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	defer file.Close()
-	names, _ := file.Readdirnames(most)
-	return names
+	names, err := file.Readdirnames(most)
+	if errors.Is(err, io.EOF) {
+		err = nil // The folder is empty.
+	}
+	return names, err
 }
 
 // Size returns a file's size, or 0 if it is missing.

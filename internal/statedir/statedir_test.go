@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -93,7 +94,7 @@ func TestBothWaysOfListingAgree(t *testing.T) {
 		want = append(want, fmt.Sprintf("%03d-%s", i, strings.Repeat("n", 60)))
 		must(t, Touch(filepath.Join(folder, want[i])))
 	}
-	for _, list := range []func(string) ([]string, error){List, listPortably} {
+	for _, list := range []func(string) ([]string, error){List, func(folder string) ([]string, error) { return listPortably(folder, math.MaxInt) }} {
 		if names, err := list(folder); err != nil || !slices.Equal(slices.Sorted(slices.Values(names)), want) {
 			t.Errorf("listed %d of %d names: %v", len(names), len(want), err)
 		}
@@ -148,5 +149,25 @@ func TestSafeNameKeepsAnIDInsideItsFolder(t *testing.T) {
 func TestDigestIsPartOfTheFormat(t *testing.T) {
 	if got := Digest("abc"); got != "ba7816bf8f01cfea414140de" {
 		t.Error(got)
+	}
+}
+
+func TestSomeNamesStopsAtItsLimit(t *testing.T) {
+	folder := t.TempDir()
+	if names, err := listPortably(folder, 5); len(names) != 0 || err != nil {
+		t.Fatalf("an empty folder lists as %v, %v", names, err)
+	}
+	// These take more than one read of the folder.
+	const files = 300
+	for i := range files {
+		if err := Touch(filepath.Join(folder, fmt.Sprintf("%040d", i))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, most := range []int{1, 200, files, files + 1} {
+		portable, err := listPortably(folder, most)
+		if got, want := len(SomeNames(folder, most)), min(most, files); got != want || len(portable) != want || err != nil {
+			t.Errorf("at most %d names are %d, and portably %d (%v)", most, got, len(portable), err)
+		}
 	}
 }

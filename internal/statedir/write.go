@@ -2,6 +2,7 @@ package statedir
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
@@ -19,17 +20,22 @@ const TempMaxAge = 10 * time.Minute
 // Open opens a regular file or a folder in fewer system calls than
 // os.OpenFile. It does not wait for the other end of a FIFO.
 func Open(path string, flag int) (*os.File, error) {
-	fd, err := openDescriptor(path, flag)
+	fd, err := OpenDescriptor(path, flag)
 	if err != nil {
 		return nil, err
 	}
 	return os.NewFile(uintptr(fd), path), nil
 }
 
-// openDescriptor saves the cost of an os.File, which adds up over the many small reads of a round trip.
-func openDescriptor(path string, flag int) (int, error) {
+// OpenDescriptor is Open without the cost of an os.File, which adds up over the many small steps of a round trip.
+// The caller closes the descriptor.
+func OpenDescriptor(path string, flag int) (int, error) {
+	// Neither a new file nor a folder can be a FIFO, and Go tries to poll every file that is opened without blocking.
+	if flag&(syscall.O_EXCL|syscall.O_DIRECTORY) == 0 {
+		flag |= syscall.O_NONBLOCK
+	}
 	for {
-		fd, err := syscall.Open(path, flag|syscall.O_CLOEXEC|syscall.O_NONBLOCK, FileMode)
+		fd, err := syscall.Open(path, flag|syscall.O_CLOEXEC, FileMode)
 		if errors.Is(err, syscall.EINTR) {
 			continue
 		} else if err != nil {
@@ -63,11 +69,13 @@ func Create(path string, flag int) (file *os.File, err error) {
 
 // Touch makes an empty file, a mark, or renews its time.
 func Touch(path string) error {
-	file, err := Create(path, os.O_TRUNC)
-	if err != nil {
-		return err
-	}
-	return file.Close()
+	return InFolder(path, func() error {
+		fd, err := OpenDescriptor(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
+		if err != nil {
+			return err
+		}
+		return syscall.Close(fd)
+	})
 }
 
 // Move renames a file, making the target's folder if need be.
@@ -147,7 +155,7 @@ func (d Dir) write(path string, content io.Reader, durable bool) error {
 
 // SyncFolder makes the names in a folder durable.
 func SyncFolder(path string) error {
-	folder, err := Open(path, os.O_RDONLY)
+	folder, err := Open(path, os.O_RDONLY|syscall.O_DIRECTORY)
 	if err != nil {
 		return err
 	}
@@ -182,4 +190,18 @@ func (d Dir) Link(from, to string) error {
 		}
 	}
 	return err
+}
+
+// WriteJSON is Write for a value.
+func (d Dir) WriteJSON(path string, value any) error { return d.writeJSON(path, value, false) }
+
+// WriteJSONDurably is WriteDurably for a value.
+func (d Dir) WriteJSONDurably(path string, value any) error { return d.writeJSON(path, value, true) }
+
+func (d Dir) writeJSON(path string, value any, durable bool) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return d.write(path, bytes.NewReader(append(data, '\n')), durable)
 }
