@@ -191,6 +191,9 @@ func (b *Box) Held() (count int) {
 	return count
 }
 
+// WithReaders counts the mail that comes again if all readers die: what they hold, and what they are writing out.
+func (b *Box) WithReaders() int { return b.Held() + len(b.ids(taken)) }
+
 // Dismiss makes a holder's questions delivered for good, as it ends in good order.
 func (b *Box) Dismiss(holder string) { _ = os.RemoveAll(b.mark(held, holder)) }
 

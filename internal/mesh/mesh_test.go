@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -25,7 +26,18 @@ import (
 // sleeper is an agent that has hooks and nothing else: it publishes no status, and can't be woken.
 type sleeper struct{ agent.Agent }
 
-func init() { agent.Register(sleeper{}) }
+// waker is a sleeper that can be woken.
+type waker struct {
+	sleeper
+	agent.WakeByExit
+}
+
+func init() {
+	agent.Register(sleeper{})
+	agent.Register(waker{})
+}
+
+func (waker) Name() string { return "waker" }
 
 func (sleeper) Name() string { return "sleeper" }
 
@@ -63,9 +75,13 @@ func (r *rig) shell(name string) *Mesh {
 
 // client is an agent's client whose conversation has begun.
 func (r *rig) client(folder, conversation string) *Mesh {
+	return r.clientOf("sleeper", folder, conversation)
+}
+
+func (r *rig) clientOf(kind peers.Kind, folder, conversation string) *Mesh {
 	self, _ := proc.Find(os.Getpid())
 	identity := agent.Identity{Client: &agent.Client{ID: self, Thread: conversation}, Conversation: conversation, Attended: true}
-	m := r.mesh(peers.Identity{Kind: "sleeper", Folder: r.root + "/" + folder, Identity: identity})
+	m := r.mesh(peers.Identity{Kind: kind, Folder: r.root + "/" + folder, Identity: identity})
 	r.hook(m, agent.ConversationStarted)
 	return m
 }
@@ -87,6 +103,21 @@ func (r *rig) send(from *Mesh, to, words string) string {
 	sent, err := from.Send(r.Context(), to, Draft{Text: words})
 	testbed.Must(r, err)
 	return sent.ID
+}
+
+func (r *rig) member(m *Mesh) *Member {
+	me, err := m.own(r.Context())
+	testbed.Must(r, err)
+	return me
+}
+
+// ask sends a question, and does not wait for its answer.
+func (r *rig) ask(from, to *Mesh) string {
+	asker, peer := r.member(from), r.member(to).Session
+	question, err := asker.compose(peer, mailbox.Query, Draft{Text: "Which port?"})
+	testbed.Must(r, err)
+	testbed.Must(r, asker.post(peer, question))
+	return question.ID
 }
 
 func (r *rig) expectState(from *Mesh, id string, want mailbox.State) {
@@ -261,4 +292,43 @@ func TestAPeersCallEndsWithItsCaller(t *testing.T) {
 	if err := <-ended; !errors.Is(err, context.Canceled) {
 		t.Fatalf("the call has ended with %v", err)
 	}
+}
+
+func TestANoticeThatCannotBeWrittenIsSentAfterTheNextTurn(t *testing.T) {
+	r := newRig(t)
+	lib, app := r.client("lib", "c1"), r.shell("app")
+	id := r.ask(app, lib)
+	r.hook(lib, agent.Prompt)
+	testbed.Contains(t, r.hook(lib, agent.TurnEnding).KeepGoing, id)
+	expectNotices := func(want int) {
+		t.Helper()
+		notices := slices.Collect(r.member(app).box.Waiting())
+		if len(notices) != want || (want > 0 && (notices[0].Type != mailbox.Unanswered || notices[0].Concerns() != id)) {
+			t.Fatalf("the asker has %v, want %d notices", notices, want)
+		}
+	}
+
+	// With a file in the place of its sent folder, the session can send nothing.
+	obstacle := lib.Dir.History(r.member(lib).ID, "sent")
+	testbed.Must(t, os.WriteFile(obstacle, nil, 0o600))
+	r.hook(lib, agent.TurnEnding)
+	expectNotices(0)
+	testbed.Must(t, os.Remove(obstacle))
+	for range 2 {
+		r.hook(lib, agent.Prompt)
+		r.hook(lib, agent.TurnEnding)
+		expectNotices(1)
+	}
+}
+
+func TestMailThatAKilledClientWasReadingIsListedAndInherited(t *testing.T) {
+	r := newRig(t)
+	lib, app := r.client("lib", "c1"), r.shell("app")
+	id, session := r.send(app, "lib", "news"), r.member(lib).ID
+	testbed.Must(t, statedir.Move(lib.Dir.Session(session, "inbox", id+".json"), lib.Dir.Session(session, "taken", id+".json")))
+	r.hook(lib, agent.ClientEnded)
+	if views := app.Peers(t.Context(), false); len(views) != 2 || views[1].State != peers.Away || views[1].Pending != 1 {
+		t.Errorf("the sessions are %+v", views)
+	}
+	testbed.Contains(t, strings.Join(r.hook(r.client("lib", "c2"), agent.Prompt).Context, "\n"), id, "REDELIVERED=true")
 }

@@ -87,8 +87,12 @@ func (r *record) step(event wake.Event) wake.Actions {
 	for _, notice := range actions.Tell {
 		if err := r.sayNoAnswerIsComing(notice); err != nil {
 			trace.Dropped("telling an asker", err, "message", notice.ID)
-			// The end of the next turn tries again.
-			delete(r.Questions, notice.ID)
+			// The question's follow-up goes back a step, so that the end of a later turn tries again.
+			if earlier, followed := before.Questions[notice.ID]; followed {
+				r.Questions[notice.ID] = earlier
+			} else {
+				delete(r.Questions, notice.ID)
+			}
 		}
 	}
 	return actions

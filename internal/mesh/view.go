@@ -109,8 +109,8 @@ func (m *Mesh) view(session *peers.Session, myID string) View {
 	if session.Unstarted {
 		view.Share = m.SharedWith(m.Repository(), session)
 	}
-	if view.State == peers.Away {
-		view.Pending += m.boxOf(session).Held()
+	if view.State == peers.Away && session.Kind.Traits().Local {
+		view.Pending += m.boxOf(session).WithReaders()
 	}
 	if !session.Kind.Traits().Local {
 		m.addRemoteStatus(&view, session)

@@ -128,7 +128,8 @@ func (m *Mesh) staysAsleep(session *peers.Session) bool {
 	for _, offer := range state.Offers {
 		if offer.Stage == wake.Stalled {
 			stalled = append(stalled, offer.ID)
-		} else if offer.Stage != wake.Lost {
+		} else if offer.Stage != wake.Lost && time.Since(offer.At) <= longestWaiterStart {
+			// Only a waiter finds an offer lost, so an old one proves no turn to be coming.
 			return false
 		}
 	}

@@ -88,9 +88,9 @@ func (r Registry) CallsFolder(id string) string { return r.Dir.Session(id, calls
 
 // hasMail reports whether a session's next client would have something to read.
 func (r Registry) hasMail(session *Session) bool {
-	held := r.Dir.Session(session.ID, "held")
-	return len(statedir.Names(r.Dir.Session(session.ID, "inbox"))) > 0 ||
-		slices.ContainsFunc(statedir.Names(held), func(holder string) bool { return len(statedir.Names(held+"/"+holder)) > 0 })
+	filled := func(parts ...string) bool { return len(statedir.SomeNames(r.Dir.Session(session.ID, parts...), 1)) > 0 }
+	holders := statedir.Names(r.Dir.Session(session.ID, "held"))
+	return filled("inbox") || filled("taken") || slices.ContainsFunc(holders, func(holder string) bool { return filled("held", holder) })
 }
 
 // Discard removes an unstarted session that has never been used, if should agrees once the lock is held.

@@ -87,7 +87,12 @@ func (in *inbound) fetchAttachments(ctx context.Context, from *standIn, m *mailb
 			return err
 		}
 	}
-	return box.Attach(m, staged)
+	// The files' paths count towards the text's limit, and may be longer here than at the sender.
+	err := box.Attach(m, staged)
+	if fault.Is(err, fault.TooLarge) {
+		return errBadParcel
+	}
+	return err
 }
 
 // discardFiles deletes parcels. What it can't delete expires.

@@ -17,54 +17,64 @@ const (
 	cancelHeader = "Bridge-Cancel"
 )
 
-// cancellations holds a context for each call that runs, or that was cancelled and may still wait for its turn.
+// cancellations matches other hosts' cancellations with their calls. Its zero value is ready.
 type cancellations struct {
-	mu    sync.Mutex
-	calls map[string]cancellable
+	mu      sync.Mutex
+	running map[string]context.CancelFunc
+	// early has the cancellations that found no running call. That call may still be waiting for a worker.
+	early map[string]bool
 }
 
-type cancellable struct {
-	cancelled context.Context
-	cancel    context.CancelFunc
-}
-
-// of returns the entry for the call that a message names in a header. The subject keeps each host's ids apart.
-func (c *cancellations) of(msg *nats.Msg, header string) cancellable {
-	key := msg.Subject + " " + msg.Header.Get(header)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	entry, found := c.calls[key]
-	if !found {
-		entry.cancelled, entry.cancel = context.WithCancel(context.Background())
-		if c.calls == nil {
-			c.calls = map[string]cancellable{}
-		}
-		c.calls[key] = entry
-		time.AfterFunc(maxCallTime, func() {
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			delete(c.calls, key)
-		})
-	}
-	return entry
-}
+// callKey names the call whose id is in a header. The subject keeps each host's ids apart.
+func callKey(msg *nats.Msg, header string) string { return msg.Subject + " " + msg.Header.Get(header) }
 
 // notice takes every message on the calls' subject, and acts on those that cancel one.
 func (c *cancellations) notice(msg *nats.Msg) {
-	if msg.Header.Get(cancelHeader) != "" {
-		c.of(msg, cancelHeader).cancel()
+	if msg.Header.Get(cancelHeader) == "" {
+		return
 	}
+	key := callKey(msg, cancelHeader)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if cancel := c.running[key]; cancel != nil {
+		cancel()
+		return
+	}
+	if c.early == nil {
+		c.early = map[string]bool{}
+	}
+	c.early[key] = true
+	time.AfterFunc(maxCallTime, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		delete(c.early, key)
+	})
 }
 
-// watch calls cancel if the request's caller gives up before stop is called.
-func (c *cancellations) watch(request *nats.Msg, cancel context.CancelFunc) (stop func() bool) {
+// watch calls cancel if the request's caller has given up, or does so before stop is called.
+func (c *cancellations) watch(request *nats.Msg, cancel context.CancelFunc) (stop func()) {
 	if request.Header.Get(callHeader) == "" {
-		return func() bool { return true }
+		return func() {}
 	}
-	return context.AfterFunc(c.of(request, callHeader).cancelled, cancel)
+	key := callKey(request, callHeader)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.early[key] {
+		delete(c.early, key)
+		cancel()
+	}
+	if c.running == nil {
+		c.running = map[string]context.CancelFunc{}
+	}
+	c.running[key] = cancel
+	return func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		delete(c.running, key)
+	}
 }
 
-// request is the connection's, and tells the other host if ctx is cancelled first.
+// request sends a call and waits for its reply. It tells the other host if ctx ends first.
 func (l *link) request(ctx context.Context, request *nats.Msg) (*nats.Msg, error) {
 	id := nats.NewInbox()
 	if request.Header == nil {
