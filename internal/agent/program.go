@@ -96,7 +96,7 @@ func Above(pid int, wanted func(args []string) bool) (proc.ID, []string, bool) {
 // Obstacles pairs words on a starting client's screen with what their dialog asks. It implements half of Launcher.
 type Obstacles [][2]string
 
-// Obstacle is as Launcher has it.
+// Obstacle implements Launcher.
 func (o Obstacles) Obstacle(screen string) string {
 	for _, dialog := range o {
 		if strings.Contains(screen, dialog[0]) {

@@ -17,8 +17,8 @@ import (
 	"session-bridge/internal/text"
 )
 
-// suspendedPatience is how long a lock is waited for whose holder is suspended.
-const suspendedPatience = 2 * time.Second
+// suspendedTimeout is how long a lock is waited for whose holder is suspended.
+const suspendedTimeout = 2 * time.Second
 
 // Wait is Try, repeated until the lock is free or ctx ends. It gives up early on a holder that stays suspended.
 // Unless ctx was cancelled, its error names the holder.
@@ -29,11 +29,11 @@ func Wait(ctx context.Context, path, name string) (*Lock, error) {
 		if !errors.Is(err, ErrHeld) {
 			return lock, err
 		}
-		if waited := time.Since(lastSeenRunning); waited > suspendedPatience/8 {
+		if waited := time.Since(lastSeenRunning); waited > suspendedTimeout/8 {
 			if holder := HolderOf(path, name); !holder.Suspended {
 				lastSeenRunning = time.Now()
-			} else if waited > suspendedPatience {
-				return nil, holder.inTheWay(path)
+			} else if waited > suspendedTimeout {
+				return nil, holder.timeoutError(path)
 			}
 		}
 		// Most locks are held for a few system calls, and a timer would round these first pauses up to a millisecond.
@@ -46,7 +46,7 @@ func Wait(ctx context.Context, path, name string) (*Lock, error) {
 			if errors.Is(ctx.Err(), context.Canceled) {
 				return nil, fmt.Errorf("waiting for the lock %s: %w", path, ctx.Err())
 			}
-			return nil, HolderOf(path, name).inTheWay(path)
+			return nil, HolderOf(path, name).timeoutError(path)
 		case <-time.After(pause):
 		}
 	}
@@ -104,6 +104,6 @@ func (h Holder) Remedy() string {
 	return fmt.Sprintf("If it hangs, end it with `kill %d`.", h.PID)
 }
 
-func (h Holder) inTheWay(path string) error {
+func (h Holder) timeoutError(path string) error {
 	return fault.New(fault.Timeout, "%s holds a lock in %s", h, path).WithHint("%s Then try again.", h.Remedy())
 }

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// errorsPatience bounds the wait for the errors of a call's written files.
-	errorsPatience = 4 * time.Second
-	maxErrors      = 15
+	// errorsTimeout bounds the wait for the errors of a call's written files.
+	errorsTimeout = 4 * time.Second
+	maxErrors     = 15
 )
 
 // editorHooks tells the model what the editor knows, and guards unsaved work.
@@ -86,7 +86,7 @@ func warnOfUnsaved(ctx context.Context, a *app.App, path string, reply *agent.Re
 }
 
 func reportErrors(ctx context.Context, a *app.App, event *agent.Event, reply *agent.Reply) {
-	ctx, cancel := context.WithTimeout(ctx, errorsPatience)
+	ctx, cancel := context.WithTimeout(ctx, errorsTimeout)
 	defer cancel()
 	e := liveEditor(ctx, a, event)
 	if e == nil {

@@ -17,15 +17,15 @@ import (
 )
 
 const (
-	// focusPatience bounds how long an editor may hold up a prompt.
-	focusPatience = time.Second
-	maxUnsaved    = 20
+	// focusTimeout bounds how long an editor may hold up a prompt.
+	focusTimeout = time.Second
+	maxUnsaved   = 20
 )
 
 // tellFocus introduces the editor at the start of a session, and with each
 // prompt says where the user is, if that has changed.
 func tellFocus(ctx context.Context, a *app.App, event *agent.Event, reply *agent.Reply) {
-	ctx, cancel := context.WithTimeout(ctx, focusPatience)
+	ctx, cancel := context.WithTimeout(ctx, focusTimeout)
 	defer cancel()
 	e := liveEditor(ctx, a, event)
 	if e == nil {

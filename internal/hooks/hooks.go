@@ -46,7 +46,7 @@ func Handle(ctx context.Context, a *app.App, event *agent.Event, stdout io.Write
 	return errors.Join(err, meshErr)
 }
 
-// Wait makes this process its client's waiter, as mesh.Mesh.AwaitWake has it.
+// Wait makes this process its client's waiter. See mesh.Mesh.AwaitWake.
 func Wait(ctx context.Context, a *app.App, event *agent.Event, stdout, stderr io.Writer) (mustExit bool, err error) {
 	if event.Subagent || !joinsMesh(a) {
 		return false, nil

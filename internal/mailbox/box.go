@@ -60,8 +60,8 @@ var (
 	closed    = place{true, "closed"}
 )
 
-// journey is the order in which a message passes through its recipient's places.
-var journey = [...]place{inbox, taken, open, received}
+// stages are its recipient's places, in the order in which a message passes through them.
+var stages = [...]place{inbox, taken, open, received}
 
 func (b *Box) folder(p place) string {
 	if p.kept {
@@ -111,11 +111,11 @@ func (b *Box) parse(p place, id string, data []byte) (*Message, error) {
 	return m, nil
 }
 
-// locate finds a message that the session got. It looks along the journey, so
-// only a move backwards can hide the message, and only from one look.
+// locate finds a message that the session got. It checks the stages in order, so only a message that moves
+// backwards can be missed. A further pass finds that.
 func (b *Box) locate(id string) (place, bool) {
 	for range 3 {
-		for _, p := range journey {
+		for _, p := range stages {
 			if statedir.Exists(b.path(p, id)) {
 				return p, true
 			}
@@ -130,11 +130,11 @@ func (b *Box) tryLock(id string) (*filelock.Lock, error) {
 	return filelock.Try(b.dir.LockFile(b.ID), lockName(id))
 }
 
-// lockPatience bounds the wait for a reader that is stuck writing a message out.
-const lockPatience = 10 * time.Second
+// lockTimeout bounds the wait for a reader that is stuck writing a message out.
+const lockTimeout = 10 * time.Second
 
 func (b *Box) lock(ctx context.Context, id string) (*filelock.Lock, error) {
-	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	return filelock.Wait(ctx, b.dir.LockFile(b.ID), lockName(id))
 }

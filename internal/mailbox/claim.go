@@ -43,7 +43,7 @@ func (b *Box) Claim(id string) (*Claim, error) {
 
 func (b *Box) take(id string) (*Message, error) {
 	// The bash plugin rewrites files in every inbox, which can bring back one that we have moved on.
-	for _, later := range journey[1:] {
+	for _, later := range stages[1:] {
 		if statedir.Exists(b.path(later, id)) {
 			_ = os.Remove(b.path(inbox, id))
 			return nil, nil

@@ -22,10 +22,10 @@ type Closed struct {
 	Stuck map[string]filelock.Holder
 }
 
-// Close sends back all waiting mail and unanswered questions, and removes the session's folder. It waits for
-// readers for patience in all. After a crash anybody may run it again.
-func (b *Box) Close(ctx context.Context, reason string, patience time.Duration) (Closed, error) {
-	c := closing{b, Closed{Stuck: map[string]filelock.Holder{}}, reason, patience}
+// Close sends back all waiting mail and unanswered questions, and removes the session's folder. It waits at most
+// timeout for all readers together. After a crash anybody may run it again.
+func (b *Box) Close(ctx context.Context, reason string, timeout time.Duration) (Closed, error) {
+	c := closing{b, Closed{Stuck: map[string]filelock.Holder{}}, reason, timeout}
 	err := c.run(ctx)
 	return c.Closed, b.dir.Explain(err)
 }
@@ -33,8 +33,8 @@ func (b *Box) Close(ctx context.Context, reason string, patience time.Duration) 
 type closing struct {
 	*Box
 	Closed
-	reason   string
-	patience time.Duration
+	reason  string
+	timeout time.Duration
 }
 
 func (c *closing) run(ctx context.Context) error {
@@ -76,12 +76,12 @@ func (c *closing) run(ctx context.Context) error {
 
 func (c *closing) closeOne(ctx context.Context, id string) error {
 	lock, err := c.tryLock(id)
-	if errors.Is(err, filelock.ErrHeld) && c.patience > 0 {
+	if errors.Is(err, filelock.ErrHeld) && c.timeout > 0 {
 		began := time.Now()
-		ctx, cancel := context.WithTimeout(ctx, c.patience)
+		ctx, cancel := context.WithTimeout(ctx, c.timeout)
 		defer cancel()
 		lock, err = c.lock(ctx, id)
-		c.patience -= time.Since(began)
+		c.timeout -= time.Since(began)
 	}
 	if errors.Is(err, filelock.ErrHeld) || fault.Is(err, fault.Timeout) {
 		c.Stuck[id] = filelock.HolderOf(c.dir.LockFile(c.ID), lockName(id))

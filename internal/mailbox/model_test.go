@@ -164,7 +164,7 @@ func (m *machine) Restart(t *rapid.T) {
 	if rapid.IntRange(0, 7).Draw(t, "stop") < 7 {
 		return
 	}
-	_, err := m.reader.Close(context.Background(), ReasonStopped, lockPatience)
+	_, err := m.reader.Close(context.Background(), ReasonStopped, lockTimeout)
 	check(t, err)
 	m.closed = true
 	for _, e := range m.messages {
@@ -209,7 +209,7 @@ func TestAConclusionThatWasCutShortIsFinished(t *testing.T) {
 	for name, meet := range map[string]func(asker, peer *Box, question *Message){
 		"by its asker": func(asker, _ *Box, question *Message) { asker.StateOf(ctx, question) },
 		"by a reader":  func(_, peer *Box, question *Message) { _, _ = peer.Claim(question.ID) },
-		"by a stop":    func(_, peer *Box, _ *Message) { _, _ = peer.Close(ctx, ReasonStopped, lockPatience) },
+		"by a stop":    func(_, peer *Box, _ *Message) { _, _ = peer.Close(ctx, ReasonStopped, lockTimeout) },
 		"by a new try": func(_, peer *Box, q *Message) { _ = peer.Answer(ctx, q, peer.Compose(q.From, Response, "second")) },
 	} {
 		dir := statedir.Dir(t.TempDir())

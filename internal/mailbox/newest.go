@@ -87,7 +87,7 @@ func (b *Box) keyOf(p place, id string) string {
 // header also finds a message that has moved on since it was listed.
 func (f found) header() *Message {
 	m, err := f.box.readHeader(f.place, f.id)
-	if at := slices.Index(journey[:], f.place); statedir.Missing(err) && at >= 0 {
+	if at := slices.Index(stages[:], f.place); statedir.Missing(err) && at >= 0 {
 		if p, there := f.box.locate(f.id); there {
 			m, _ = f.box.readHeader(p, f.id)
 		}

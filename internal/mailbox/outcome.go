@@ -12,7 +12,7 @@ import (
 	"session-bridge/internal/text"
 )
 
-// Why mail goes back, as metadata.reason has it.
+// The values of metadata.reason for mail that goes back.
 const (
 	ReasonStopped    = "stopped"
 	ReasonExpired    = "expired"
@@ -83,7 +83,7 @@ func (b *Box) finish(m *Message) error {
 // file moves a message to its last place.
 func (b *Box) file(id string) error {
 	defer b.forget(id)
-	for _, from := range slices.Backward(journey[:len(journey)-1]) {
+	for _, from := range slices.Backward(stages[:len(stages)-1]) {
 		if statedir.Exists(b.path(from, id)) {
 			if err := statedir.Move(b.path(from, id), b.path(received, id)); err != nil {
 				return err

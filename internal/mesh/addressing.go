@@ -25,7 +25,7 @@ func (m *Mesh) Peer(idOrName string) (*peers.Session, error) {
 // resolve is peers.Registry.Resolve, whose errors here list the sessions that could have been meant.
 func (m *Mesh) resolve(idOrName string) (*peers.Session, error) {
 	peer, err := m.Registry.Resolve(strings.TrimPrefix(idOrName, "@"))
-	if err == nil && !peer.Stopped() && m.unlisted(peer) {
+	if err == nil && !peer.Stopped() && m.unreachable(peer) {
 		err = fault.New(fault.NotFound, "there is no session %s", peer.Name).WithHint(peers.ListHint)
 	}
 	if err != nil {
@@ -43,7 +43,7 @@ func (m *Mesh) withLivePeers(failure *fault.Error) *fault.Error {
 		myID = own.ID
 	}
 	for _, session := range m.Registry.List() {
-		if session.ID == myID || session.Implicit || m.unlisted(session) {
+		if session.ID == myID || session.Hidden || m.unreachable(session) {
 			continue
 		}
 		if state := m.Registry.State(session); state != peers.Away {
@@ -79,7 +79,7 @@ func (m *Mesh) Target(ctx context.Context, idOrName string) (*peers.Session, err
 		return connected[0], nil
 	}
 	candidates := slices.DeleteFunc(m.Registry.List(), func(s *peers.Session) bool {
-		return s.ID == myID || s.Implicit || m.unlisted(s) || !s.Kind.Traits().Local || m.Registry.State(s) == peers.Away
+		return s.ID == myID || s.Hidden || m.unreachable(s) || !s.Kind.Traits().Local || m.Registry.State(s) == peers.Away
 	})
 	if started := slices.DeleteFunc(slices.Clone(candidates), func(s *peers.Session) bool { return s.Unstarted }); len(started) > 0 {
 		candidates = started
@@ -102,7 +102,7 @@ func (m *Mesh) Repository() string { return gitdir.Repository(m.identity().Folde
 // SharedWith returns the groups that a session lets a caller from that repository read. One that nobody has started
 // shares only within its own repository.
 func (m *Mesh) SharedWith(repository string, session *peers.Session) []string {
-	if session.Unstarted && !m.unlisted(session) && repository != "" && repository == gitdir.Repository(session.Folder) {
+	if session.Unstarted && !m.unreachable(session) && repository != "" && repository == gitdir.Repository(session.Folder) {
 		return slices.Clone(m.Settings().Share)
 	}
 	return append([]string{}, session.Share...)

@@ -78,7 +78,7 @@ func (m *Mesh) announce(ctx context.Context, who peers.Identity) (*peers.Session
 
 // follow keeps a session up with its client's conversation and name. It returns nil if the settings have ended it.
 func (m *Mesh) follow(ctx context.Context, who peers.Identity, session *peers.Session, correction bool) (*peers.Session, error) {
-	if m.unlisted(session) && m.Registry.Discard(ctx, session.ID, func(*peers.Session) bool { return true }) {
+	if m.unreachable(session) && m.Registry.Discard(ctx, session.ID, func(*peers.Session) bool { return true }) {
 		return nil, nil
 	}
 	session, err := m.Registry.Follow(ctx, who, session, correction)
@@ -92,8 +92,8 @@ func (m *Mesh) follow(ctx context.Context, who peers.Identity, session *peers.Se
 	return m.Registry.Retitle(ctx, session, status.Title)
 }
 
-// unlisted reports whether the settings keep peers from reaching a session.
-func (m *Mesh) unlisted(session *peers.Session) bool {
+// unreachable reports whether the settings keep peers from reaching a session.
+func (m *Mesh) unreachable(session *peers.Session) bool {
 	return session.Unstarted && !m.Settings().Reachable
 }
 

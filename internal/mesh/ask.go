@@ -31,8 +31,8 @@ const (
 	Interrupted fault.Code = "interrupted"
 )
 
-// BlockedPatience is how long a peer's user is given to answer a dialog, under WaitOptions.UnlessBlocked.
-const BlockedPatience = 10 * time.Second
+// BlockedTimeout is how long a peer's user is given to answer a dialog, under WaitOptions.UnlessBlocked.
+const BlockedTimeout = 10 * time.Second
 
 // WaitOptions say how to wait for an answer.
 type WaitOptions struct {
@@ -40,7 +40,7 @@ type WaitOptions struct {
 	Timeout time.Duration
 	// Undisturbed leaves incoming questions to other readers, as a subagent must.
 	Undisturbed bool
-	// UnlessBlocked ends the wait once the peer has been blocked for BlockedPatience.
+	// UnlessBlocked ends the wait once the peer has been blocked for BlockedTimeout.
 	UnlessBlocked bool
 	// Progress, if set, hears what is being waited for whenever that changes.
 	Progress func(string)
@@ -123,12 +123,12 @@ func (w *waiting) runOne(ctx context.Context, q *pending) (Exchange, error) {
 	if err == nil && (q.answer != nil || w.incoming != nil) {
 		return Exchange{Question: q.Message, Answer: q.answer, Incoming: w.incoming}, nil
 	} else if errors.Is(err, context.Canceled) {
-		err = fault.New(fault.Cancelled, "stopped waiting for %s", q.peer.Name).WithHint("%s", stands(q.Message))
+		err = fault.New(fault.Cancelled, "stopped waiting for %s", q.peer.Name).WithHint("%s", stillOpenHint(q.Message))
 	}
 	return Exchange{}, fault.From(cmp.Or(err, q.failure)).With("messageId", q.ID)
 }
 
-func stands(question *mailbox.Message) string {
+func stillOpenHint(question *mailbox.Message) string {
 	return fmt.Sprintf("The question stands, and a late answer is kept. Don't ask again: `bridge wait %s` (mesh_wait) goes on waiting.", question.ID)
 }
 

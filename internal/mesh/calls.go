@@ -21,7 +21,7 @@ import (
 type Call struct {
 	// From names the caller, for the audit log.
 	From string `json:"from"`
-	// Repository is the caller's, as Mesh.Repository has it. It is "" for a caller on another host.
+	// Repository is the caller's Mesh.Repository. It is "" for a caller on another host.
 	Repository string          `json:"repository,omitempty"`
 	Tool       string          `json:"tool"`
 	Arguments  json.RawMessage `json:"arguments"`

@@ -39,16 +39,16 @@ func (r *record) noticeDroppedPrompt(event *agent.Event) {
 	}
 }
 
-// taskPatience is how long the hook for a spawned client's first prompt waits for its task.
-const taskPatience = 10 * time.Second
+// taskTimeout is how long the hook for a spawned client's first prompt waits for its task.
+const taskTimeout = 10 * time.Second
 
 // awaitTask is for a marker that begins a turn of a client which can't be woken. That has just been spawned, and its
 // task is sent once it has a session.
 func (me *Member) awaitTask(ctx context.Context) {
-	if !sleeps(me.Session) || me.wakeState().InTurn() {
+	if !neverWakes(me.Session) || me.wakeState().InTurn() {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, taskPatience)
+	ctx, cancel := context.WithTimeout(ctx, taskTimeout)
 	defer cancel()
 	trace.Dropped("waiting for a task", me.mesh.await(ctx, false, func(bool) (progress, error) {
 		if me.box.Pending() > 0 {

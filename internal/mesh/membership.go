@@ -139,8 +139,8 @@ type Farewell struct {
 	Stuck []string `json:"stuck,omitempty"`
 }
 
-// stopPatience is how long a stop waits for readers that are writing a message out.
-const stopPatience = 2 * time.Second
+// stopTimeout is how long a stop waits for readers that are writing a message out.
+const stopTimeout = 2 * time.Second
 
 // Stop ends this process's session, even one that nobody has started or used.
 func (m *Mesh) Stop(ctx context.Context) (*Member, Farewell, error) {
@@ -165,7 +165,7 @@ func (me *Member) end(ctx context.Context, reason string, should func(*peers.Ses
 		return farewell, err
 	}
 	me.Session = stopped
-	closed, err := me.box.Close(context.WithoutCancel(ctx), reason, stopPatience)
+	closed, err := me.box.Close(context.WithoutCancel(ctx), reason, stopTimeout)
 	farewell.Returned = closed.Returned
 	for id, reader := range closed.Stuck {
 		farewell.Stuck = append(farewell.Stuck, fmt.Sprintf("%s is stuck writing out %s, perhaps as nobody reads its output. %s", reader, id, reader.Remedy()))

@@ -2,7 +2,7 @@
 // waking, and peers' calls.
 //
 // Mail is handed over first and marked second. So whatever returns a Delivery
-// leaves it claimed, and the caller settles it once it has written it out.
+// leaves it claimed, and the caller marks it once it has written it out.
 package mesh
 
 import (
@@ -64,7 +64,7 @@ func New(options Options) *Mesh {
 	return &Mesh{Options: options, Registry: peers.Registry{Dir: options.Dir}}
 }
 
-// Member is this process's session, as it was when it was looked up.
+// Member is a session with its mail, as it was when it was looked up. Outside this package it is this process's own.
 type Member struct {
 	*peers.Session
 
@@ -119,7 +119,7 @@ func ifInUse(me *Member, err error) (*Member, error) {
 // Self returns this process's session, or fails with not_started.
 func (m *Mesh) Self(ctx context.Context) (*Member, error) { return ifInUse(m.own(ctx)) }
 
-// Observe is Self for looking only, as peers.Registry.Observe has it.
+// Observe is Self for commands that only read. See peers.Registry.Observe.
 func (m *Mesh) Observe(ctx context.Context, stoppedToo bool) (*Member, error) {
 	session, err := m.Registry.Observe(ctx, m.identity(), stoppedToo)
 	if err != nil {
@@ -136,7 +136,7 @@ func (m *Mesh) join(ctx context.Context, options peers.StartOptions) (*Member, e
 	switch who := m.identity(); {
 	case err == nil && me.Unstarted:
 		me, _, err = m.Start(ctx, options)
-	case err == nil && (options.Implicit || !me.Implicit):
+	case err == nil && (options.Implicit || !me.Hidden):
 		m.Registry.MarkUsed(me.ID)
 	case err == nil:
 		who.Explicit, who.Folder = me.ID, me.Folder
@@ -176,6 +176,10 @@ func (m *Mesh) identity() peers.Identity {
 	return m.Who
 }
 
+// memberOf gives access to any session's mail and records. Unlike member, it does not make this process act as that session.
+func (m *Mesh) memberOf(session *peers.Session) *Member { return &Member{session, m, m.boxOf(session)} }
+
+// member makes this process act as the session, and a resident move to it.
 func (m *Mesh) member(session *peers.Session) *Member {
 	m.mu.Lock()
 	defer m.mu.Unlock()

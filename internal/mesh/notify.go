@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
-	"strings"
 	"time"
 
 	"session-bridge/internal/activity"
@@ -60,24 +59,4 @@ func (m *Mesh) notify(ctx context.Context, view View) {
 		trace.Log("notified", "session", view.SessionID, "exit", child.Wait().String())
 	case <-ctx.Done():
 	}
-}
-
-// Needs says in one line what the session needs its user for, or "". It must be escaped before it is shown.
-func (a Activity) Needs() string {
-	lines := strings.Split(strings.TrimSpace(a.LastWords), "\n")
-	lead, subject := "", lines[0]
-	switch a.Need {
-	case "":
-		return ""
-	case activity.Dialog:
-		lead, subject = "waits at a dialog", a.WaitingFor
-	case activity.Question:
-		lead, subject = "asks", activity.LastQuestion(a.LastWords)
-	default:
-		lead = string(a.Need)
-	}
-	if subject = strings.TrimSpace(subject); subject == "" {
-		return lead
-	}
-	return lead + ": " + subject
 }

@@ -86,6 +86,11 @@ func (me *Member) waitingMail() (mail []wake.Mail) {
 	return mail
 }
 
+// worthATurn is Message.Wakes, except for the answer to a withdrawn question, which an older peer may still send.
+func (me *Member) worthATurn(m *mailbox.Message) bool {
+	return m.Wakes() && (m.Answers() == "" || !me.box.HasWithdrawn(m.Answers()))
+}
+
 // traceHeld logs why mail is not offered. A waiter looks every second, so it logs only what is new since its last look.
 func (r *record) traceHeld(route wake.Route, held []wake.Held) {
 	if !trace.On() {

@@ -18,8 +18,8 @@ import (
 
 // This file gives package overlap the sessions, and puts what it has found into their views.
 
-// shareEditor is the share group of git_status and git_diff.
-const shareEditor = "editor"
+// ShareEditor is the share group of git_status and git_diff.
+const ShareEditor = "editor"
 
 // Conflict is a file of a session's that would not merge with a peer's.
 type Conflict struct {
@@ -45,12 +45,12 @@ func (v View) ConflictsInWords() string {
 func (m *Mesh) atWork(session *peers.Session) bool {
 	traits := session.Kind.Traits()
 	ended := traits.HasClient && (session.Client == nil || session.Client.Life() == proc.Ended)
-	return traits.Runnable() && !session.Implicit && !m.unlisted(session) && !ended
+	return traits.Runnable() && !session.Hidden && !m.unreachable(session) && !ended
 }
 
 // sharesFiles reports whether share groups show which files a session has changed, as either of two does.
 func sharesFiles(groups []string) bool {
-	return slices.Contains(groups, ShareActivity) || slices.Contains(groups, shareEditor)
+	return slices.Contains(groups, ShareActivity) || slices.Contains(groups, ShareEditor)
 }
 
 // tracker follows overlap for a session, which may be nil.
@@ -68,7 +68,7 @@ func (m *Mesh) tracker(me *peers.Session) *overlap.Tracker {
 			groups := m.SharedWith(repository, session)
 			byID[session.ID], live = session, append(live, overlap.Session{
 				ID: session.ID, Name: session.Name, Folder: session.WorkingFolder(), Context: session.Context,
-				SharesFiles: sharesFiles(groups), SharesDiff: session.Kind.Traits().HasClient && slices.Contains(groups, shareEditor),
+				SharesFiles: sharesFiles(groups), SharesDiff: session.Kind.Traits().HasClient && slices.Contains(groups, ShareEditor),
 			})
 		}
 		return live
@@ -112,7 +112,7 @@ func (m *Mesh) Edited(ctx context.Context, paths []string) []string {
 	return reply.Context
 }
 
-// Overlap lists the files that the sessions of a folder's repository share, as overlap.Tracker.Survey has it.
+// Overlap lists the files that the sessions of a folder's repository share. See overlap.Tracker.Survey.
 func (m *Mesh) Overlap(ctx context.Context, folder, file string) (overlap.Survey, error) {
 	if !m.Settings().Overlap {
 		return overlap.Survey{}, fault.New(fault.Denied, "overlap is turned off by the setting overlap = false").

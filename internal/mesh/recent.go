@@ -61,7 +61,7 @@ func (m *Mesh) MarkSeen(session *peers.Session) { m.note(session, (*activity.Rec
 
 func (m *Mesh) note(session *peers.Session, change func(*activity.Record)) {
 	if session.Kind.Traits().HasHooks && session.Client != nil {
-		err := (&Member{session, m, m.boxOf(session)}).update(func(r *record) { r.changeRecent(change) })
+		err := m.memberOf(session).update(func(r *record) { r.changeRecent(change) })
 		trace.Dropped("recording the activity", err, "session", session.ID)
 	}
 }

@@ -17,8 +17,8 @@ import (
 
 // This file stores a client's wake.State, and carries out the actions that every caller of wake.Step has in common.
 
-// recordPatience bounds the wait for the record's lock, whose holders only read and write files.
-const recordPatience = 5 * time.Second
+// recordTimeout bounds the wait for the record's lock, whose holders only read and write files.
+const recordTimeout = 5 * time.Second
 
 // clientFile names a file that belongs to the session's client, and goes with it.
 func (me *Member) clientFile(parts ...string) string {
@@ -42,7 +42,7 @@ type record struct {
 // update runs change on the client's state, and stores the result. change must not write to a pipe or wait for a process.
 func (me *Member) update(change func(*record)) error {
 	// A call that has been cancelled must still record how it ended.
-	ctx, cancel := context.WithTimeout(context.Background(), recordPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), recordTimeout)
 	defer cancel()
 	lock, err := filelock.Wait(ctx, me.mesh.Registry.ClientLockFile(me.Client), "record")
 	if err != nil {

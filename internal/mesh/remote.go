@@ -51,7 +51,7 @@ func (me *Member) wakesFor(m *mailbox.Message) bool {
 
 // mayBeMeant reports whether a connected peer may get a question that names nobody. A remote one can't arrange that itself.
 func (me *Member) mayBeMeant(peer *peers.Session) bool {
-	return !peer.Implicit && (peer.Kind != peers.Remote || me.mesh.Registry.InvitedBy(me.ID, peer.ID, peers.ByConnecting))
+	return !peer.Hidden && (peer.Kind != peers.Remote || me.mesh.Registry.InvitedBy(me.ID, peer.ID, peers.ByConnecting))
 }
 
 // addRemoteStatus completes a stand-in's view with what its host has said.
@@ -117,7 +117,7 @@ func (m *Mesh) ServeStandIn(ctx context.Context, id string, serve Server) {
 
 // EndStandIn ends a stand-in whose session has stopped. The mail that it holds goes back.
 func (m *Mesh) EndStandIn(ctx context.Context, session *peers.Session) error {
-	_, err := (&Member{session, m, m.boxOf(session)}).Stop(ctx)
+	_, err := m.memberOf(session).Stop(ctx)
 	if fault.Is(err, fault.NotStarted) {
 		return nil
 	}

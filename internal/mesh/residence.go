@@ -26,14 +26,15 @@ func (r *residence) moveTo(m *Mesh, session *peers.Session) {
 	if r.session == session.ID {
 		return
 	}
-	// A server's environment keeps the conversation that it started in. From here on the client's link is truer.
+	// A server's environment names the conversation that it started in, which may have changed. From here on the
+	// session is found through the client's folder.
 	m.Who.Conversation = ""
 	roles := []peers.Role{peers.Resident, holderRole(ownKey())}
 	if m.Who.Explicit != "" {
 		m.Who.Explicit, roles = session.ID, append(roles, peers.Guest)
 	}
 	_ = os.Mkdir(m.Registry.CallsFolder(session.ID), statedir.DirMode)
-	release, err := (&Member{Session: session, mesh: m}).take(roles...)
+	release, err := m.memberOf(session).take(roles...)
 	if err != nil {
 		return
 	}

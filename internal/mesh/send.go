@@ -120,7 +120,7 @@ func (m *Mesh) Send(ctx context.Context, idOrName string, draft Draft) (Sent, er
 
 // SendQuietly sends a quiet note on bridge's own behalf. It starts no session, and the sender's user sees no line for it.
 func (m *Mesh) SendQuietly(from, to *peers.Session, content string) error {
-	sender := &Member{from, m, m.boxOf(from)}
+	sender := m.memberOf(from)
 	note, err := sender.compose(to, mailbox.Note, Draft{Text: content, Quiet: true})
 	if err != nil {
 		return err

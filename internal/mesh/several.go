@@ -75,7 +75,7 @@ func (m *Mesh) AskSeveral(ctx context.Context, names []string, draft Draft, opti
 
 func (m *Mesh) severalPeers(ctx context.Context, names []string) (asked []*peers.Session, err error) {
 	if len(names) == 0 {
-		asked, err = m.everyColleague(ctx)
+		asked, err = m.defaultPeers(ctx)
 	}
 	if max(len(names), len(asked)) > MaxAskedAtOnce {
 		return nil, fault.New(fault.TooLarge, "one ask goes to at most %d peers", MaxAskedAtOnce).WithHint("Nothing was sent. Name fewer.")
@@ -92,8 +92,8 @@ func (m *Mesh) severalPeers(ctx context.Context, names []string) (asked []*peers
 	return asked, err
 }
 
-// everyColleague returns the connected peers, else the live sessions of this repository.
-func (m *Mesh) everyColleague(ctx context.Context) (found []*peers.Session, err error) {
+// defaultPeers returns the connected peers, else the live sessions of this repository.
+func (m *Mesh) defaultPeers(ctx context.Context) (found []*peers.Session, err error) {
 	me, err := m.own(ctx)
 	if err == nil {
 		found = slices.DeleteFunc(me.Connections(), func(peer *peers.Session) bool { return !me.mayBeMeant(peer) })

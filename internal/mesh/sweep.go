@@ -63,7 +63,7 @@ func (m *Mesh) sweepSession(ctx context.Context, id string, unusedSince, history
 			return 0
 		}
 	} else if expired(session) {
-		_, _ = (&Member{session, m, box}).end(ctx, mailbox.ReasonExpired, expired)
+		_, _ = m.memberOf(session).end(ctx, mailbox.ReasonExpired, expired)
 	} else {
 		m.Registry.MendIndexes(session)
 		statedir.RemoveOlder(m.Registry.CallsFolder(id), time.Now().Add(-statedir.TempMaxAge))

@@ -2,16 +2,9 @@ package mesh
 
 import (
 	"context"
-	"encoding/json"
-	"os"
-	"path/filepath"
-	"time"
 
-	"session-bridge/internal/agent"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/peers"
-	"session-bridge/internal/statedir"
-	"session-bridge/internal/trace"
 )
 
 // Trust makes this process's session take work from a peer, or with revoke no longer. The caller has made sure that a
@@ -43,38 +36,4 @@ func (m *Mesh) Trust(ctx context.Context, idOrName string, revoke bool) (me *Mem
 	}
 	changed = !m.Registry.Trusts(me.Session, peer.ID)
 	return me, peer, changed, m.Registry.Trust(me.Session, peer)
-}
-
-// longestDialog is how long after a dialog has opened its call may come.
-const longestDialog = 24 * time.Hour
-
-// dialogMark names a call by its tool and its arguments, since agents give a dialog no call's id.
-func (m *Mesh) dialogMark(tool, arguments string) string {
-	var parsed any
-	_ = json.Unmarshal([]byte(arguments), &parsed) // An agent that gives no arguments has one mark for the tool.
-	canonical, _ := json.Marshal(parsed)
-	return filepath.Join(m.Registry.ClientFolder(m.Client()), "dialogs", statedir.Digest(tool+string(canonical)))
-}
-
-// noteDialog records that the client is asking its user about a call of one of our tools.
-func (m *Mesh) noteDialog(event *agent.Event) {
-	switch tool := event.Tool; {
-	case tool.Own == "":
-	case event.Kind == agent.DialogOpened:
-		mark := m.dialogMark(tool.Own, tool.Arguments)
-		statedir.RemoveOlder(filepath.Dir(mark), time.Now().Add(-longestDialog))
-		trace.Dropped("recording a dialog", statedir.Touch(mark))
-	case event.Kind == agent.ToolStarting:
-		// An earlier dialog, which the user has refused, says nothing of this call.
-		m.UserWasAsked(tool.Own, tool.Arguments)
-	}
-}
-
-// UserWasAsked reports, once, whether the client has put this call to its user. The call's arrival shows their yes.
-func (m *Mesh) UserWasAsked(tool, arguments string) bool {
-	if !m.ForAgent() || m.Client() == nil {
-		return false
-	}
-	exact, general := os.Remove(m.dialogMark(tool, arguments)), os.Remove(m.dialogMark(tool, ""))
-	return exact == nil || general == nil
 }

@@ -26,7 +26,7 @@ var silences = map[wake.Silence]string{
 	wake.LostWake:      "did not act on two wakes, and will see with its user's next prompt what it has to reply",
 }
 
-// silence says why a session has not answered, as a notice's reason has it.
+// silence puts a notice's reason into words.
 func silence(reason string) string {
 	return cmp.Or(silences[wake.Silence(reason)], silences[wake.EndedTurn])
 }

@@ -76,6 +76,26 @@ func (v View) Topic() string {
 	return strings.Join(strings.Fields(cmp.Or(v.Summary, v.LastPrompt)), " ")
 }
 
+// Needs says in one line what the session needs its user for, or "". It must be escaped before it is shown.
+func (a Activity) Needs() string {
+	lines := strings.Split(strings.TrimSpace(a.LastWords), "\n")
+	lead, subject := "", lines[0]
+	switch a.Need {
+	case "":
+		return ""
+	case activity.Dialog:
+		lead, subject = "waits at a dialog", a.WaitingFor
+	case activity.Question:
+		lead, subject = "asks", activity.LastQuestion(a.LastWords)
+	default:
+		lead = string(a.Need)
+	}
+	if subject = strings.TrimSpace(subject); subject == "" {
+		return lead
+	}
+	return lead + ": " + subject
+}
+
 // HideWords leaves only what is shown of a session that does not share its activity.
 func (a *Activity) HideWords() { *a = Activity{Since: a.Since, NeedsUser: a.NeedsUser, Need: a.Need} }
 
@@ -134,9 +154,8 @@ func (m *Mesh) stateAndReason(session *peers.Session) (peers.State, string) {
 		return state, reason
 	}
 	const untilPrompt = ", so mail comes with its user's next prompt"
-	_, wakeable := session.Kind.Agent().(agent.Waker)
-	switch record := (&Member{Session: session, mesh: m}).wakeState(); {
-	case !wakeable:
+	switch record := m.memberOf(session).wakeState(); {
+	case neverWakes(session):
 		return state, "its agent can't be woken" + untilPrompt
 	case m.Settings().WakesPerHour == 0:
 		return state, "wakesPerHour is 0" + untilPrompt
@@ -155,9 +174,9 @@ func (m *Mesh) stateAndReason(session *peers.Session) (peers.State, string) {
 // listed reports whether `peers` can show a session. One that was never used is only waiting to be swept once it is away.
 func (m *Mesh) listed(session *peers.Session) bool {
 	if !session.Unstarted {
-		return !session.Implicit
+		return !session.Hidden
 	}
-	return !m.unlisted(session) && (m.Registry.State(session) != peers.Away || m.Registry.Used(session))
+	return !m.unreachable(session) && (m.Registry.State(session) != peers.Away || m.Registry.Used(session))
 }
 
 // Peers lists the sessions by name, with those that are away last. Without all, an away one is listed only if mail waits for it.

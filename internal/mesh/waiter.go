@@ -33,6 +33,12 @@ type waiter struct {
 	mustExit bool
 }
 
+// neverWakes reports whether a session is run by an agent whose clients can't be woken.
+func neverWakes(session *peers.Session) bool {
+	_, wakeable := session.Kind.Agent().(agent.Waker)
+	return session.Kind.Traits().HasHooks && !wakeable
+}
+
 // AwaitWake makes this process its client's waiter, also for a session that comes later. It returns true if the
 // process must now exit with agent.ExitWake, and false at once if the client has a waiter or can't be woken.
 func (m *Mesh) AwaitWake(ctx context.Context, event *agent.Event, stderr io.Writer) (mustExit bool, err error) {
@@ -212,12 +218,12 @@ func (w *waiter) wake(ctx context.Context, mail batch, midTurn bool) error {
 	return ctx.Err()
 }
 
-// MarkerPatience is how long a client may take to begin a turn for a marker.
-const MarkerPatience = 20 * time.Second
+// MarkerTimeout is how long a client may take to begin a turn for a marker.
+const MarkerTimeout = 20 * time.Second
 
 // awaitMarker waits until a hook of the client has run.
 func (w *waiter) awaitMarker(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, MarkerPatience)
+	ctx, cancel := context.WithTimeout(ctx, MarkerTimeout)
 	defer cancel()
 	queued := time.Now()
 	return w.await(ctx, false, func(bool) (progress, error) {

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"session-bridge/internal/activity"
-	"session-bridge/internal/agent"
 	"session-bridge/internal/fault"
 	"session-bridge/internal/filelock"
 	"session-bridge/internal/mailbox"
@@ -45,7 +44,7 @@ type pending struct {
 	outcome *mailbox.Message
 	answer  *Delivery
 	failure error
-	// looked is set after the first look at the peer, which is on the path of every round trip.
+	// looked is set after the first check of the peer. That one is part of every round trip, so it does less.
 	looked bool
 	// blockedSince is when the peer became blocked, or zero while it is not.
 	blockedSince time.Time
@@ -168,23 +167,17 @@ func (w *waiting) whyNotWait(ctx context.Context, q *pending, state peers.State,
 			WithHint("The question is kept, and reaches it when it is resumed. Don't ask again: `bridge wait %s` (mesh_wait) then gives the answer.%s", q.ID, w.mesh.forkHint(q.peer)).With("kept", true))
 	case notice >= 0:
 		w.consume(notices[notice])
-		return fault.New(Unanswered, "%s %s", q.peer.Name, silence(notices[notice].Metadata.Reason)).WithHint("%s", stands(q.Message))
+		return fault.New(Unanswered, "%s %s", q.peer.Name, silence(notices[notice].Metadata.Reason)).WithHint("%s", stillOpenHint(q.Message))
 	case state != "" && w.blockedTooLong(q, state):
 		return fault.New(PeerBlocked, "%s can't answer now: %s", q.peer.Name, w.situation(ctx, q)).
-			WithHint("Tell the user, who may not know that it needs them. %s", stands(q.Message))
-	case q.fresh && state == peers.Idle && fate == mailbox.Queued && sleeps(q.peer):
+			WithHint("Tell the user, who may not know that it needs them. %s", stillOpenHint(q.Message))
+	case q.fresh && state == peers.Idle && fate == mailbox.Queued && neverWakes(q.peer):
 		return fault.New(PeerAsleep, "%s can't answer now: %s", q.peer.Name, w.situation(ctx, q)).
-			WithHint("Tell the user, whose next prompt there brings it the question. %s", stands(q.Message))
+			WithHint("Tell the user, whose next prompt there brings it the question. %s", stillOpenHint(q.Message))
 	case fate == mailbox.Undeliverable:
 		return fault.New(Undeliverable, "the question is no longer in the inbox of %s", q.peer.Label()).WithHint("Ask again. `bridge doctor` lists files that were set aside.")
 	}
 	return nil
-}
-
-// sleeps reports whether a session's agent is one that nothing can wake.
-func sleeps(session *peers.Session) bool {
-	_, wakeable := session.Kind.Agent().(agent.Waker)
-	return session.Kind.Traits().HasHooks && !wakeable
 }
 
 func (w *waiting) showProgress(ctx context.Context, open []*pending) {
@@ -211,7 +204,7 @@ func (w *waiting) blockedTooLong(q *pending, state peers.State) bool {
 			}
 		}
 	}
-	return w.UnlessBlocked && time.Since(q.blockedSince) >= BlockedPatience
+	return w.UnlessBlocked && time.Since(q.blockedSince) >= BlockedTimeout
 }
 
 // interrupt ends the wait with an incoming question, or two sessions that ask each other would both wait in vain.
@@ -239,7 +232,7 @@ func (w *waiting) peerState(ctx context.Context, q *pending) peers.State {
 		_, _ = w.mesh.boxOf(peer).Close(ctx, mailbox.ReasonStopped, 0)
 	} else if peer.Kind == peers.Shell && q.looked {
 		// A shell is never away, but its listener may have died with our question.
-		(&Member{peer, w.mesh, w.mesh.boxOf(peer)}).recover()
+		w.mesh.memberOf(peer).recover()
 	}
 	q.looked = true
 	return w.mesh.Registry.State(peer)
@@ -256,10 +249,10 @@ func (w *waiting) finish(ctx context.Context, q *pending) error {
 		return w.conclude(ctx, q)
 	case q.failure != nil:
 	case w.incoming != nil:
-		q.failure = fault.New(Interrupted, "no answer from %s yet", q.peer.Name).WithHint("%s", stands(q.Message))
+		q.failure = fault.New(Interrupted, "no answer from %s yet", q.peer.Name).WithHint("%s", stillOpenHint(q.Message))
 	default:
 		q.failure = fault.New(fault.Timeout, "no answer from %s within %s: %s", q.peer.Name, text.Duration(w.Timeout), w.situation(ctx, q)).
-			WithHint("%s%s%s", stands(q.Message), w.mesh.forkHint(q.peer), w.mesh.remoteHint(q.peer))
+			WithHint("%s%s%s", stillOpenHint(q.Message), w.mesh.forkHint(q.peer), w.mesh.remoteHint(q.peer))
 	}
 	return nil
 }
@@ -273,12 +266,12 @@ func (w *waiting) conclude(ctx context.Context, q *pending) error {
 		q.failure = failureOf(q.peer, q.outcome)
 		return nil
 	}
-	// Its sender, or another wait, may hold the answer for a moment. One that keeps it has no better right to it.
+	// Its sender, or another wait, may hold the answer for a moment. If that lasts, the answer is returned unclaimed.
 	for began := time.Now(); ctx.Err() == nil; filelock.Nap(time.Millisecond + time.Since(began)/8) {
 		var err error
 		if q.answer, err = w.claimForCall(q.outcome.ID, true); q.answer != nil || err != nil {
 			return err
-		} else if w.box.StateOf(ctx, q.outcome) != mailbox.Queued || time.Since(began) > recordPatience {
+		} else if w.box.StateOf(ctx, q.outcome) != mailbox.Queued || time.Since(began) > recordTimeout {
 			q.answer = w.recall(q.outcome)
 			return nil
 		}

@@ -55,8 +55,8 @@ const unrecordedEnd = 3 * time.Second
 // a tip at its start, and closes them when a wake comes.
 const passingDialog = 10 * time.Second
 
-// standing returns how a peer's work stands now.
-func (m *Mesh) standing(id, watcher string) Watched {
+// workStatus tells whether a peer's work has ended, and how.
+func (m *Mesh) workStatus(id, watcher string) Watched {
 	peer := m.Registry.Recall(id)
 	if peer == nil {
 		return Watched{Event: Stopped, SessionID: id, Name: id, Files: []string{}}
@@ -102,7 +102,7 @@ func (m *Mesh) standing(id, watcher string) Watched {
 
 // hasWakingMail reports whether mail that is worth a turn waits for a session, leaving out the ids in except.
 func (m *Mesh) hasWakingMail(session *peers.Session, except []string) bool {
-	member := &Member{session, m, m.boxOf(session)}
+	member := m.memberOf(session)
 	for message := range member.box.Waiting() {
 		if member.worthATurn(message) && member.wakesFor(message) && !slices.Contains(except, message.ID) {
 			return true
@@ -120,8 +120,8 @@ func (m *Mesh) staysAsleep(session *peers.Session) bool {
 	if !session.Kind.Traits().HasHooks || session.Client == nil {
 		return false
 	}
-	state := (&Member{Session: session, mesh: m}).wakeState()
-	if _, wakeable := session.Kind.Agent().(agent.Waker); !wakeable || m.Settings().WakesPerHour == 0 || !state.Wakeable() {
+	state := m.memberOf(session).wakeState()
+	if neverWakes(session) || m.Settings().WakesPerHour == 0 || !state.Wakeable() {
 		return true
 	}
 	var stalled []string
@@ -141,7 +141,7 @@ func (m *Mesh) staysAsleep(session *peers.Session) bool {
 
 // worksInBackground reports whether a session has work going on whose end will begin a turn.
 func (m *Mesh) worksInBackground(session *peers.Session) bool {
-	return len(m.recent(session).Tasks) > 0 || (&Member{Session: session, mesh: m}).awaitsOwnWork()
+	return len(m.recent(session).Tasks) > 0 || m.memberOf(session).awaitsOwnWork()
 }
 
 // watchable resolves a peer for watching. A stopped one is no error, but an event.
@@ -175,7 +175,7 @@ func (m *Mesh) AwaitEnd(ctx context.Context, idOrName string, timeout time.Durat
 		folders = append(folders, peer.StatusDir)
 	}
 	err = m.await(ctx, true, func(bool) (progress, error) {
-		if w = m.standing(peer.ID, m.SessionID()); w.Event == Pending {
+		if w = m.workStatus(peer.ID, m.SessionID()); w.Event == Pending {
 			return nothing, nil
 		}
 		return done, nil

@@ -11,7 +11,7 @@ import (
 
 func (r *rig) expectWatch(watcher *Mesh, peer *Member, want WatchEvent, waitingFor ...string) {
 	r.Helper()
-	got := watcher.standing(peer.ID, watcher.SessionID())
+	got := watcher.workStatus(peer.ID, watcher.SessionID())
 	if got.Event != want {
 		r.Fatalf("the watch says %s (%s), want %s", got.Event, got.WaitingFor, want)
 	}

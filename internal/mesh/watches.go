@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"session-bridge/internal/agent"
 	"session-bridge/internal/filelock"
 	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
@@ -42,9 +41,8 @@ func (m *Mesh) CanBeWoken(ctx context.Context) bool {
 		return false
 	}
 	// Only a client that stays between turns has ever had a waiter.
-	_, wakeable := me.Kind.Agent().(agent.Waker)
 	state := me.wakeState()
-	return wakeable && m.Settings().WakesPerHour > 0 && (state.Waiter != "" || len(state.Wakes) > 0 || m.Registry.Taken(me.ID, peers.Waiter))
+	return !neverWakes(me.Session) && m.Settings().WakesPerHour > 0 && (state.Waiter != "" || len(state.Wakes) > 0 || m.Registry.Taken(me.ID, peers.Waiter))
 }
 
 // WatchStarted is how a peer stands as a watch begins.
@@ -70,13 +68,13 @@ func (m *Mesh) Watch(ctx context.Context, idOrName string) (WatchStarted, error)
 		return WatchStarted{}, err
 	}
 	defer unlock()
-	started := WatchStarted{Watched: m.standing(peer.ID, me.ID)}
+	started := WatchStarted{Watched: m.workStatus(peer.ID, me.ID)}
 	if started.Kept = started.Event == Pending || started.Event == Blocked; !started.Kept {
 		_ = os.Remove(me.watchPath(peer.ID))
 		return started, nil
 	}
 	// Two sessions that renew their watches on each other whenever they are woken would never come to rest.
-	started.Quiet = m.recent(me.Session).ForPeer && statedir.Exists((&Member{Session: peer, mesh: m}).watchPath(me.ID))
+	started.Quiet = m.recent(me.Session).ForPeer && statedir.Exists(m.memberOf(peer).watchPath(me.ID))
 	return started, me.saveWatch(peer.ID, storedWatch{Quiet: started.Quiet, KnownBlock: started.since})
 }
 
@@ -103,7 +101,7 @@ func (me *Member) saveWatch(name string, watch storedWatch) error {
 }
 
 func (me *Member) lockWatches(ctx context.Context) (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, recordPatience)
+	ctx, cancel := context.WithTimeout(ctx, recordTimeout)
 	defer cancel()
 	lock, err := filelock.Wait(ctx, me.mesh.Dir.LockFile(me.ID), "watches")
 	return lock.Release, me.mesh.Dir.Explain(err)
@@ -173,7 +171,7 @@ func (me *Member) newsOf(name string, watch storedWatch) string {
 		}
 		return fmt.Sprintf("The job %s has ended.\nclaude_job_result gives its result.", job)
 	}
-	switch w := me.mesh.standing(name, me.ID); {
+	switch w := me.mesh.workStatus(name, me.ID); {
 	case w.Event == Pending, w.Event == Blocked && !watch.KnownBlock.IsZero() && w.since.Equal(watch.KnownBlock):
 		return ""
 	case w.Event == Blocked:

@@ -43,11 +43,6 @@ func (me *Member) Withdraw(ctx context.Context, id string) (Withdrawn, error) {
 		WithHint("Nothing was changed. `bridge send` (mesh_send) can put it right.").With("state", record.State)
 }
 
-// worthATurn is Message.Wakes, except for the answer to a withdrawn question, which an older peer may still send.
-func (me *Member) worthATurn(m *mailbox.Message) bool {
-	return m.Wakes() && (m.Answers() == "" || !me.box.HasWithdrawn(m.Answers()))
-}
-
 func (me *Member) withdraw(ctx context.Context, m *mailbox.Message, peer *peers.Session) (mailbox.Withdrawal, error) {
 	if peer.Kind != peers.Remote {
 		return me.box.Withdraw(ctx, m)

@@ -90,17 +90,17 @@ func upwards(folder string) []string {
 func (r Registry) nearestShell(folder string) (*Session, error) {
 	for _, above := range upwards(folder) {
 		// One ask in the home folder must not make a session for every folder below it.
-		if shells := r.shellsIn(above); len(shells) > 0 && (!shells[0].Implicit || above == folder || gitdir.Root(folder) != "") {
+		if shells := r.shellsIn(above); len(shells) > 0 && (!shells[0].Hidden || above == folder || gitdir.Root(folder) != "") {
 			return theOnly(shells)
 		}
 	}
 	return nil, NotStarted()
 }
 
-// shellsIn returns a folder's shell sessions. An implicit one counts only where there is no other.
+// shellsIn returns a folder's shell sessions. A hidden one counts only where there is no other.
 func (r Registry) shellsIn(folder string) []*Session {
 	shells := slices.DeleteFunc(r.InFolder(folder), func(s *Session) bool { return s.Kind != Shell || s.Stopped() })
-	if named := slices.DeleteFunc(slices.Clone(shells), func(s *Session) bool { return s.Implicit }); len(named) > 0 {
+	if named := slices.DeleteFunc(slices.Clone(shells), func(s *Session) bool { return s.Hidden }); len(named) > 0 {
 		return named
 	}
 	return shells
@@ -118,7 +118,7 @@ func theOnly(sessions []*Session) (*Session, error) {
 func (r Registry) Observe(ctx context.Context, who Identity, stoppedToo bool) (*Session, error) {
 	session, err := r.Find(ctx, who)
 	inShell := who.Explicit == "" && !who.Kind.Traits().HasClient
-	if err == nil && inShell && session.Implicit {
+	if err == nil && inShell && session.Hidden {
 		if started := r.nearest(who.Folder, isStarted); len(started) == 1 {
 			return started[0], nil
 		} else if reached := r.nearest(who.Folder, r.isReached); len(started) == 0 && len(reached) == 1 {
@@ -153,7 +153,7 @@ func (r Registry) Observe(ctx context.Context, who Identity, stoppedToo bool) (*
 	return nil, err
 }
 
-func isStarted(s *Session) bool { return !s.Implicit && !s.Unstarted && !s.Stopped() }
+func isStarted(s *Session) bool { return !s.Hidden && !s.Unstarted && !s.Stopped() }
 
 func (r Registry) isReached(s *Session) bool { return s.Unstarted && !s.Stopped() && r.Used(s) }
 

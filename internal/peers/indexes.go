@@ -65,10 +65,10 @@ func (r Registry) damagedEntries(session *Session) map[string]string {
 			}
 		}
 	}
-	if check(r.namePath(session.Name), hasName(session.Name)); session.Conversation() != "" {
+	if check(r.Dir.NameIndex(session.Name), hasName(session.Name)); session.Conversation() != "" {
 		check(r.conversationPath(session.Conversation()), hasConversation(session.Conversation()))
 	}
-	if path := filepath.Join(r.folderIndex(session.Folder), session.ID); !statedir.Exists(path) {
+	if path := filepath.Join(r.Dir.FolderIndex(session.Folder), session.ID); !statedir.Exists(path) {
 		damaged[path] = ""
 	}
 	return damaged

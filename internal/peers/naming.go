@@ -32,17 +32,17 @@ func candidates(base, folder string) iter.Seq[string] {
 	}
 }
 
-// holderOf returns the session that a name would lead to, unless that has stopped. An id wins over a name.
-func (r Registry) holderOf(name string) *Session {
-	holder, _ := r.Get(name)
-	if holder == nil {
-		holder = r.named(name)
+// ownerOfName returns the session that a name would lead to, unless that has stopped. An id wins over a name.
+func (r Registry) ownerOfName(name string) *Session {
+	owner, _ := r.Get(name)
+	if owner == nil {
+		owner = r.named(name)
 	}
 	// An entry that a power cut has taken must not let two sessions have one name.
-	if holder == nil || holder.Stopped() {
+	if owner == nil || owner.Stopped() {
 		return r.search(hasName(name))
 	}
-	return holder
+	return owner
 }
 
 // claimant is a session that wants a name.
@@ -72,38 +72,38 @@ type naming struct {
 func (r Registry) chooseName(c claimant) (result naming, err error) {
 	for name := range candidates(c.name, c.folder) {
 		result.name = name
-		holder := r.holderOf(name)
-		if holder == nil || holder.ID == c.id || (holder.Implicit && !c.hidden) {
+		owner := r.ownerOfName(name)
+		if owner == nil || owner.ID == c.id || (owner.Hidden && !c.hidden) {
 			break
 		}
-		state, byName := r.State(holder), strings.EqualFold(holder.Name, name)
-		if byName && state == Away && holder.Folder == c.folder && c.inherits != nil && c.inherits(holder) {
-			result.inherited = holder
+		state, byName := r.State(owner), strings.EqualFold(owner.Name, name)
+		if byName && state == Away && owner.Folder == c.folder && c.inherits != nil && c.inherits(owner) {
+			result.inherited = owner
 			break
 		}
 		// A name that nobody asked for is not kept from a start, nor reserved for a client that has ended.
-		if byName && !c.hidden && ((holder.Unstarted && c.chosen) || r.GivesUpName(holder)) {
-			result.displaced = holder
+		if byName && !c.hidden && ((owner.Unstarted && c.chosen) || r.GivesUpName(owner)) {
+			result.displaced = owner
 			break
 		}
 		if c.exact {
-			return result, fault.New(fault.InvalidArgument, "the name %s is taken by %s, which is %s in %s", name, holder.ID, state, holder.Folder).
-				WithHint("Choose another name, or end that session with `bridge stop --session %s`.", holder.ID)
+			return result, fault.New(fault.InvalidArgument, "the name %s is taken by %s, which is %s in %s", name, owner.ID, state, owner.Folder).
+				WithHint("Choose another name, or end that session with `bridge stop --session %s`.", owner.ID)
 		}
 	}
 	return result, nil
 }
 
 // GivesUpName reports whether any other session may take this one's name.
-func (r Registry) GivesUpName(holder *Session) bool {
-	return holder.Implicit || (holder.Automatic && r.State(holder) == Away && !r.hasMail(holder))
+func (r Registry) GivesUpName(owner *Session) bool {
+	return owner.Hidden || (owner.Automatic && r.State(owner) == Away && !r.hasMail(owner))
 }
 
 // giveName makes the name lead to the session. The caller holds the lock, and saves the session.
 func (r Registry) giveName(session *Session, n naming) error {
 	if n.displaced != nil {
 		for name := range candidates(defaultName(n.displaced.Title, n.displaced.Folder), n.displaced.Folder) {
-			if !strings.EqualFold(name, n.name) && r.holderOf(name) == nil {
+			if !strings.EqualFold(name, n.name) && r.ownerOfName(name) == nil {
 				if err := r.giveName(n.displaced, naming{name: name}); err != nil {
 					return err
 				}
@@ -115,19 +115,19 @@ func (r Registry) giveName(session *Session, n naming) error {
 		}
 	}
 	if session.Name != "" && !strings.EqualFold(session.Name, n.name) {
-		r.unlink(r.namePath(session.Name), session.ID)
+		r.unlink(r.Dir.NameIndex(session.Name), session.ID)
 	}
 	session.Name = n.name
-	return r.Dir.Write(r.namePath(n.name), []byte(session.ID+"\n"))
+	return r.Dir.Write(r.Dir.NameIndex(n.name), []byte(session.ID+"\n"))
 }
 
-// Retitle records the name that the user has given the session's client. A session with a default name takes it.
+// Retitle records the name that the user has given the session's client. With NameFollowsTitle, it renames the session.
 func (r Registry) Retitle(ctx context.Context, session *Session, title string) (*Session, error) {
 	if title = fitTitle(title); title == "" || title == session.Title {
 		return session, nil
 	}
 	return r.Update(ctx, session.ID, func(session *Session) error {
-		if session.Title = title; !session.DefaultName {
+		if session.Title = title; !session.NameFollowsTitle {
 			return nil
 		}
 		n, err := r.chooseName(r.byTitle(session.ID, session.Folder, title))
@@ -141,6 +141,6 @@ func (r Registry) Retitle(ctx context.Context, session *Session, title string) (
 // byTitle claims a default name. A title wins over a folder's name, but not over the same title of another client.
 func (r Registry) byTitle(id, folder, title string) claimant {
 	name := defaultName(title, folder)
-	holder := r.holderOf(name)
-	return claimant{id: id, folder: folder, name: name, chosen: fitName(title) != "" && holder != nil && holder.Title == ""}
+	owner := r.ownerOfName(name)
+	return claimant{id: id, folder: folder, name: name, chosen: fitName(title) != "" && owner != nil && owner.Title == ""}
 }

@@ -26,14 +26,6 @@ func (r Registry) manifestPath(id string) string { return r.Dir.Session(id, "man
 // copyPath is a second copy of our own manifests. It outlives stop, and repairs a damaged one.
 func (r Registry) copyPath(id string) string { return r.Dir.History(id, "manifest.json") }
 
-func (r Registry) namePath(name string) string {
-	return r.Dir.NameIndex(name)
-}
-
-func (r Registry) folderIndex(folder string) string {
-	return r.Dir.FolderIndex(folder)
-}
-
 func readManifest(id, path string) (*Session, error) {
 	if !statedir.SafeName(id) {
 		return nil, fs.ErrNotExist
@@ -94,7 +86,7 @@ func (r Registry) List() []*Session {
 // InFolder returns our sessions of exactly that folder, stopped ones included, oldest first.
 func (r Registry) InFolder(folder string) []*Session {
 	var sessions []*Session
-	for _, id := range statedir.Names(r.folderIndex(folder)) {
+	for _, id := range statedir.Names(r.Dir.FolderIndex(folder)) {
 		if session := r.Recall(id); session != nil && session.Folder == folder {
 			sessions = append(sessions, session)
 		}
@@ -178,11 +170,11 @@ func (Registry) unlink(path, id string) {
 
 // forget is Forget for a caller that holds the lock.
 func (r Registry) forget(session *Session) {
-	r.unlink(r.namePath(session.Name), session.ID)
+	r.unlink(r.Dir.NameIndex(session.Name), session.ID)
 	for _, conversation := range session.Conversations {
 		r.unlink(r.conversationPath(conversation), session.ID)
 	}
-	for _, path := range []string{r.folderIndex(session.Folder) + "/" + session.ID, r.folderIndex(session.Folder), r.Dir.LockFile(session.ID)} {
+	for _, path := range []string{r.Dir.FolderIndex(session.Folder) + "/" + session.ID, r.Dir.FolderIndex(session.Folder), r.Dir.LockFile(session.ID)} {
 		_ = os.Remove(path)
 	}
 	_ = os.RemoveAll(r.Dir.History(session.ID))

@@ -3,7 +3,6 @@ package peers
 import (
 	"context"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -64,8 +63,8 @@ func (r Registry) SaveStandIn(ctx context.Context, session *Session) error {
 			return r.Dir.Explain(err)
 		}
 	}
-	if !session.Implicit {
-		if err := r.Dir.Write(r.namePath(session.Name), []byte(session.ID+"\n")); err != nil {
+	if !session.Hidden {
+		if err := r.Dir.Write(r.Dir.NameIndex(session.Name), []byte(session.ID+"\n")); err != nil {
 			return err
 		}
 	}
@@ -74,9 +73,9 @@ func (r Registry) SaveStandIn(ctx context.Context, session *Session) error {
 
 // resolveRemote is Resolve for name@host and id@host.
 func (r Registry) resolveRemote(wanted string) (*Session, error) {
-	holder := r.named(wanted)
-	if holder != nil && holder.Name == wanted && !holder.Stopped() && !holder.Implicit {
-		return holder, nil
+	owner := r.named(wanted)
+	if owner != nil && owner.Name == wanted && !owner.Stopped() && !owner.Hidden {
+		return owner, nil
 	}
 	var matches []*Session
 	var names []string
@@ -85,14 +84,14 @@ func (r Registry) resolveRemote(wanted string) (*Session, error) {
 			return session, nil
 		} else if strings.EqualFold(session.Name, wanted) {
 			matches = append(matches, session)
-		} else if !session.Implicit {
+		} else if !session.Hidden {
 			names = append(names, session.Name)
 		}
 	}
 	if len(matches) > 0 {
 		return theOneNamed(wanted, matches)
-	} else if holder != nil {
-		return holder, nil
+	} else if owner != nil {
+		return owner, nil
 	}
 	return nil, fault.New(fault.NotFound, "there is no session %s", wanted).
 		WithHint("%s"+ListHint+" Another host's appear once `bridge relay` runs there and here.", text.DidYouMean(wanted, names))
@@ -120,8 +119,6 @@ type RemoteStatus struct {
 
 func (r Registry) remoteStatusPath(id string) string { return r.Dir.Session(id, "sighting.json") }
 
-func (r Registry) leaseFile() string { return r.Dir.HostsLockFile() }
-
 // SaveRemoteStatus records a stand-in's RemoteStatus.
 func (r Registry) SaveRemoteStatus(id string, status RemoteStatus) error {
 	return r.Dir.WriteJSON(r.remoteStatusPath(id), status)
@@ -132,8 +129,8 @@ const LeaseLasts = 6 * time.Second
 
 // TakeLease makes the statuses of a host's sessions count, until the lock is released.
 func (r Registry) TakeLease(host string) (lock *filelock.Lock, err error) {
-	err = statedir.InFolder(r.leaseFile(), func() error {
-		lock, err = filelock.Share(r.leaseFile(), host)
+	err = statedir.InFolder(r.Dir.HostsLockFile(), func() error {
+		lock, err = filelock.Share(r.Dir.HostsLockFile(), host)
 		return err
 	})
 	r.RenewLeases()
@@ -141,11 +138,11 @@ func (r Registry) TakeLease(host string) (lock *filelock.Lock, err error) {
 }
 
 // RenewLeases shows that the relay runs.
-func (r Registry) RenewLeases() { _ = os.Chtimes(r.leaseFile(), time.Time{}, time.Now()) }
+func (r Registry) RenewLeases() { _ = os.Chtimes(r.Dir.HostsLockFile(), time.Time{}, time.Now()) }
 
 // Reachable reports whether a live relay hears from the host.
 func (r Registry) Reachable(host string) bool {
-	return filelock.Held(r.leaseFile(), host) && time.Since(statedir.ModTime(r.leaseFile())) < LeaseLasts
+	return filelock.Held(r.Dir.HostsLockFile(), host) && time.Since(statedir.ModTime(r.Dir.HostsLockFile())) < LeaseLasts
 }
 
 // RemoteStatusOf returns a stand-in's RemoteStatus. Its state is Unknown unless a live relay holds a lease for its host.
@@ -154,41 +151,4 @@ func (r Registry) RemoteStatusOf(session *Session) (status RemoteStatus) {
 		return RemoteStatus{State: Unknown}
 	}
 	return status
-}
-
-// Invitation is something that a session has done itself, and that lets a remote peer wake it.
-type Invitation string
-
-// The invitations, each a folder of marks named after stand-ins.
-const (
-	ByConnecting Invitation = "connected-to"
-	ByAsking     Invitation = "asked"
-)
-
-func (r Registry) invitationPath(id string, how Invitation, peer string) string {
-	return r.Dir.Session(id, string(how), peer)
-}
-
-// Invite records an invitation. A local peer needs none.
-func (r Registry) Invite(id string, peer *Session, how Invitation) error {
-	if peer.Kind != Remote || r.InvitedBy(id, peer.ID, how) {
-		return nil
-	}
-	return r.Dir.Explain(statedir.Touch(r.invitationPath(id, how, peer.ID)))
-}
-
-// Uninvite takes a session's invitations to a peer back.
-func (r Registry) Uninvite(id, peer string) {
-	_ = os.Remove(r.invitationPath(id, ByConnecting, peer))
-	_ = os.Remove(r.invitationPath(id, ByAsking, peer))
-}
-
-// InvitedBy reports whether a session has invited a peer in that way.
-func (r Registry) InvitedBy(id, peer string, how Invitation) bool {
-	return statedir.Exists(r.invitationPath(id, how, peer))
-}
-
-// Invited returns the ids of the stand-ins that a session has invited, perhaps twice.
-func (r Registry) Invited(id string) []string {
-	return slices.Concat(statedir.Names(r.invitationPath(id, ByConnecting, "")), statedir.Names(r.invitationPath(id, ByAsking, "")))
 }

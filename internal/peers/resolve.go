@@ -16,7 +16,7 @@ const ListHint = "`bridge peers` (mesh_peers) lists the sessions."
 
 // named returns the session of ours that has or last had the name, or nil.
 func (r Registry) named(name string) *Session {
-	return r.indexed(r.namePath(name), hasName(name))
+	return r.indexed(r.Dir.NameIndex(name), hasName(name))
 }
 
 // Resolve finds a session by its exact id, else by its name in any letter case, else by what its client is called.
@@ -25,7 +25,7 @@ func (r Registry) Resolve(idOrName string) (*Session, error) {
 	if validRemoteName(idOrName) {
 		return r.resolveRemote(idOrName)
 	} else if CheckName(idOrName) != nil {
-		if matches := r.called(idOrName); len(matches) > 0 {
+		if matches := r.byClientName(idOrName); len(matches) > 0 {
 			return theOneNamed(idOrName, matches)
 		}
 		return nil, fault.New(fault.InvalidArgument, `"%s" is no session's id or name`, text.Excerpt(idOrName, 80)).WithHint(ListHint)
@@ -37,18 +37,18 @@ func (r Registry) Resolve(idOrName string) (*Session, error) {
 		return session, nil
 	}
 	// Mostly the index is right, and this is on the path of every message.
-	if holder, err := r.Get(statedir.ReadLine(r.namePath(idOrName))); err == nil && hasName(idOrName)(holder) && !holder.Implicit {
-		return r.preferTitled(holder)
+	if owner, err := r.Get(statedir.ReadLine(r.Dir.NameIndex(idOrName))); err == nil && hasName(idOrName)(owner) && !owner.Hidden {
+		return r.preferTitled(owner)
 	}
-	holder := r.named(idOrName)
-	if holder == nil || holder.Stopped() {
-		holder = cmp.Or(r.search(hasName(idOrName)), holder)
+	owner := r.named(idOrName)
+	if owner == nil || owner.Stopped() {
+		owner = cmp.Or(r.search(hasName(idOrName)), owner)
 	}
-	if holder != nil && !holder.Stopped() && !holder.Implicit {
-		if statedir.ReadLine(r.namePath(holder.Name)) != holder.ID {
-			r.MendIndexes(holder)
+	if owner != nil && !owner.Stopped() && !owner.Hidden {
+		if statedir.ReadLine(r.Dir.NameIndex(owner.Name)) != owner.ID {
+			r.MendIndexes(owner)
 		}
-		return r.preferTitled(holder)
+		return r.preferTitled(owner)
 	}
 	// Only foreign sessions are in no index.
 	var matches []*Session
@@ -56,38 +56,38 @@ func (r Registry) Resolve(idOrName string) (*Session, error) {
 	for _, session := range r.List() {
 		if !session.Kind.Traits().Ours && strings.EqualFold(session.Name, idOrName) {
 			matches = append(matches, session)
-		} else if !session.Implicit {
+		} else if !session.Hidden {
 			names = append(names, session.Name)
 		}
 	}
 	if len(matches) == 0 {
-		matches = r.called(idOrName)
+		matches = r.byClientName(idOrName)
 	}
 	switch stopped := r.Recall(idOrName); {
 	case len(matches) > 0:
 		return theOneNamed(idOrName, matches)
 	case stopped != nil:
 		return stopped, nil
-	case holder != nil:
-		return holder, nil
+	case owner != nil:
+		return owner, nil
 	}
 	return nil, fault.New(fault.NotFound, "there is no session %s", idOrName).WithHint("%s"+ListHint, text.DidYouMean(idOrName, names))
 }
 
 // preferTitled returns the session that has a name, unless that is away and the user has given a live client the same
 // name. It refuses to guess between two such clients.
-func (r Registry) preferTitled(holder *Session) (*Session, error) {
-	titled := func(s *Session) bool { return strings.EqualFold(fitName(s.Title), holder.Name) }
-	if (holder.Automatic && titled(holder)) || (holder.Kind.Traits().HasHooks && r.State(holder) == Away) {
-		if live := slices.DeleteFunc(r.called(holder.Name), func(s *Session) bool { return !titled(s) }); len(live) > 0 {
-			return theOneNamed(holder.Name, live)
+func (r Registry) preferTitled(owner *Session) (*Session, error) {
+	titled := func(s *Session) bool { return strings.EqualFold(fitName(s.Title), owner.Name) }
+	if (owner.Automatic && titled(owner)) || (owner.Kind.Traits().HasHooks && r.State(owner) == Away) {
+		if live := slices.DeleteFunc(r.byClientName(owner.Name), func(s *Session) bool { return !titled(s) }); len(live) > 0 {
+			return theOneNamed(owner.Name, live)
 		}
 	}
-	return holder, nil
+	return owner, nil
 }
 
-// called returns the live sessions whose clients go by that name: their user's for them, or their own.
-func (r Registry) called(name string) []*Session {
+// byClientName returns the live sessions whose clients go by that name: their user's for them, or their own.
+func (r Registry) byClientName(name string) []*Session {
 	return slices.DeleteFunc(r.withClients(), func(session *Session) bool {
 		status, _ := session.ClientStatus()
 		title := session.Title

@@ -29,16 +29,27 @@ type Session struct {
 	Kind    Kind     `json:"kind"`
 	Summary string   `json:"summary,omitempty"`
 	Share   []string `json:"share"`
-	// Implicit marks a shell session that only ask or send made.
-	Implicit bool `json:"implicit,omitempty"`
-	// Unstarted marks a session that only its client's hooks have made. It is stored as implicit, which hides it from 1.0.0.
+
+	// These three say how far a session has come from being made in passing to being started on purpose:
+	//
+	//	made by                          Hidden  Unstarted  Automatic
+	//	an ask or send in a shell          x
+	//	an agent's hooks                           x          x
+	//	an agent's ask or send, or spawn                      x
+	//	a start, connect or listen
+
+	// Hidden keeps a session out of lists, and lets any other take its name. A stand-in for such a session is hidden too.
+	Hidden bool `json:"implicit,omitempty"`
+	// Unstarted limits what a session shares, and has it removed with its client unless it has been used.
+	// It is stored under Hidden's key, which hides it from 1.0.0.
 	Unstarted bool `json:"-"`
-	// Automatic marks a client's session that is unstarted, or that only its own ask or send has started. While it is
-	// away and has no mail, it gives up its name.
+	// Automatic lets another session take this one's name while it is away and has no mail.
 	Automatic bool `json:"automatic,omitempty"`
-	// Title is the name that the user has given the client. With DefaultName, Name follows it.
-	Title       string `json:"title,omitempty"`
-	DefaultName bool   `json:"defaultName,omitempty"`
+
+	// Title is the name that the user has given the client.
+	Title string `json:"title,omitempty"`
+	// NameFollowsTitle says that no start has given the session a name, so that a new Title renames it.
+	NameFollowsTitle bool `json:"defaultName,omitempty"`
 	// WorksIn is set while the client works in another folder than the session's, such as a worktree that it has entered.
 	WorksIn string `json:"worksIn,omitempty"`
 	// Client is the one whose end makes the session away. It is nil after a clean end, and for a shell.
@@ -47,7 +58,7 @@ type Session struct {
 	Conversations []string `json:"conversations,omitempty"`
 	// Former are the conversations of clients from which the session was taken over. They can only be forked.
 	Former []string `json:"formerConversations,omitempty"`
-	// ConfigDir and StatusDir are as agent.Identity has them.
+	// ConfigDir and StatusDir are copied from agent.Identity.
 	ConfigDir string `json:"claudeConfig,omitempty"`
 	StatusDir string `json:"claudeRecords,omitempty"`
 	// Context counts the times that the session has lost its memory, to a takeover or /clear.
@@ -92,9 +103,9 @@ type manifest struct {
 
 func (s *Session) encode() ([]byte, error) {
 	// The bash plugin's clean-up deletes a session whose heartbeat is old, and
-	// one whose path equals its own folder. A future and a slash escape both.
+	// one whose path equals its own folder. A future date and a final slash prevent both.
 	file := manifest{*s, statedir.FormatVersion, "2999-01-01T00:00:00Z", "active", []string{"query", "context-dump", "conversation"}}
-	file.Implicit = s.Implicit || s.Unstarted
+	file.Hidden = s.Hidden || s.Unstarted
 	file.Folder = strings.TrimSuffix(s.Folder, "/") + "/"
 	data, err := json.Marshal(file)
 	return append(data, '\n'), err
@@ -126,8 +137,8 @@ func ParseManifest(id string, data []byte) (*Session, error) {
 	}
 	if file.Format != statedir.FormatVersion || !s.Kind.Traits().Runnable() {
 		*s = Session{ID: id, ProjectName: s.ProjectName, Folder: s.Folder, StartedAt: s.StartedAt, Name: s.Name, Summary: s.Summary, Kind: Foreign}
-	} else if s.Implicit && s.Kind.Traits().HasHooks {
-		s.Implicit, s.Unstarted, s.Automatic = false, true, true
+	} else if s.Hidden && s.Kind.Traits().HasHooks {
+		s.Hidden, s.Unstarted, s.Automatic = false, true, true
 	}
 	return s, nil
 }

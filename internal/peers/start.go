@@ -20,7 +20,7 @@ type StartOptions struct {
 	DefaultShare []string
 	// ShareNothing needs no approval, unlike sharing more.
 	ShareNothing bool
-	// Implicit is a start by ask or send. It takes no session over, and in a shell makes one that keeps out of the way.
+	// Implicit is a start by ask or send. It takes no session over, and makes a Hidden or an Automatic one.
 	Implicit bool
 	// Spare is the id of a session that must not be taken over.
 	Spare string
@@ -64,7 +64,7 @@ func (r Registry) Start(ctx context.Context, who Identity, options StartOptions)
 		session, origin = n.inherited, TakenOver
 		err = r.takeOver(who, session, current)
 	case current == nil:
-		session, origin = &Session{Share: options.DefaultShare, Implicit: true, Automatic: true}, Created
+		session, origin = &Session{Share: options.DefaultShare, Hidden: true, Automatic: true}, Created
 		err = r.create(who, session, n.name)
 	case r.resumes(who, session):
 		err = r.attach(who, session)
@@ -79,9 +79,9 @@ func (r Registry) Start(ctx context.Context, who Identity, options StartOptions)
 		}
 	}
 	hooked := session.Kind.Traits().HasHooks
-	session.Implicit = session.Implicit && options.Implicit && who.Kind == Shell
+	session.Hidden = session.Hidden && options.Implicit && who.Kind == Shell
 	session.Automatic = session.Automatic && options.Implicit && hooked
-	session.DefaultName = options.Name == "" && hooked && (session.DefaultName || origin != Existing)
+	session.NameFollowsTitle = options.Name == "" && hooked && (session.NameFollowsTitle || origin != Existing)
 	session.Title = title
 	if options.ShareNothing {
 		session.Share = []string{}
@@ -110,7 +110,7 @@ func (r Registry) startsAgain(who Identity, name string) (*Session, error) {
 		return nil, nil
 	}
 	shells := slices.DeleteFunc(r.shellsIn(who.Folder), func(s *Session) bool {
-		return name != "" && !s.Implicit && !strings.EqualFold(s.Name, name)
+		return name != "" && !s.Hidden && !strings.EqualFold(s.Name, name)
 	})
 	if len(shells) == 0 {
 		return nil, nil
@@ -126,7 +126,7 @@ func (r Registry) nameForStart(who Identity, options StartOptions, current *Sess
 	if current != nil {
 		c.id = current.ID
 		// Only a start on purpose looks for a better name than an unstarted session has.
-		if !c.exact && !current.Implicit && (!current.Unstarted || options.Implicit || who.Explicit != "") {
+		if !c.exact && !current.Hidden && (!current.Unstarted || options.Implicit || who.Explicit != "") {
 			return naming{name: current.Name}, nil
 		}
 	}
@@ -176,7 +176,7 @@ func (r Registry) create(who Identity, session *Session, name string) error {
 			return err
 		}
 	}
-	if err := statedir.Touch(filepath.Join(r.folderIndex(who.Folder), session.ID)); err != nil {
+	if err := statedir.Touch(filepath.Join(r.Dir.FolderIndex(who.Folder), session.ID)); err != nil {
 		return err
 	}
 	if err := statedir.SyncFolder(r.Dir.Sessions()); err != nil {

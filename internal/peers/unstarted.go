@@ -40,7 +40,7 @@ func (r Registry) Announce(ctx context.Context, who Identity) (*Session, error) 
 	if err != nil {
 		return nil, r.Dir.Explain(err)
 	}
-	session.Unstarted, session.Automatic, session.DefaultName = true, true, true
+	session.Unstarted, session.Automatic, session.NameFollowsTitle = true, true, true
 	session.Title, session.Summary, session.Share = title, "", []string{}
 	if err := r.giveName(session, n); err != nil {
 		return nil, err
@@ -118,8 +118,8 @@ func (r Registry) discard(session *Session) bool {
 	r.forget(session)
 	// The name leads again to the stopped session that had it, whose history the next one will show.
 	if len(session.Earlier) > 0 {
-		if last := r.Recall(session.Earlier[len(session.Earlier)-1]); last != nil && !statedir.Exists(r.namePath(last.Name)) {
-			_ = r.Dir.Write(r.namePath(last.Name), []byte(last.ID+"\n"))
+		if last := r.Recall(session.Earlier[len(session.Earlier)-1]); last != nil && !statedir.Exists(r.Dir.NameIndex(last.Name)) {
+			_ = r.Dir.Write(r.Dir.NameIndex(last.Name), []byte(last.ID+"\n"))
 		}
 	}
 	return true

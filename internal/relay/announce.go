@@ -33,7 +33,7 @@ type announcer struct {
 func (l *link) cardOf(session *peers.Session) card {
 	shared := l.Shared()
 	return card{
-		ID: session.ID, Name: session.Name, Project: session.ProjectName, Folder: session.Folder, Summary: session.Summary, Unlisted: session.Implicit || session.Stopped(),
+		ID: session.ID, Name: session.Name, Project: session.ProjectName, Folder: session.Folder, Summary: session.Summary, Unlisted: session.Hidden || session.Stopped(),
 		Share: slices.DeleteFunc(slices.Clone(session.Share), func(group string) bool { return !slices.Contains(shared, group) }),
 	}
 }
@@ -61,7 +61,7 @@ func (a *announcer) describe(session *peers.Session) entry {
 		e.Branch = gitdir.Branch(session.WorkingFolder())
 	}
 	a.Mesh.AddActivity(&e.RemoteStatus, session, slices.Contains(e.Share, mesh.ShareActivity))
-	if editorOf := a.editorOf.Load(); editorOf != nil && slices.Contains(e.Share, editorGroup) {
+	if editorOf := a.editorOf.Load(); editorOf != nil && slices.Contains(e.Share, mesh.ShareEditor) {
 		e.Editor = (*editorOf)(session.Folder)
 	}
 	if e.WakesByHook = e.State == peers.Listening && !a.registry.Taken(session.ID, peers.Listener); e.WakesByHook {
@@ -75,12 +75,10 @@ func (a *announcer) describe(session *peers.Session) entry {
 	return e
 }
 
-const editorGroup = "editor"
-
 // watchEditors has a goroutine of its own, since a busy editor is slow to answer and must not hold up mail.
 func (a *announcer) watchEditors(ctx context.Context) {
 	every(ctx, 5*time.Second, func() {
-		if slices.Contains(a.Shared(), editorGroup) {
+		if slices.Contains(a.Shared(), mesh.ShareEditor) {
 			a.editorOf.Store(new(a.EditorNames()))
 		}
 	})

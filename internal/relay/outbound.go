@@ -200,7 +200,7 @@ func (o *outbound) publish(ctx context.Context, r *route, m *mailbox.Message) er
 	sender := o.registry.Recall(m.From)
 	if sender == nil {
 		// A program may have an inbox and no manifest.
-		sender = &peers.Session{ID: m.From, Name: m.Sender(), ProjectName: m.Metadata.FromProject, Implicit: true}
+		sender = &peers.Session{ID: m.From, Name: m.Sender(), ProjectName: m.Metadata.FromProject, Hidden: true}
 	} else if sender.Kind == peers.Remote {
 		return r.box.Confirm(ctx, m.ID) // One host's words are never passed on to a third.
 	}

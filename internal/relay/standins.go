@@ -75,7 +75,7 @@ func (in *inbound) standIn(h *host, id string) *standIn {
 func (in *inbound) saveStandIn(ctx context.Context, h *host, c card) (*standIn, error) {
 	next, s := c.manifest(h.name), in.standIn(h, c.ID)
 	if s != nil {
-		if s.Name == next.Name && s.ProjectName == next.ProjectName && s.Folder == next.Folder && s.Summary == next.Summary && s.Implicit == next.Implicit && slices.Equal(s.Share, next.Share) {
+		if s.Name == next.Name && s.ProjectName == next.ProjectName && s.Folder == next.Folder && s.Summary == next.Summary && s.Hidden == next.Hidden && slices.Equal(s.Share, next.Share) {
 			return s, nil
 		}
 		next.ID, next.StartedAt = s.ID, s.StartedAt

@@ -64,7 +64,7 @@ func (c card) manifest(host string) *peers.Session {
 	share := slices.DeleteFunc(append([]string{}, c.Share[:min(len(c.Share), 16)]...), func(group string) bool { return !statedir.SafeName(group) })
 	return &peers.Session{
 		Kind: peers.Remote, Address: &peers.Address{Host: host, ID: c.ID}, Name: peers.FitName(cmp.Or(c.Name, c.ID)) + "@" + host,
-		ProjectName: text.Head(cmp.Or(c.Project, c.ID), 255), Folder: host + ":" + path.Clean("/"+text.Head(c.Folder, 1000)), Summary: text.Head(c.Summary, 2000), Implicit: c.Unlisted, Share: share,
+		ProjectName: text.Head(cmp.Or(c.Project, c.ID), 255), Folder: host + ":" + path.Clean("/"+text.Head(c.Folder, 1000)), Summary: text.Head(c.Summary, 2000), Hidden: c.Unlisted, Share: share,
 	}
 }
 

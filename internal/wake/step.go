@@ -59,7 +59,7 @@ type Notice struct {
 	Why Silence
 }
 
-// Silence is why no answer is on its way, as a notice's metadata.reason has it.
+// Silence is why no answer is on its way. It is a notice's metadata.reason.
 type Silence string
 
 // The silences.
@@ -69,6 +69,7 @@ const (
 	Interrupted   Silence = "interrupted"
 	ClearedMemory Silence = "cleared"
 	RefusedWake   Silence = "wake_refused"
+	FailedWake    Silence = "wake_failed"
 	LostWake      Silence = "wake_lost"
 )
 

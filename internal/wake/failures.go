@@ -4,9 +4,6 @@ import "session-bridge/internal/agent"
 
 // This file has the events of clients that say when a turn is cut short, or a wake has failed.
 
-// FailedWake is a wake that the client did not take, as one of another version may not.
-const FailedWake Silence = "wake_failed"
-
 // WakeFailed is a wake that has begun no turn. Its mail comes with the user's next prompt.
 type WakeFailed struct{}
 
