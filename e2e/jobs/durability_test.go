@@ -31,7 +31,7 @@ func held(release <-chan struct{}, rest modelapi.Script) modelapi.Script {
 	}
 }
 
-func TestJ6AJobOutlivesAKilledServer(t *testing.T) {
+func TestAJobOutlivesAKilledServer(t *testing.T) {
 	release := make(chan struct{})
 	r := withModel(t, held(release, obedient))
 	r.mcp().Begin("claude_task", args{"workspace": r.project, "prompt": "hold on"})
@@ -45,7 +45,7 @@ func TestJ6AJobOutlivesAKilledServer(t *testing.T) {
 	testbed.Contains(t, r.succeeded(r.finished(id)).Result, "released")
 }
 
-func TestJ3AJobOfALiveSessionInheritsNothingAndOutlivesIt(t *testing.T) {
+func TestAJobOfALiveSessionInheritsNothingAndOutlivesIt(t *testing.T) {
 	release := make(chan struct{})
 	var r *rig
 	r = withModel(t, held(release, func(request modelapi.Request) modelapi.Reply {
@@ -91,7 +91,7 @@ func TestJ3AJobOfALiveSessionInheritsNothingAndOutlivesIt(t *testing.T) {
 	}
 }
 
-func TestJ6AKilledRunnerLeavesAnOrphanAndNoProcess(t *testing.T) {
+func TestAKilledRunnerLeavesAnOrphanAndNoProcess(t *testing.T) {
 	r := withStandIn(t, `trap '' TERM; init; say "half way"; sleep 600 & note child $!; note client $$; note runner $PPID; wait`)
 	id := r.task("go", "execution", async).Job.ID
 	r.waitUntil(id, "to speak", func(report claude.Report) bool { return len(report.Progress) > 0 })

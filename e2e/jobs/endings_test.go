@@ -32,7 +32,7 @@ func TestMaxTurnsFailsWithWhatWasSaid(t *testing.T) {
 }
 
 // The client reports an API error with the subtype "success".
-func TestJ2A401ShowsItsRetriesAndFails(t *testing.T) {
+func TestA401ShowsItsRetriesAndFails(t *testing.T) {
 	var requests atomic.Int32
 	seen := make(chan struct{})
 	r := withModel(t, func(request modelapi.Request) modelapi.Reply {
@@ -89,7 +89,7 @@ func TestCancelEndsTheClientAndItsCommands(t *testing.T) {
 	testbed.Contains(t, r.api.WaitForText("how far did you get?").Text, "slow.sh")
 }
 
-func TestJ1AChildHoldsStdoutAfterTheResult(t *testing.T) {
+func TestAChildHoldsStdoutAfterTheResult(t *testing.T) {
 	r := withStandIn(t, `init; sleep 600 & note child $!; result answer`)
 	if report := r.succeeded(r.task("go")); report.Result != "answer" {
 		t.Errorf("result %q", report.Result)
@@ -97,13 +97,13 @@ func TestJ1AChildHoldsStdoutAfterTheResult(t *testing.T) {
 	r.gone("child")
 }
 
-func TestJ1TheClientLingersAfterItsResult(t *testing.T) {
+func TestTheClientLingersAfterItsResult(t *testing.T) {
 	r := withStandIn(t, `trap '' TERM; note client $$; init; result answer; sleep 600 & note child $!; wait`)
 	testbed.Contains(t, joined(r.succeeded(r.task("go")).Job.Warnings), "did not exit")
 	r.gone("client", "child")
 }
 
-func TestJ1ADaemonIsEndedWithItsJob(t *testing.T) {
+func TestADaemonIsEndedWithItsJob(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux hands a daemon to its ancestor")
 	}
@@ -113,7 +113,7 @@ func TestJ1ADaemonIsEndedWithItsJob(t *testing.T) {
 }
 
 // The tools' shortest timeout is 30 s, so this goes beneath them.
-func TestJ1ASilentClientTimesOutWithWhatItHad(t *testing.T) {
+func TestASilentClientTimesOutWithWhatItHad(t *testing.T) {
 	r := withStandIn(t, `trap '' TERM; note client $$; init; say "half way"; sleep 600 & note child $!; wait`)
 	service := jobs.New(jobs.Options{
 		Dir: statedir.Dir(r.State), Environ: r.Env(), Runner: []string{testbed.Binary(t), "job", "runner"},
@@ -129,7 +129,7 @@ func TestJ1ASilentClientTimesOutWithWhatItHad(t *testing.T) {
 	testbed.Contains(t, r.Bridge(r.Root, "job", "result", started.Job.ID).Exits(3).Stdout, "half way")
 }
 
-func TestJ2TheResultDecidesAndNotTheExitCode(t *testing.T) {
+func TestTheResultDecidesAndNotTheExitCode(t *testing.T) {
 	r := withStandIn(t, `eval "$(cat)"`)
 	for _, c := range []struct {
 		script     string

@@ -48,7 +48,7 @@ func TestHealthOutlastsAClientThatPrintsForEver(t *testing.T) {
 	testbed.Contains(t, r.health().Problems[0].Message, "--version failed", "broken pipe")
 }
 
-func TestJ4AKeyThatHidesASubscriptionIsNamedAndNeverShown(t *testing.T) {
+func TestAKeyThatHidesASubscriptionIsNamedAndNeverShown(t *testing.T) {
 	r := withModel(t, says("I found "+modelapi.Key))
 	r.Write(filepath.Join(claudetty.ConfigDir(r.Bed), ".credentials.json"),
 		`{"claudeAiOauth":{"accessToken":"made-up","refreshToken":"made-up","expiresAt":9999999999999,"scopes":["user:inference"],"subscriptionType":"max"}}`)

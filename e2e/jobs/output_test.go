@@ -41,7 +41,7 @@ func TestPagesAddUpToTheResult(t *testing.T) {
 }
 
 // The real client prints its answer twice, so only a stand-in can give one 20 MB line under the cap.
-func TestJ5OneHugeLineSucceedsInBoundedMemory(t *testing.T) {
+func TestOneHugeLineSucceedsInBoundedMemory(t *testing.T) {
 	r := withStandIn(t, `
 peak() { grep VmHWM /proc/$PPID/status | tr -dc 0-9; }
 note before "$(peak)"
@@ -73,7 +73,7 @@ note after "$(peak)"`)
 	}
 }
 
-func TestJ5TooMuchOutputStopsTheJob(t *testing.T) {
+func TestTooMuchOutputStopsTheJob(t *testing.T) {
 	r := withStandIn(t, `note client $$; init; say "so far"; eval "$(cat)"; result never`)
 	for _, flood := range []string{
 		`yes "{\"type\":\"noise\",\"text\":\"$(printf %050000d 0)\"}"`,

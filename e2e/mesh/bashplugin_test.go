@@ -228,7 +228,7 @@ func TestTheBashPluginsHabitsDoUsNoHarm(t *testing.T) {
 		equal(t, "the next note", lib.listen().Content, string(rune('a'+i)))
 	}
 
-	// M14: we never sweep it, and its clean-up never takes ours.
+	// We never sweep it, and its clean-up never takes ours.
 	w.age(40*24*time.Hour, old.path(old.id))
 	w.shell("ops")
 	equal(t, "after our sweep", w.peer("old").State, "unknown")

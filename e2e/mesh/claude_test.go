@@ -146,7 +146,7 @@ func bringing(api *modelapi.Server, text string) (requests []modelapi.Request) {
 	return requests
 }
 
-// M19. The client holds the ninth wake in a row until its user types.
+// The client holds the ninth wake in a row until its user types.
 func TestTwelveNotesWithoutAToolCall(t *testing.T) {
 	w := newWorld(t)
 	api := modelapi.Start(t, (&model{}).respond)
@@ -191,7 +191,7 @@ func TestAModelThatHeedsTheNudgeIsWokenWithoutEnd(t *testing.T) {
 	}
 }
 
-// M16, with a client that is killed while it owes an answer.
+// The client is killed while it owes an answer.
 func TestResumeGetsTheSameSessionAndItsMail(t *testing.T) {
 	w := newWorld(t)
 	api := modelapi.Start(t, (&model{first: func(r modelapi.Request) modelapi.Reply {
@@ -226,7 +226,6 @@ func TestResumeGetsTheSameSessionAndItsMail(t *testing.T) {
 	equal(t, "freshContext", answer.Metadata["freshContext"], nil)
 }
 
-// M17
 func TestSubagentsAndNestedClientsLeaveTheParentAlone(t *testing.T) {
 	w := newWorld(t)
 	nested := fmt.Sprintf("echo '/bridge start nested' | %s -p --plugin-dir %s; %s id", testbed.Program(t, "claude"), testbed.PluginDir(t), testbed.Binary(t))
@@ -292,7 +291,7 @@ func TestEscCompactAndPlanModeLeaveASessionReachable(t *testing.T) {
 	w.awaitState("library", "away")
 }
 
-// M21 and M14, in the client's own sandbox: the state folder is read-only there, and no pid can be seen.
+// In the client's own sandbox the state folder is read-only, and no pid can be seen.
 func TestTheBashSandboxSendsNothingAndCallsNobodyDead(t *testing.T) {
 	w := newWorld(t)
 	testbed.Program(t, "bwrap")

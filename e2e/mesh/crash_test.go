@@ -30,7 +30,6 @@ func wholeLines(t *testing.T, stdout string) (messages []message) {
 	return messages
 }
 
-// M9
 func TestTwentySendersAndTwoListeners(t *testing.T) {
 	testbed.Slow(t)
 	const senders, each = 20, 50
@@ -101,7 +100,6 @@ func (k *killer) runCommand(w *world, kind string, cmd *exec.Cmd) testbed.Result
 	return result
 }
 
-// M10
 func TestKillsLoseNothing(t *testing.T) {
 	testbed.Slow(t)
 	w := newWorld(t)

@@ -41,7 +41,6 @@ func entries(folder string) int {
 	return len(list)
 }
 
-// M11
 func TestBadFilesAreSetAside(t *testing.T) {
 	w := newWorld(t)
 	app, lib := w.shell("app"), w.shell("lib")
@@ -71,7 +70,6 @@ func TestBadFilesAreSetAside(t *testing.T) {
 	equal(t, "the link's target is left alone", readObject(secret)["content"], "secret")
 }
 
-// M11
 func TestABrokenManifestHidesNobodyElse(t *testing.T) {
 	w := newWorld(t)
 	app, lib := w.shell("app"), w.shell("lib")
@@ -125,7 +123,6 @@ func TestMessageFilesReadTheSameHoweverTheyAreWritten(t *testing.T) {
 	equal(t, "the state", lib.stateOf(lib.listen().ID), "delivered")
 }
 
-// M13
 func TestMailArrivesWithoutFileEvents(t *testing.T) {
 	w := newWorld(t)
 	app, lib := w.shell("app"), w.shell("lib")
@@ -135,7 +132,6 @@ func TestMailArrivesWithoutFileEvents(t *testing.T) {
 	equal(t, "the answer", app.run("ask", "echo").Exits(0).Stdout, "echo")
 }
 
-// M14 and M15
 func TestLivenessIsNeverGuessed(t *testing.T) {
 	w := newWorld(t)
 	app := w.shell("app")
@@ -199,7 +195,6 @@ func TestUnusedSessionsExpireAndHistoryIsPruned(t *testing.T) {
 	}
 }
 
-// M10
 func TestAFailedSendOrPrintLosesNothing(t *testing.T) {
 	w := newWorld(t)
 	app, lib := w.shell("app"), w.shell("lib")

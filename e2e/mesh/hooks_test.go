@@ -99,7 +99,7 @@ func TestASessionThatNeverStartedNoticesNothing(t *testing.T) {
 	contains(t, c.OK("mesh_status", nil), w.peer("lib").ID)
 }
 
-// M18: an idle session has one waiter, which says nothing until there is a question, and offers that once.
+// An idle session has one waiter, which says nothing until there is a question, and offers that once.
 func TestOneQuestionIsOneWake(t *testing.T) {
 	w := newWorld(t)
 	c, app := w.client("lib", "c1"), w.shell("app")
@@ -134,7 +134,7 @@ func TestOneQuestionIsOneWake(t *testing.T) {
 	equal(t, "the state once the model has it", app.stateOf(id), "delivered")
 	equal(t, "a second wake", next.Ended(), false)
 
-	// M15: the server and the waiter end with their client, though stdin stays open.
+	// The server and the waiter end with their client, though stdin stays open.
 	pid, err := os.ReadFile(c.folder + "/server.pid")
 	must(t, err)
 	c.Kill()
@@ -218,7 +218,6 @@ func TestAQuestionForABackgroundedListenOutlastsTheTurnInHand(t *testing.T) {
 	contains(t, c.hook("Stop", nil), "still waiting", id, "gives it in full")
 }
 
-// M16
 func TestIdentityHoldsInHooksShellAndServer(t *testing.T) {
 	w := newWorld(t)
 	c, app := w.startedClient("lib"), w.shell("app")
@@ -284,7 +283,6 @@ func TestResumeInsideAClientChangesOverToThatConversationsSession(t *testing.T) 
 	equal(t, "the other session", w.peer("new").State, "away")
 }
 
-// M20
 func TestEndlessWakesPause(t *testing.T) {
 	const limit = 60
 	w := newWorld(t)

@@ -64,7 +64,6 @@ func TestThePluginsWordsNameRealToolsAndArguments(t *testing.T) {
 	}
 }
 
-// M23
 func TestInstallWorksWithoutTheCheckout(t *testing.T) {
 	w := newWorld(t)
 	api := modelapi.Start(t, (&model{}).respond)
@@ -113,7 +112,6 @@ func TestInstallWorksWithoutTheCheckout(t *testing.T) {
 	equal(t, "the mail that is kept", len(decode[[]message](app.run("log", "--json"))), 4)
 }
 
-// M23
 func TestTheLauncherWithoutItsBinary(t *testing.T) {
 	w := newWorld(t)
 	data, err := os.ReadFile(testbed.Checkout() + "/bin/bridge")

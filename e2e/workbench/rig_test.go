@@ -46,7 +46,7 @@ func TestVSCode(t *testing.T) {
 		{"terminal without integration", withoutIntegration},
 		{"tasks", tasks},
 		{"tests", testExplorer},
-		{"E9 unsaved work", unsavedWork},
+		{"unsaved work", unsavedWork},
 		{"debug node", debugNode},
 		{"debug npm test", debugInTerminal},
 		{"debug running program", debugRunning},

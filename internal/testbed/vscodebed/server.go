@@ -15,7 +15,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"syscall"
 
 	"github.com/chromedp/chromedp"
@@ -62,19 +61,13 @@ func Start(bed *testbed.Bed, settings map[string]any) *Server {
 	bed.Bridge(bed.Root, "install", "--vsix", extension).Exits(0)
 	bed.Run(command("--install-extension", extension, "--install-extension", packDriver(bed))).Exits(0)
 
-	// code-server gives its own child process 10 seconds to start, which a busy machine can miss.
-	for tries := 3; s.url == ""; tries-- {
-		said := s.listen(command("--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check",
-			"--disable-workspace-trust", "--disable-getting-started-override", "--disable-proxy", "--ignore-last-opened"))
-		if s.url == "" && (tries == 1 || !strings.Contains(said, "timed out")) {
-			t.Fatalf("code-server ended:\n%s", said)
-		}
-	}
+	s.listen(command("--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check",
+		"--disable-workspace-trust", "--disable-getting-started-override", "--disable-proxy", "--ignore-last-opened"))
 	return s
 }
 
-// listen starts code-server, and waits until it has a URL or has ended. It returns the output so far.
-func (s *Server) listen(cmd *exec.Cmd) string {
+// listen starts code-server, and waits until it has a URL.
+func (s *Server) listen(cmd *exec.Cmd) {
 	cmd.Env, cmd.SysProcAttr = s.bed.Env("DRIVER_SOCKETS="+s.sockets), &syscall.SysProcAttr{Setpgid: true}
 	process := s.bed.Start(cmd)
 	// Extension hosts and their language servers would outlive it.
@@ -86,7 +79,9 @@ func (s *Server) listen(cmd *exec.Cmd) string {
 		}
 		return s.url != "" || process.Ended()
 	})
-	return process.Stdout.String() + process.Stderr.String()
+	if s.url == "" {
+		s.bed.T.Fatalf("code-server ended:\n%s%s", process.Stdout.String(), process.Stderr.String())
+	}
 }
 
 func packDriver(bed *testbed.Bed) string {

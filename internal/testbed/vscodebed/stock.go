@@ -32,23 +32,26 @@ func stock(bed *testbed.Bed) []string {
 		}
 	}
 
-	// restore rewrites a pattern in the 200 bytes before a landmark.
-	restore := func(file, landmark, patched, original string) {
-		file = filepath.Join(copied, "lib/vscode/out/vs", file)
+	// rewrite replaces a pattern in the 200 bytes before a landmark.
+	rewrite := func(file, landmark, pattern, replacement string) {
+		file = filepath.Join(copied, file)
 		code, err := os.ReadFile(file)
 		testbed.Must(t, err)
 		end := max(bytes.Index(code, []byte(landmark)), 0)
 		start := max(end-200, 0)
-		restored := regexp.MustCompile(patched).ReplaceAll(code[start:end], []byte(original))
-		if bytes.Equal(restored, code[start:end]) {
-			t.Fatalf("%s has no %s before %s", file, patched, landmark)
+		rewritten := regexp.MustCompile(pattern).ReplaceAll(code[start:end], []byte(replacement))
+		if bytes.Equal(rewritten, code[start:end]) {
+			t.Fatalf("%s has no %s before %s", file, pattern, landmark)
 		}
-		testbed.Must(t, os.WriteFile(file, slices.Concat(code[:start], restored, code[end:]), 0o600))
+		testbed.Must(t, os.WriteFile(file, slices.Concat(code[:start], rewritten, code[end:]), 0o600))
 	}
-	const window, host = "code/browser/workbench/workbench.js", "workbench/api/node/extensionHostProcess.js"
+	const window, host = "lib/vscode/out/vs/code/browser/workbench/workbench.js", "lib/vscode/out/vs/workbench/api/node/extensionHostProcess.js"
 	for _, file := range []string{window, host} {
-		restore(file, "CANNOT use API proposal:", `\((\w+),(\w+)\)\{return!0\}`, `($1,$2){return!!$1.enabledApiProposals?.includes($2)}`)
+		rewrite(file, "CANNOT use API proposal:", `\((\w+),(\w+)\)\{return!0\}`, `($1,$2){return!!$1.enabledApiProposals?.includes($2)}`)
 	}
-	restore(window, ",this._productEnabledExtensions=new Map", `ForAll=!0$`, `ForAll=Array.isArray(this._environmentService.extensionEnabledProposedApi)`)
-	return []string{filepath.Join(prefix, "bin/node"), filepath.Join(copied, "out/node/entry.js")}
+	rewrite(window, ",this._productEnabledExtensions=new Map", `ForAll=!0$`, `ForAll=Array.isArray(this._environmentService.extensionEnabledProposedApi)`)
+	// code-server would serve from a child process, and give that up if a busy machine takes 10 seconds to start it.
+	const entry = "out/node/entry.js"
+	rewrite(entry, "entry().catch", `wrapper_1\.wrapper\.start\(`, `wrapper_1.wrapper.preventExit(), main_1.runCodeServer(`)
+	return []string{filepath.Join(prefix, "bin/node"), filepath.Join(copied, entry)}
 }
