@@ -119,7 +119,17 @@ func actionsWaitForWhatTheySetOff(s *session) {
 	s.open("/shop.html")
 	s.click("#buy", "status of 422", "POST "+s.site+"/api/orders", "Order failed with 422")
 	testbed.Lacks(s.t, s.click("#nothing"), "Page:", "422")
-	downloaded, err := strconv.Unquote(capture(s.t, s.click("#download"), `Download completed: (".*")`))
+	s.click("#export", "A download has not ended yet")
+	said := s.click("#download")
+	// On a busy machine the download outlasts the click's wait, and the click says so.
+	if !strings.Contains(said, "Download completed") {
+		testbed.Contains(s.t, said, "A download has not ended yet")
+		testbed.Eventually(s.t, "the download", func() bool {
+			said = s.ok("bridge_events", args{"source": "browser"})
+			return strings.Contains(said, "Download completed")
+		})
+	}
+	downloaded, err := strconv.Unquote(capture(s.t, said, `Download completed: (".*")`))
 	testbed.Must(s.t, err)
 	if data, _ := os.ReadFile(downloaded); string(data) != `["2026-01-01"]` || !strings.HasPrefix(downloaded, s.bed.State) {
 		s.t.Fatalf("%s holds %q", downloaded, data)

@@ -20,6 +20,8 @@ type action struct {
 	// frame is where the action landed, if not in the main frame.
 	frame  *frame
 	before checkpoint
+	// downloadsAsked counts the page's requests for a download, whether or not they have begun.
+	downloadsAsked int
 	// maySubmit is set for a click or a key, either of which can send a form.
 	maySubmit bool
 	// form is a field of the form that was filled.
@@ -33,10 +35,10 @@ type action struct {
 
 // A checkpoint holds the browser's counters at one instant, to tell what happened after it.
 type checkpoint struct {
-	messages, requests, navigations, notes int
-	tabs                                   []*tab
-	popupsPending                          int
-	url                                    string
+	messages, requests, navigations, notes, downloads int
+	tabs                                              []*tab
+	popupsPending                                     int
+	url                                               string
 }
 
 // act runs one action at a time: it does the work on the current tab, waits for its effects and reports them.
@@ -108,6 +110,6 @@ func (a *action) setCheckpoint() {
 func (b *Browser) checkpoint(t *tab) checkpoint {
 	return checkpoint{
 		messages: b.Console.Cursor(), requests: b.Network.Cursor(), navigations: b.navigationCount, notes: b.notes.Dropped() + len(b.notes.Items()),
-		tabs: slices.Clone(b.tabs), popupsPending: t.popupsRequested - t.popupsOpened, url: t.url,
+		tabs: slices.Clone(b.tabs), popupsPending: t.popupsRequested - t.popupsOpened, url: t.url, downloads: b.downloadCount,
 	}
 }

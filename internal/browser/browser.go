@@ -41,6 +41,7 @@ type Browser struct {
 	refs                               refTable
 	notes                              *events.Ring[string]
 	downloads                          map[string]string
+	downloadCount                      int
 	patterns                           []string
 	scriptLists                        map[target.SessionID]*scriptList
 	interceptions                      map[target.SessionID]interception

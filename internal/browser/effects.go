@@ -57,7 +57,8 @@ func (a *action) flush(drawn bool) {
 	main := a.tab.topFrame()
 	clear(a.worlds) // The document may be a new one.
 	flushIn := func(f *frame) {
-		_, _ = script[bool](a.op, element{frame: f}, "basics.flush", drawn)
+		asked, _ := script[int](a.op, element{frame: f}, "basics.flush", drawn)
+		a.downloadsAsked += asked
 	}
 	if a.frame != nil && a.frame.ID != main.ID {
 		flushIn(a.frame)
@@ -108,10 +109,17 @@ func (a *action) awaitLoad() (loaded bool, err error) {
 // hasPendingEffects reports whether something that the action began is still under way. The caller holds the lock.
 func (a *action) hasPendingEffects() bool {
 	popupsPending := a.tab.popupsRequested - a.tab.popupsOpened
-	if len(a.unanswered()) > 0 || len(a.b.downloads) > 0 || popupsPending > a.before.popupsPending {
+	if len(a.unanswered()) > 0 || len(a.b.downloads) > 0 || a.awaitsDownload() || popupsPending > a.before.popupsPending {
 		return true
 	}
 	return slices.ContainsFunc(a.newTabs(), func(t *tab) bool { return t.url == "" || t.mainNavigation().stage < parsed })
+}
+
+// awaitsDownload reports whether a download that the action set off has not ended. The caller holds the lock.
+func (a *action) awaitsDownload() bool {
+	begun := a.b.downloadCount - a.before.downloads
+	// The browser or the page may turn a request for a download into a navigation.
+	return (begun > 0 && len(a.b.downloads) > 0) || (begun < a.downloadsAsked && a.latestNavigation().number == 0)
 }
 
 func (a *action) pendingRequests() []capture.Request {

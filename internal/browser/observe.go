@@ -88,7 +88,10 @@ func (b *Browser) observePage(s *session, event wire.Event) {
 }
 
 func (b *Browser) observeDownloads(event wire.Event) {
-	wire.On(event, cdpbrowser.DownloadWillBegin, func(e cdpbrowser.EventDownloadWillBegin) { b.downloads[e.GUID] = e.SuggestedFilename })
+	wire.On(event, cdpbrowser.DownloadWillBegin, func(e cdpbrowser.EventDownloadWillBegin) {
+		b.downloads[e.GUID] = e.SuggestedFilename
+		b.downloadCount++
+	})
 	wire.On(event, cdpbrowser.DownloadProgress, func(e cdpbrowser.EventDownloadProgress) {
 		if e.State == "inProgress" {
 			return

@@ -82,6 +82,9 @@ func (a *action) outcome(ctx context.Context) Outcome {
 		if a.tab.chooser != nil {
 			result.Notes = append(result.Notes, "That asked for a file. To give one, call browser_upload with the same target.")
 		}
+		if a.awaitsDownload() {
+			result.Notes = append(result.Notes, "A download has not ended yet. bridge_events reports its end, from the source browser.")
+		}
 		result.Moved = now != a.tab || a.tab.url != a.before.url
 	})
 	result.Page = b.describe(ctx, now)

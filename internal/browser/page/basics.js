@@ -17,11 +17,13 @@ const basics = {
 
   /**
    * Resolves once the tasks queued so far have run, and if asked after a frame too.
+   * The result is the number of downloads that the page has newly asked for.
    * @param {boolean} drawn
    */
   async flush(drawn) {
     if (drawn) await nextFrame();
     await new Promise((resolve) => AbortSignal.timeout(0).addEventListener("abort", resolve));
-    return true;
+    const requests = downloadRequests().splice(0);
+    return requests.filter((request) => !request.defaultPrevented).length;
   },
 };

@@ -306,3 +306,18 @@ function stateOf(control) {
 function listOf(elements, notes) {
   return Object.assign(elements, { notes: JSON.stringify(notes) });
 }
+
+/**
+ * The page's requests for a download since the first call. The protocol reports none until the server has answered.
+ * @returns {Event[]}
+ */
+function downloadRequests() {
+  const key = Symbol.for("downloadRequests");
+  if (!(key in globalThis)) {
+    Reflect.set(globalThis, key, []);
+    Reflect.get(globalThis, "navigation")?.addEventListener("navigate", (/** @type {Event} */ event) => {
+      if (typeof Reflect.get(event, "downloadRequest") === "string") downloadRequests().push(event);
+    });
+  }
+  return Reflect.get(globalThis, key);
+}

@@ -16,6 +16,7 @@ const pointer = {
     const drawn = drawnSubject();
     if (!drawn) return { wait: `${label} is still hidden` };
     if (enabled && disabled(subject)) return { wait: `${label} is still disabled` };
+    downloadRequests().length = 0;
     scrollToReach(drawn, centre);
     const place = () => JSON.stringify(drawn.getBoundingClientRect());
     await nextFrame();
