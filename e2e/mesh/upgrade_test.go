@@ -53,3 +53,35 @@ func TestAClientOfTheLastReleaseOutlivesAnUpgrade(t *testing.T) {
 	equal(t, "who answers", app.answers("library", "port?", "the port is 8443."), self.ID)
 	equal(t, "times that the note was shown", count(api, "MESSAGE_ID="+note), 1)
 }
+
+func TestInstallingOverTheLastReleaseLosesNothing(t *testing.T) {
+	w := newWorld(t)
+	api := modelapi.Start(t, (&model{}).respond)
+	claudetty.Use(w.Bed, api)
+	w.Run(w.Command(w.Root, testbed.Program(t, "bridge-1.0.0"), "install")).Exits(0)
+	library := claudetty.Start(w.Bed, api, w.Dir("library"))
+	library.Type("/bridge start")
+	library.WaitFor("Bridge active")
+	library.Type("Remember: the port is 8443.")
+	library.WaitFor("Noted.")
+	self := w.awaitState("library", "listening")
+
+	w.Bridge(w.Root, "install").Exits(0)
+	app := claudetty.Start(w.Bed, api, w.Dir("app"))
+	app.Type("Remember: the app is blue.")
+	app.WaitFor("Noted.")
+	w.awaitState("app", "listening")
+	app.Type("ask library port?")
+	app.WaitFor("answer from library: About 'port?': the port is 8443.")
+	w.awaitState("library", "listening")
+	library.Type("ask app colour?")
+	library.WaitFor("About 'colour?': the app is blue.")
+
+	library.Exit()
+	w.awaitState("library", "away")
+	ops := w.shell("ops")
+	waiting := ops.post("library", "still there?")
+	claudetty.Start(w.Bed, api, w.Dir("library"), "--continue")
+	answer := decode[message](ops.run("wait", "--json", waiting).Exits(0))
+	equal(t, "the resumed session's answer", answer.From+" "+answer.Content, self.ID+" About 'still there?': the port is 8443.")
+}

@@ -15,6 +15,7 @@ import (
 	"session-bridge/internal/testbed/claudetty"
 	"session-bridge/internal/testbed/modelapi"
 	"session-bridge/internal/testbed/natsd"
+	"session-bridge/internal/text"
 )
 
 var store = flag.Bool("store", false, "keep a state folder of this version in testdata/stored")
@@ -36,6 +37,7 @@ func TestStoreThisRelease(t *testing.T) {
 		u := user{storedBed(t), &kept}
 		u.configures()
 		u.talks()
+		u.worksInATeam()
 		u.leavesAConversationAndAJob()
 		u.talksToAnotherHost()
 		u.edits()
@@ -133,6 +135,27 @@ func (u user) talks() {
 	u.Write("state/sessions/other1/manifest.json", `{"sessionId": "other1", "projectName": "other", "projectPath": "/other"}`)
 	u.Dir("state/sessions/other1/inbox")
 	u.does("app", "send", "--to", "other", "To another program")
+}
+
+func (u user) worksInATeam() {
+	u.does("worker", "start")
+	// Only a person at a terminal can grant trust.
+	u.Run(u.Command(u.Dir("worker"), "script", "-qec", text.ShellWord(testbed.Binary(u.T))+" trust app", os.DevNull)).Exits(0)
+
+	unwanted := u.asks("worker", "Withdrawn after it was read")
+	u.does("worker", "listen")
+	u.does("app", "withdraw", unwanted)
+	u.will("app", "status", unwanted)
+	unseen := u.asks("worker", "Withdrawn unseen")
+	u.does("app", "withdraw", unseen)
+	u.will("app", "status", unseen)
+
+	u.does("app", "send", "--to", "worker", "--attach", u.Write("build.log", "FAIL\r\n"), "With a file")
+	u.does("app", "send", "--to", "worker", "--quiet", "A quiet note")
+	u.will("worker", "status")
+	for range 3 {
+		u.will("worker", "listen", "--timeout", "1ms")
+	}
 }
 
 func (u user) leavesAConversationAndAJob() {

@@ -1,7 +1,7 @@
 package app
 
 // Version is the release. The plugin's manifest states the same.
-const Version = "1.0.0"
+const Version = "1.1.0"
 
 // revision is the commit, which the Makefile sets.
 var revision string
