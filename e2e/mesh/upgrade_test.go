@@ -3,6 +3,7 @@ package mesh
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"session-bridge/internal/testbed"
@@ -56,7 +57,14 @@ func TestAClientOfTheLastReleaseOutlivesAnUpgrade(t *testing.T) {
 
 func TestInstallingOverTheLastReleaseLosesNothing(t *testing.T) {
 	w := newWorld(t)
-	api := modelapi.Start(t, (&model{}).respond)
+	oldQuestion := regexp.MustCompile(`MESSAGE_ID=(\S+)\nFROM_ID=.*\nTO_ID=.*\nFROM_PROJECT=.*\nTYPE=query`)
+	api := modelapi.Start(t, (&model{first: func(r modelapi.Request) modelapi.Reply {
+		// The old client's waiter is still the old program, with its longer headers.
+		if asked := oldQuestion.FindStringSubmatch(r.NewText); asked != nil {
+			return call("mesh_reply", args{"id": asked[1], "text": "8443, says the old one"})
+		}
+		return modelapi.Reply{}
+	}}).respond)
 	claudetty.Use(w.Bed, api)
 	w.Run(w.Command(w.Root, testbed.Program(t, "bridge-1.0.0"), "install")).Exits(0)
 	library := claudetty.Start(w.Bed, api, w.Dir("library"))
@@ -72,7 +80,7 @@ func TestInstallingOverTheLastReleaseLosesNothing(t *testing.T) {
 	app.WaitFor("Noted.")
 	w.awaitState("app", "listening")
 	app.Type("ask library port?")
-	app.WaitFor("answer from library: About 'port?': the port is 8443.")
+	app.WaitFor("answer from library: 8443, says the old one")
 	w.awaitState("library", "listening")
 	library.Type("ask app colour?")
 	library.WaitFor("About 'colour?': the app is blue.")

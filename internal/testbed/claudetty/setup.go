@@ -97,7 +97,10 @@ func skipDialogs(bed *testbed.Bed, dir string) {
 	}
 	projects[bed.Root], projects[dir] = trusted, trusted
 	settings["projects"] = projects
-	settings["hasCompletedOnboarding"] = true
+	// The last two are the offer and the notice of auto mode as the default.
+	for _, seen := range []string{"hasCompletedOnboarding", "hasSeenAutoDefaultNudge", "hasSeenAutoDefaultNotice"} {
+		settings[seen] = true
+	}
 	settings["customApiKeyResponses"] = map[string]any{
 		"approved": []string{modelapi.Key[len(modelapi.Key)-20:]},
 		"rejected": []string{},
