@@ -98,6 +98,26 @@ func TestAWatchSurvivesClearAndFiresOnce(t *testing.T) {
 	lacks(t, lead.OK("mesh_status", nil), "Watches")
 }
 
+func TestAWatchGoesOnAfterADialog(t *testing.T) {
+	w := newWorld(t)
+	lead, worker := w.startedClient("lead"), w.startedClient("worker")
+	waiter := lead.awaitsNews("lead")
+	worker.beginsWork()
+	lead.OK("mesh_watch", args{"peer": "worker"})
+	worker.hook("PermissionRequest", args{"tool_name": "Bash"})
+	contains(t, lead.woken(waiter.Wait().Exits(2).Stderr), "needs its user: Bash")
+	lead.hook("Stop", nil)
+
+	worker.hook("PostToolUse", nil)
+	worker.hook("PermissionRequest", args{"tool_name": "Write"})
+	waiter = lead.awaitsNews("lead")
+	worker.hook("PostToolUse", nil)
+	worker.hook("Stop", nil)
+	wake := waiter.Wait().Exits(2).Stderr
+	contains(t, wake, "worker has finished.")
+	lacks(t, wake, "Write")
+}
+
 func TestADialogBetweenTurnsCountsOnlyOnceItHasStayed(t *testing.T) {
 	w := newWorld(t)
 	lib := w.startedClient("lib")

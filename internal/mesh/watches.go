@@ -26,6 +26,10 @@ type storedWatch struct {
 	Quiet bool `json:"quiet,omitempty"`
 	// KnownBlock is when a block began that the watcher knows of.
 	KnownBlock time.Time `json:"knownBlock,omitzero"`
+	// BlockTold says that news of a block was sent, so that only the end of the work is left to tell.
+	BlockTold bool `json:"blockTold,omitempty"`
+	// GoesOn says that News is of a block, which does not end the watch.
+	GoesOn bool `json:"goesOn,omitempty"`
 	// News is the id of the message that is about to be sent. If that is there, a crash came before the watch was removed.
 	News string `json:"news,omitempty"`
 }
@@ -147,12 +151,12 @@ func (me *Member) checkWatch(name string) error {
 		return nil
 	}
 	if me.box.Received(watch.News) == nil {
-		words := me.newsOf(name, watch)
+		words, goesOn := me.newsOf(name, watch)
 		if words == "" {
 			return nil
 		}
 		news := me.box.Compose(me.ID, mailbox.News, words)
-		news.Metadata.Quiet, watch.News = watch.Quiet, news.ID
+		news.Metadata.Quiet, watch.News, watch.GoesOn = watch.Quiet, news.ID, goesOn
 		if err := me.saveWatch(name, watch); err != nil {
 			return err
 		} else if err := me.box.Send(news); err != nil {
@@ -160,23 +164,28 @@ func (me *Member) checkWatch(name string) error {
 		}
 		trace.Log("news", "session", me.ID, "watch", name, "message", news.ID)
 	}
+	if watch.GoesOn {
+		return me.saveWatch(name, storedWatch{Quiet: watch.Quiet, BlockTold: true})
+	}
 	return os.Remove(me.watchPath(name))
 }
 
-// newsOf words the end of what is watched, or returns "" while it goes on.
-func (me *Member) newsOf(name string, watch storedWatch) string {
+// newsOf words the end of what is watched, or its first block, after which the watch goes on. Otherwise it returns "".
+func (me *Member) newsOf(name string, watch storedWatch) (words string, goesOn bool) {
 	if job, isJob := strings.CutPrefix(name, jobWatchPrefix); isJob {
 		if len(me.mesh.RunningJobs([]string{job})) > 0 {
-			return ""
+			return "", false
 		}
-		return fmt.Sprintf("The job %s has ended.\nclaude_job_result gives its result.", job)
+		return fmt.Sprintf("The job %s has ended.\nclaude_job_result gives its result.", job), false
 	}
 	switch w := me.mesh.workStatus(name, me.ID); {
 	case w.Event == Pending, w.Event == Blocked && !watch.KnownBlock.IsZero() && w.since.Equal(watch.KnownBlock):
-		return ""
+		return "", false
+	case w.Event == Blocked && watch.BlockTold:
+		return "", false
 	case w.Event == Blocked:
-		return w.Describe() + "\nThis watch has ended. Tell the user, and call mesh_watch again to hear when it finishes."
+		return w.Describe() + "\nThe watch goes on until it has finished.", true
 	default:
-		return w.Describe()
+		return w.Describe(), false
 	}
 }
