@@ -98,6 +98,20 @@ func TestAWatchSurvivesClearAndFiresOnce(t *testing.T) {
 	lacks(t, lead.OK("mesh_status", nil), "Watches")
 }
 
+func TestALeadsReportOnItsWorkerNeedsItsUser(t *testing.T) {
+	w := newWorld(t)
+	lead, worker := w.startedClient("lead"), w.startedClient("worker")
+	worker.beginsWork()
+	lead.beginsWork()
+	lead.hook("Stop", args{"last_assistant_message": "Started."})
+	waiter := lead.awaitsNews("lead")
+	lead.OK("mesh_watch", args{"peer": "worker"})
+	worker.hook("Stop", nil)
+	lead.woken(waiter.Wait().Exits(2).Stderr)
+	lead.hook("Stop", args{"last_assistant_message": "Ready to merge."})
+	contains(t, w.Bridge(w.Root, "peers", "lead").Exits(0).Stdout, "finished: Ready to merge.")
+}
+
 func TestAWatchGoesOnAfterADialog(t *testing.T) {
 	w := newWorld(t)
 	lead, worker := w.startedClient("lead"), w.startedClient("worker")

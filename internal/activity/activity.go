@@ -49,6 +49,8 @@ type Record struct {
 	Since time.Time      `json:"since,omitzero"`
 	// ForPeer says that only a peer's mail has begun the turn.
 	ForPeer bool `json:"forPeer,omitempty"`
+	// Awaited says that this mail was a late answer or the news of a watch, with which the session's own work goes on.
+	Awaited bool `json:"awaited,omitempty"`
 	// Running are the calls that have started and not finished, and LastCall is the latest of any.
 	Running  []Call `json:"running,omitempty"`
 	LastCall string `json:"lastCall,omitempty"`
@@ -106,6 +108,8 @@ type Facts struct {
 	Turn agent.Activity
 	// FromPeer says that a prompt is a wake with a peer's mail.
 	FromPeer bool
+	// Awaited says that some of this mail is a late answer, or the news of a watch.
+	Awaited bool
 }
 
 // Apply adds an event, whose paths are absolute, to the record.
@@ -118,7 +122,7 @@ func (r *Record) Apply(event *agent.Event, facts Facts) {
 	case agent.ConversationStarted, agent.ConversationCleared:
 		r.open(event, facts.Now)
 	case agent.Prompt:
-		r.prompted(event, wasIdle && facts.FromPeer)
+		r.prompted(event, wasIdle && facts.FromPeer, facts.Awaited)
 	case agent.ToolStarting:
 		r.LastCall = describe(event.Tool)
 		r.Running = keepLast(append(r.Running, Call{event.Tool.ID, r.LastCall}), MaxListed)
@@ -155,7 +159,7 @@ func (r *Record) open(event *agent.Event, now time.Time) {
 	}
 }
 
-func (r *Record) prompted(event *agent.Event, forPeer bool) {
+func (r *Record) prompted(event *agent.Event, forPeer, awaited bool) {
 	if r.Dialog = ""; r.Terminal.Pane == "" && r.Terminal.Attach == "" {
 		r.Terminal = event.Terminal
 	}
@@ -164,14 +168,14 @@ func (r *Record) prompted(event *agent.Event, forPeer bool) {
 	}
 	r.Running, r.LastCall = nil, ""
 	if forPeer {
-		r.ForPeer = true
+		r.ForPeer, r.Awaited = true, awaited
 	} else if !event.Woken {
 		r.ForPeer, r.Ending, r.LastPrompt = false, "", fit(event.Prompt, MaxWords)
 	}
 }
 
 func (r *Record) end(event *agent.Event, now time.Time) {
-	forPeer := r.ForPeer
+	forPeer := r.ForPeer && !r.Awaited
 	r.ForPeer, r.Running, r.LastCall, r.Dialog, r.Tasks = false, nil, "", "", nil
 	for _, task := range keepLast(event.Tasks, MaxListed) {
 		r.Tasks = append(r.Tasks, fit(task, MaxSubject))

@@ -10,6 +10,7 @@ import (
 
 	"session-bridge/internal/activity"
 	"session-bridge/internal/agent"
+	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/proc"
 	"session-bridge/internal/statedir"
@@ -42,11 +43,24 @@ func (r *record) changeRecent(change func(*activity.Record)) {
 // noteEvent adds a hook's event to the activity, once the client's state has followed it.
 func (r *record) noteEvent(event *agent.Event) {
 	facts := activity.Facts{Now: time.Now(), Turn: r.Turn, FromPeer: event.Woken && strings.Contains(event.Prompt, "\n"+idHeader)}
+	facts.Awaited = facts.FromPeer && r.bringsAwaited(event.Prompt)
 	located := *event
 	if located.Terminal.Process.PID == 0 {
 		located.Terminal.Process = r.Client.ID
 	}
 	r.changeRecent(func(recent *activity.Record) { recent.Apply(&located, facts) })
+}
+
+// bringsAwaited reports whether a wake's prompt has a late answer or the news of a watch.
+func (r *record) bringsAwaited(prompt string) bool {
+	for line := range strings.Lines(prompt) {
+		if id, found := strings.CutPrefix(strings.TrimSpace(line), idHeader); found {
+			if message := r.box.Received(id); message != nil && (message.Type == mailbox.Response || message.Type == mailbox.News) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Note adds to the activity of this process's session something that no hook shows, if its agent has hooks.
