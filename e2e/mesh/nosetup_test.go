@@ -78,7 +78,7 @@ func TestAClientIsFoundByAnyOfItsNamesAndLeavesNothing(t *testing.T) {
 	w.awaitState("Auth-work", "listening")
 	reaches("auth work")
 	reaches("auth-work")
-	contains(t, app.run("ask", "--to", "backend", "who?").Exits(1).Stderr, "no session backend", "Here now: Auth-work (")
+	contains(t, app.run("ask", "--to", "backend", "who?").Exits(1).Stderr, "no session backend", "Here now: Auth-work (", ", claude)")
 }
 
 func TestLookingCostsNoRequest(t *testing.T) {

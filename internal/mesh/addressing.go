@@ -47,7 +47,11 @@ func (m *Mesh) withLivePeers(failure *fault.Error) *fault.Error {
 			continue
 		}
 		if state := m.Registry.State(session); state != peers.Away {
-			live = append(live, fmt.Sprintf("%s (%s)", session.Name, state))
+			about := string(state)
+			if session.Kind.Agent() != nil {
+				about += ", " + string(session.Kind)
+			}
+			live = append(live, fmt.Sprintf("%s (%s)", session.Name, about))
 		}
 	}
 	if len(live) == 0 {

@@ -39,14 +39,14 @@ func (p Peers) Text() string {
 		return text.ForModel(strings.Join(lines, "\n"))
 	}
 	listed := p.nearestFirst()
-	rows := []string{"| name | id | state | project | branch | mail | editor | work (its own words) |", "|---|---|---|---|---|---|---|---|"}
+	rows := []string{"| name | id | state | project | branch | mail | agent | editor | work (its own words) |", "|---|---|---|---|---|---|---|---|---|"}
 	for _, view := range listed[:min(len(listed), MostPeersInFull)] {
 		if view.You {
 			view.Name += " (you)"
 		}
 		work := strings.Join(slices.DeleteFunc([]string{text.Excerpt(view.Topic(), 120), text.Excerpt(cmp.Or(view.Needs(), view.Doing), 80)}, isEmpty), "; ")
 		state := strings.TrimSuffix(stateWithReason(view)+"; "+view.ConflictsInWords(), "; ")
-		cells := []string{view.Name, view.SessionID, state, view.ProjectPath, view.Branch, fmt.Sprint(view.Pending), view.Editor, work}
+		cells := []string{view.Name, view.SessionID, state, view.ProjectPath, view.Branch, fmt.Sprint(view.Pending), view.Agent, view.Editor, work}
 		for i, cell := range cells {
 			cells[i] = strings.ReplaceAll(text.ForModel(text.Excerpt(cell, 250)), "|", `\|`)
 		}
@@ -102,6 +102,7 @@ func DetailFacts(view mesh.View) (facts [][2]string) {
 	add("Needs its user", view.Needs())
 	add("Doing", view.Doing)
 	add("Overlap", view.ConflictsInWords())
+	add("Agent", view.Agent)
 	add("Project", view.ProjectPath)
 	add("Branch", view.Branch)
 	add("Editor", view.Editor)
