@@ -25,7 +25,7 @@ func approve(a *app.App, event *agent.Event, reply *agent.Reply) {
 	case permission == config.Deny:
 		reply.Decide(agent.Deny, `denied: `+name+` is turned off by the bridge setting `+key+` = "deny"`)
 	case t.AsksPerson([]byte(event.Tool.Arguments)):
-		reply.Decide(agent.Ask, "bridge: only you can let one session take work from another")
+		reply.Decide(agent.Ask, "bridge: only you can let one session take work from another, so you are asked every time")
 	case t.IsPreview([]byte(event.Tool.Arguments)):
 		reply.Decide(agent.Allow, "bridge: a preview changes nothing")
 	case permission == config.Ask:

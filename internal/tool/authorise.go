@@ -79,5 +79,5 @@ func authorisePeer(t *Tool, peer *Peer, permission config.Permission, key string
 // NotShared is the refusal of a peer's call to a session that keeps the group to itself.
 func NotShared(session string, group Group) error {
 	return fault.New(fault.Denied, "%s does not share its %s", session, group).
-		WithHint("Ask it with mesh_ask instead. Its user can share it with mesh_share, or `bridge start --share %s`.", group)
+		WithHint("Ask it with mesh_ask instead. Its user can share it by saying there: start the bridge, and share the %s.", group)
 }
