@@ -112,15 +112,19 @@ func TestALeadsReportOnItsWorkerNeedsItsUser(t *testing.T) {
 	contains(t, w.Bridge(w.Root, "peers", "lead").Exits(0).Stdout, "finished: Ready to merge.")
 }
 
-func TestAWatchGoesOnAfterADialog(t *testing.T) {
+func TestOnlyASpawnersWatchGoesOnAfterADialog(t *testing.T) {
 	w := newWorld(t)
-	lead, worker := w.startedClient("lead"), w.startedClient("worker")
-	waiter := lead.awaitsNews("lead")
+	lead, other, worker := w.startedClient("lead"), w.startedClient("other"), w.startedClient("worker")
+	w.Write(w.State+"/sessions/"+w.peer("worker").ID+"/spawned.json", toJSON(args{"by": w.peer("lead").ID, "depth": 1}))
+	waiter, othersWaiter := lead.awaitsNews("lead"), other.awaitsNews("other")
 	worker.beginsWork()
 	lead.OK("mesh_watch", args{"peer": "worker"})
+	other.OK("mesh_watch", args{"peer": "worker"})
 	worker.hook("PermissionRequest", args{"tool_name": "Bash"})
 	contains(t, lead.woken(waiter.Wait().Exits(2).Stderr), "needs its user: Bash")
 	lead.hook("Stop", nil)
+	contains(t, othersWaiter.Wait().Exits(2).Stderr, "needs its user: Bash", "This watch has ended.")
+	eventually(t, "the other's watch to end", func() bool { return !strings.Contains(other.OK("mesh_status", nil), "Watches") })
 
 	worker.hook("PostToolUse", nil)
 	worker.hook("PermissionRequest", args{"tool_name": "Write"})

@@ -108,7 +108,9 @@ func (b *Box) measure(inInbox, inTaken []string) (waiting backlog) {
 				}
 			}
 			bytes := statedir.Size(b.path(p, id))
-			if hasAttachments {
+			if bytes > maxFile {
+				bytes = 0 // It is no message, and the next reader sets it aside.
+			} else if hasAttachments {
 				bytes += b.attachedBytes(id)
 			}
 			waiting.weight += weightOf(bytes)

@@ -53,7 +53,7 @@ func (b *Box) stillOpen(id string, cutoff time.Time) bool {
 		return false
 	}
 	if outcome, err := b.readHeader(outcomes, id); err == nil {
-		return b.Queued(outcome.ID) || !statedir.ModTime(b.path(outcomes, id)).Before(cutoff)
+		return b.Queued(outcome.ID) || (outcome.Type == Response && !statedir.ModTime(b.path(outcomes, id)).Before(cutoff))
 	}
 	recipient := b.other(m.To)
 	at, found := recipient.locate(id)

@@ -28,7 +28,7 @@ type storedWatch struct {
 	KnownBlock time.Time `json:"knownBlock,omitzero"`
 	// BlockTold says that news of a block was sent, so that only the end of the work is left to tell.
 	BlockTold bool `json:"blockTold,omitempty"`
-	// GoesOn says that News is of a block, which does not end the watch.
+	// GoesOn says that News is of a worker's block, which does not end the watch.
 	GoesOn bool `json:"goesOn,omitempty"`
 	// News is the id of the message that is about to be sent. If that is there, a crash came before the watch was removed.
 	News string `json:"news,omitempty"`
@@ -114,9 +114,11 @@ func (me *Member) lockWatches(ctx context.Context) (unlock func(), err error) {
 // awaitsOwnWork reports whether the session watches a job that it has started, or an agent that it has spawned.
 func (me *Member) awaitsOwnWork() bool {
 	return slices.ContainsFunc(statedir.Names(me.watchPath("")), func(name string) bool {
-		return strings.HasPrefix(name, jobWatchPrefix) || me.mesh.Registry.Lineage(name).By == me.ID
+		return strings.HasPrefix(name, jobWatchPrefix) || me.spawned(name)
 	})
 }
+
+func (me *Member) spawned(id string) bool { return me.mesh.Registry.Lineage(id).By == me.ID }
 
 func (me *Member) watchedPeers() (watched []*peers.Session) {
 	for _, name := range slices.Sorted(slices.Values(statedir.Names(me.watchPath("")))) {
@@ -170,7 +172,8 @@ func (me *Member) checkWatch(name string) error {
 	return os.Remove(me.watchPath(name))
 }
 
-// newsOf words the end of what is watched, or its first block, after which the watch goes on. Otherwise it returns "".
+// newsOf words the end of what is watched, or returns "" while it goes on.
+// A worker's first block is news too, but its spawner still waits for the result.
 func (me *Member) newsOf(name string, watch storedWatch) (words string, goesOn bool) {
 	if job, isJob := strings.CutPrefix(name, jobWatchPrefix); isJob {
 		if len(me.mesh.RunningJobs([]string{job})) > 0 {
@@ -183,8 +186,10 @@ func (me *Member) newsOf(name string, watch storedWatch) (words string, goesOn b
 		return "", false
 	case w.Event == Blocked && watch.BlockTold:
 		return "", false
-	case w.Event == Blocked:
+	case w.Event == Blocked && me.spawned(name):
 		return w.Describe() + "\nThe watch goes on until it has finished.", true
+	case w.Event == Blocked:
+		return w.Describe() + "\nThis watch has ended. Tell the user, and call mesh_watch again to hear when it finishes.", false
 	default:
 		return w.Describe(), false
 	}
