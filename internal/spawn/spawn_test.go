@@ -85,6 +85,7 @@ func TestACancelledSpawnLeavesNothing(t *testing.T) {
 }
 
 func TestTheSpawnersSessionReachesNeitherTheWorkerNorANewTmuxServer(t *testing.T) {
+	testbed.Program(t, "tmux")
 	bed := newRepository(t, "true")
 	for _, variable := range []string{"CLAUDECODE=1", "CLAUDE_PID=1", "BRIDGE_RELAY_TOKEN=secret", "TMUX_TMPDIR=" + bed.Dir("tmux"), "GREETING=hello"} {
 		name, value, _ := strings.Cut(variable, "=")
