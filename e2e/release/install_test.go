@@ -102,9 +102,14 @@ func TestInstallingFromAnArchiveAndTheMarketplace(t *testing.T) {
 	n.asBuilder(n.Root, `git clone -q "$0" clone; PLATFORMS=$1 make -C clone dist; mv clone/dist .; rm -rf clone`, n.url, runtime.GOOS+"/"+runtime.GOARCH)
 	n.types(n.Root+"/dist", "shasum -a 256 -c checksums.txt || sha256sum -c checksums.txt; tar -xzf *.tar.gz; mkdir -p ~/.local/bin; mv */*bridge ~/.local/bin; rm -r ../dist")
 
+	const settings = "{\n  \"cleanupPeriodDays\": 90\n}\n"
+	settingsPath := n.Write(claudetty.ConfigDir(n.Bed)+"/settings.json", settings)
 	n.types(n.Root, "bridge install")
 	n.asks()
 	n.types(n.Root, "bridge stop --session library; bridge uninstall")
+	if now, _ := os.ReadFile(settingsPath); string(now) != settings {
+		t.Errorf("the user's settings have become:\n%s", now)
+	}
 	testbed.Contains(t, n.types(n.Root, "echo '/bridge ask what changed' | claude -p"), "There is no such command.")
 	if left, _ := filepath.Glob(n.Home + "/.local/share/session-bridge*"); left != nil {
 		t.Fatal("uninstall left ", left)

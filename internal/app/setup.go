@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 
@@ -15,7 +14,12 @@ const Instructions = "Other agents' sessions are peers. mesh_ask asks one by nam
 // PluginFolder is where the plugin is installed, with the binary that every agent runs. It is no state, so it does
 // not move with BRIDGE_DIR.
 func (a *App) PluginFolder() string {
-	return filepath.Join(cmp.Or(a.Getenv("XDG_DATA_HOME"), filepath.Join(a.Getenv("HOME"), ".local", "share")), "session-bridge", "plugin")
+	data := a.Getenv("XDG_DATA_HOME")
+	// The XDG specification has a relative path ignored.
+	if !filepath.IsAbs(data) {
+		data = filepath.Join(a.Getenv("HOME"), ".local", "share")
+	}
+	return filepath.Join(data, "session-bridge", "plugin")
 }
 
 // Setup describes the installation for an agent. It is complete even with the error of a program that is not found.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tailscale/hujson"
+
 	"session-bridge/internal/gitdir"
 	"session-bridge/internal/text"
 )
@@ -32,12 +34,36 @@ func ReadOnlySettings(deny ...string) Object {
 
 // HooksDisabledBy returns the settings file that turns every hook off in a folder, or "".
 func HooksDisabledBy(configDir, folder string) string {
-	for _, path := range append([]string{filepath.Join(configDir, "settings.json")}, projectSettings(folder)...) {
-		if readSettings(path).DisableAllHooks {
+	for _, path := range slices.Backward(append([]string{filepath.Join(configDir, "settings.json")}, projectSettings(folder)...)) {
+		// The most local file that says anything decides.
+		if disabled := readSettings(path).DisableAllHooks; disabled != nil && *disabled {
 			return path
+		} else if disabled != nil {
+			break
 		}
 	}
 	return ""
+}
+
+// RemoveEmptyPluginTables removes from the user's settings the two tables that the client's commands leave behind, if they are empty.
+func RemoveEmptyPluginTables(configDir string) error {
+	path := filepath.Join(configDir, "settings.json")
+	data, _ := os.ReadFile(path)
+	settings, err := hujson.Parse(data)
+	object, isObject := settings.Value.(*hujson.Object)
+	if err != nil || !isObject {
+		return nil //nolint:nilerr // The client has not written to such a file either.
+	}
+	before := len(object.Members)
+	object.Members = slices.DeleteFunc(object.Members, func(member hujson.ObjectMember) bool {
+		name := member.Name.Value.(hujson.Literal).String()
+		table, isTable := member.Value.Value.(*hujson.Object)
+		return (name == "enabledPlugins" || name == "extraKnownMarketplaces") && isTable && len(table.Members) == 0
+	})
+	if len(object.Members) == before {
+		return nil
+	}
+	return os.WriteFile(path, settings.Pack(), 0o600)
 }
 
 // ProjectRestrictions returns the deny and ask rules on reading in the
@@ -65,7 +91,7 @@ func projectSettings(folder string) []string {
 }
 
 type settingsFile struct {
-	DisableAllHooks bool
+	DisableAllHooks *bool
 	Permissions     struct{ Deny, Ask []string }
 }
 

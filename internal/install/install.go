@@ -116,7 +116,7 @@ func uninstallAgent(ctx context.Context, a *app.App, each agent.Agent, report fu
 	if installer, ok := each.(agent.Installer); ok {
 		title, err = installer.Release().Title, uninstallFor(ctx, a, each.Name(), installer, report)
 	} else {
-		running, err = unregisterPlugin(ctx, report)
+		running, err = unregisterPlugin(ctx, a, report)
 	}
 	if err != nil {
 		return false, err
@@ -131,7 +131,7 @@ func uninstallAgent(ctx context.Context, a *app.App, each agent.Agent, report fu
 	return running > 0, err
 }
 
-func unregisterPlugin(ctx context.Context, report func(string)) (running int, err error) {
+func unregisterPlugin(ctx context.Context, a *app.App, report func(string)) (running int, err error) {
 	client, err := claudecode.Find(os.Environ())
 	if err != nil {
 		report("Claude Code was not found. If it has the plugin, run: claude plugin marketplace remove bridge")
@@ -141,6 +141,9 @@ func unregisterPlugin(ctx context.Context, report func(string)) (running int, er
 		return 0, err
 	} else if was {
 		report("Removed the plugin from Claude Code.")
+		if err := claudecode.RemoveEmptyPluginTables(claudecode.ConfigDir(a.Getenv)); err != nil {
+			return 0, err
+		}
 	}
 	open, _ := client.OpenConversations(ctx) // A client that can't list them still shows by its session.
 	return len(open), nil

@@ -87,7 +87,7 @@ func (e renamed) Text() string {
 	if e.Offset == 0 {
 		others := slices.DeleteFunc(slices.Clone(e.Leftovers), func(l editor.Location) bool { return slices.Contains(e.DynamicImports, l) })
 		r.Aside(editortools.DynamicImportsTitle, e.DynamicImports, r.Room()/2)
-		r.Aside("The old name still stands here:", others, r.Room()-100)
+		r.Aside("The old name still occurs here:", others, r.Room()-100)
 	}
 	return r.String()
 }

@@ -21,7 +21,7 @@ func declare[In any, Out tool.Result](open editortools.Opener, name, summary str
 func Tools(open editortools.Opener) []*tool.Tool {
 	return []*tool.Tool{
 		declare(open, "edit_apply", "Replace text in a file through the editor, as one undoable step, and report new errors. Works on a file with unsaved changes.", apply),
-		declare(open, "edit_rename", "Rename one symbol everywhere through its language server, and list where the old name still stands.", rename),
+		declare(open, "edit_rename", "Rename one symbol everywhere through its language server, and list where the old name still occurs.", rename),
 		declare(open, "edit_format", "Format a file with the formatter that editor_languages names.", format),
 		declare(open, "code_action_apply", "Apply a quick fix or refactoring that code_actions lists, by its exact title.", applyAction),
 		declare(open, "edit_revert", "Take back the last edit of these tools. Call it again to go further back. Refuses if a file has changed since.", revert),
@@ -60,7 +60,7 @@ func (o Options) forEditor() editor.EditOptions {
 
 type applyInput struct {
 	File       string `json:"file" jsonschema:"Absolute, or relative to the workspace"`
-	OldText    string `json:"oldText" jsonschema:"Exactly as it stands in the file, once. Empty makes a new file"`
+	OldText    string `json:"oldText" jsonschema:"Text that occurs in the file exactly once. Empty makes a new file"`
 	NewText    string `json:"newText"`
 	Version    *int   `json:"version,omitempty" jsonschema:"From editor_read. The edit is refused if the file has changed since"`
 	ReplaceAll bool   `json:"replaceAll,omitempty" jsonschema:"Replace every occurrence"`

@@ -31,7 +31,7 @@ func With[In, Out any](open Opener, handle func(context.Context, *editor.View, I
 // Place is the arguments that name a position.
 type Place struct {
 	File   string `json:"file" jsonschema:"Absolute, or relative to the workspace"`
-	Symbol string `json:"symbol,omitempty" jsonschema:"A name as it stands in the file. Give symbol, line or both"`
+	Symbol string `json:"symbol,omitempty" jsonschema:"A name as written in the file. Give symbol, line or both"`
 	Line   int    `json:"line,omitempty" jsonschema:"From 1"`
 	Column int    `json:"column,omitempty" jsonschema:"From 1, in code points. Not needed with symbol"`
 }

@@ -67,6 +67,8 @@ class Pool {
 /** @param {Run} run */
 async function openShell(run) {
   const enabled = vscode.workspace.getConfiguration('terminal.integrated.shellIntegration').get('enabled');
+  // A window that has just opened does not know its shell yet.
+  await until(() => !enabled || vscode.env.shell, INTEGRATION_TIMEOUT_MS);
   if (!enabled || !INTEGRATED.test(vscode.env.shell)) {
     return undefined;
   }
