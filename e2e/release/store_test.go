@@ -49,13 +49,27 @@ func TestStoreThisRelease(t *testing.T) {
 	bed := restore(t, release, kept.EmptyFolders)
 	for i := range kept.Steps {
 		kept.Steps[i].JSON = kept.Steps[i].run(bed)
-		if object, ok := kept.Steps[i].JSON.(map[string]any); ok {
-			delete(object, "notes") // Their wording is no promise.
-		}
+		dropUnpromised(kept.Steps[i].JSON)
 	}
 	data, err := json.MarshalIndent(kept, "", " ")
 	testbed.Must(t, err)
 	testbed.Must(t, os.WriteFile(filepath.Join(release, "answers.json"), append(data, '\n'), 0o644))
+}
+
+// dropUnpromised removes the notes, whose wording may change, and the times that come from a file's own, which git does not keep.
+func dropUnpromised(printed any) {
+	switch printed := printed.(type) {
+	case map[string]any:
+		delete(printed, "notes")
+		delete(printed, "since")
+		for _, inner := range printed {
+			dropUnpromised(inner)
+		}
+	case []any:
+		for _, inner := range printed {
+			dropUnpromised(inner)
+		}
+	}
 }
 
 // keep copies folders of storedRoot into a release's files, and returns the empty ones.
