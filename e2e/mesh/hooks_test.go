@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"session-bridge/internal/filelock"
 	"session-bridge/internal/testbed"
 )
 
@@ -403,4 +404,16 @@ func TestTheHookApprovesByExactName(t *testing.T) {
 	for name, want := range map[string]string{"mesh_share": "allow", "claude_health": "ask", "cdp_send": "deny"} {
 		equal(t, name, decision(toolPrefix+name, nil), want)
 	}
+}
+
+func TestAWaiterOffersNothingOfASessionThatItsClientHasLeft(t *testing.T) {
+	w := newWorld(t)
+	waiter := w.startedClient("lib").waiter()
+	id := w.awaitState("lib", "listening").ID
+	w.editManifest(id, func(manifest args) { delete(manifest, "client") })
+	w.drop(id, "note.json", toJSON(args{"from": "x", "type": "note", "content": "for whoever comes next"}))
+	eventually(t, "the waiter to let go", func() bool {
+		return !filelock.Held(w.State+"/locks/"+id, "waiter")
+	})
+	lacks(t, waiter.Stderr.String(), "whoever")
 }

@@ -110,7 +110,9 @@ func (w *waiter) serve(ctx context.Context) (again bool, err error) {
 		return false, err
 	}
 	err = w.await(ctx, false, func(round bool) (result progress, err error) {
-		if round && !w.keepUp(ctx) {
+		// Mail can come just after the client has left the session, and is then not for it.
+		session := w.Registry.OfClient(w.client)
+		if session == nil || session.ID != w.me.ID || (round && !w.keepUp(ctx, session)) {
 			again = true
 			return done, nil
 		}
@@ -121,11 +123,7 @@ func (w *waiter) serve(ctx context.Context) (again bool, err error) {
 }
 
 // keepUp follows what has happened to the session. It returns false if the client no longer runs it.
-func (w *waiter) keepUp(ctx context.Context) bool {
-	session := w.Registry.OfClient(w.client)
-	if session == nil || session.ID != w.me.ID {
-		return false
-	}
+func (w *waiter) keepUp(ctx context.Context, session *peers.Session) bool {
 	who := w.identity()
 	who.Conversation, who.Title = session.Conversation(), ""
 	session, err := w.follow(ctx, who, session, false)
