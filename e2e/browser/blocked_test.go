@@ -88,6 +88,15 @@ func TestAPausedPage(t *testing.T) {
 
 	debugger.ok("cdp_send", args{"method": "Debugger.resume"})
 	s.ok("browser_wait", args{"text": "went on"})
+
+	// In the middle of a frame, the page can't draw even the viewport again.
+	running, _ := s.shoot(nil)
+	debugger.Call("cdp_send", args{"method": "Runtime.evaluate", "params": args{"expression": "requestAnimationFrame(function drawing() { debugger })"}})
+	debugger.ok("bridge_events", args{"source": "cdp", "filter": "drawing", "waitSeconds": 30}, "Debugger.paused")
+	lastDrawn, _ := s.shoot(nil, "paused in the debugger, at drawing")
+	wantSize(t, lastDrawn, running.Bounds().Dx(), running.Bounds().Dy())
+	debugger.ok("cdp_send", args{"method": "Debugger.resume"})
+
 	debugger.ok("cdp_subscribe", args{"events": []string{"Debugger.*"}, "stop": true}, "No subscriptions")
 	debugger.tree()
 	testbed.Lacks(t, s.click("#halt"), "paused")

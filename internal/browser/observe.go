@@ -79,6 +79,7 @@ func (b *Browser) observePage(s *session, event wire.Event) {
 	wire.On(event, page.FileChooserOpened, func(e page.EventFileChooserOpened) { t.chooser = &e })
 	if s == t.main {
 		wire.On(event, tracing.TracingComplete, func(e tracing.EventTracingComplete) { t.traced = &e })
+		wire.On(event, page.ScreencastFrame, func(e page.EventScreencastFrame) { t.castFrame = e.Data })
 		wire.On(event, inspector.TargetCrashed, func(inspector.EventTargetCrashed) {
 			t.crashed, t.dialog = true, nil
 			b.options.PageEvents.Add("crashed", t.id)

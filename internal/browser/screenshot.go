@@ -1,6 +1,8 @@
 package browser
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -102,7 +104,7 @@ func (o *op) capturePNG(
 	params.OptimizeForSpeed = new(shot.File == "")
 	result.Of, result.Notes, result.undoScrolling = "the viewport", []string{}, func() {}
 	ofViewport := !shot.FullPage && shot.Target == ""
-	var early func() ([]byte, error)
+	var early func(context.Context) ([]byte, error)
 	if ofViewport { // The page is checked while the browser draws.
 		early = o.startCapture(params)
 	}
@@ -118,9 +120,12 @@ func (o *op) capturePNG(
 	}
 	if ofViewport {
 		var failed error
-		if png, failed = early(); err == nil {
-			err = failed
+		if paused != "" {
+			png, failed = o.awaitWhilePaused(early, side)
+		} else {
+			png, failed = early(o.ctx)
 		}
+		err = cmp.Or(err, failed)
 	}
 	if width, height := pngSize(png); err != nil || (ofViewport && max(width, height) <= side) {
 		return params, png, err
@@ -142,11 +147,11 @@ func (o *op) capturePNG(
 }
 
 func (o *op) capture(params page.CaptureScreenshotParams) ([]byte, error) {
-	return o.startCapture(params)()
+	return o.startCapture(params)(o.ctx)
 }
 
 // startCapture asks for a picture, and returns the function that waits for it, which must be called.
-func (o *op) startCapture(params page.CaptureScreenshotParams) func() ([]byte, error) {
+func (o *op) startCapture(params page.CaptureScreenshotParams) func(context.Context) ([]byte, error) {
 	var mayBeHidden bool
 	main := o.tab.main.Session
 	if o.b.locked(func() { mayBeHidden = len(o.b.tabs) > 1 || !o.b.about.Headless }); mayBeHidden {
@@ -155,14 +160,33 @@ func (o *op) startCapture(params page.CaptureScreenshotParams) func() ([]byte, e
 		wire.Send(main, page.StartScreencast, page.StartScreencastParams{MaxWidth: 8, MaxHeight: 8, EveryNthFrame: 1000})
 	}
 	reply := wire.Send(main, page.CaptureScreenshot, params)
-	return func() ([]byte, error) {
+	return func(ctx context.Context) ([]byte, error) {
 		if mayBeHidden {
 			defer wire.Send(main, page.StopScreencast, cdp.Empty{})
 		}
 		var captured page.CaptureScreenshotResult
-		err := reply.Wait(o.ctx, &captured)
+		err := reply.Wait(ctx, &captured)
 		return captured.Data, err
 	}
+}
+
+// awaitWhilePaused waits briefly for a picture. A page that was paused in the middle of a frame never delivers it,
+// but a screencast begins with the last frame that was finished.
+func (o *op) awaitWhilePaused(picture func(context.Context) ([]byte, error), side int) (png []byte, err error) {
+	brief, cancel := context.WithTimeout(o.ctx, briefTimeout)
+	defer cancel()
+	if png, err = picture(brief); err == nil || brief.Err() == nil {
+		return png, err
+	}
+	main := o.tab.main.Session
+	o.b.locked(func() { o.tab.castFrame = nil })
+	wire.Send(main, page.StartScreencast, page.StartScreencastParams{Format: "png", MaxWidth: int64(side), MaxHeight: int64(side)})
+	defer wire.Send(main, page.StopScreencast, cdp.Empty{})
+	err = o.b.await(o.ctx, func() bool {
+		png, o.tab.castFrame = o.tab.castFrame, nil
+		return bytes.HasPrefix(png, []byte("\x89PNG")) // The screencast of a hidden tab sends JPEGs.
+	})
+	return png, err
 }
 
 // pngSize reads the header, which saves linking a decoder into a binary that runs as a hook.

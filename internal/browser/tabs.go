@@ -36,6 +36,8 @@ type tab struct {
 	chooser       *page.EventFileChooserOpened
 	// dragData is what an HTML drag carries, once the page has started one.
 	dragData *input.DragData
+	// castFrame is the latest picture of a screencast.
+	castFrame []byte
 	// tracing is set while we record it, and traced once the trace is ready.
 	tracing         bool
 	traced          *tracing.EventTracingComplete
