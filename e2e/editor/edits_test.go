@@ -68,7 +68,7 @@ func renameAndRevert(t *testing.T, b backEnd) {
 	delete(rename, "preview")
 	done := b.mcp.OK("edit_rename", rename)
 	testbed.Contains(t, done, "Changed 3 files", "No new errors")
-	_, leftovers, _ := strings.Cut(done, "still stands")
+	_, leftovers, _ := strings.Cut(done, "still occurs")
 	testbed.Contains(t, leftovers, b.at(b.source("report"), "AddNumbers gives"))
 	if b.extension == "ts" {
 		testbed.Contains(t, done, "dynamic import", b.at("src/lazy.ts", "calc.AddNumbers"))
@@ -133,7 +133,7 @@ func namesakes(t *testing.T, b backEnd) {
 	done := b.mcp.OK("edit_rename", args{"file": user, "symbol": "Install", "line": 5, "newName": "SetUp"})
 	b.holds(user, strings.NewReplacer("Installed", "Installed", "Install", "SetUp").Replace(b.installUser))
 	b.holds(module(3), strings.ReplaceAll(fmt.Sprintf(b.installer, 3), "Install", "SetUp"))
-	_, leftovers, _ := strings.Cut(done, "still stands")
+	_, leftovers, _ := strings.Cut(done, "still occurs")
 	for _, i := range []int{0, 1, 2, 4} {
 		b.holds(module(i), fmt.Sprintf(b.installer, i))
 		testbed.Contains(t, leftovers, module(i))

@@ -121,5 +121,5 @@ func TestTwoClientsWithOneNameAreNotGuessedBetween(t *testing.T) {
 	w.opened("two", "api")
 	told := decode[failure](w.Bridge(w.Root, "send", "--json", "--to", "api", "hello").Exits(1))
 	equal(t, "the code", told.Error.Code, "ambiguous")
-	contains(t, told.Error.Hint, "api-2 (idle)", "api-3 (idle)")
+	contains(t, told.Error.Hint, "api-2 (idle, claude)", "api-3 (idle, claude)")
 }
