@@ -191,12 +191,8 @@ func TestBrowserAgainstOtherServers(t *testing.T) {
 		of := func(who string) float64 { return figures.median(goal.measure, who) }
 		ours, playwright, devtools := of(servers[0].name), of(servers[1].name), of(servers[2].name)
 		best := min(playwright, devtools)
-		limit, target := goal.ratio*best, fmt.Sprintf("at most %g ×", goal.ratio)
-		if limit < of(floor) {
-			limit, target = 1.2*of(floor), "at most 1.2 × "+floor
-		}
 		figure := fmt.Sprintf("%.1f = %.3f × the better of playwright %.1f and devtools %.1f; %s %.1f", ours, ours/best, playwright, devtools, floor, of(floor))
-		report(t, "browser "+goal.measure, strings.TrimSuffix(figure, "; "+floor+" 0.0"), target, ours <= limit)
+		report(t, "browser "+goal.measure, strings.TrimSuffix(figure, "; "+floor+" 0.0"), fmt.Sprintf("at most %g ×", goal.ratio), ours <= goal.ratio*best)
 	}
 }
 

@@ -27,13 +27,13 @@ func (r repeated) Read(p []byte) (int, error) {
 func TestLimitsRefusingALongLine(t *testing.T) {
 	bed := testbed.New(t)
 	for _, megabytes := range []int64{100, 1000} {
-		cmd := bed.Command(bed.Dir("project"), testbed.Binary(t), "mcp")
+		cmd := metered(bed, bed.Dir("project"), "mcp")
 		cmd.Stdin = io.MultiReader(
 			strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"mesh_send","arguments":{"text":"`),
 			io.LimitReader(repeated('x'), megabytes*1e6),
 			strings.NewReader(`"}}}`+"\n"+`{"jsonrpc":"2.0","id":2,"method":"ping"}`+"\n"))
 		testbed.Contains(t, bed.Run(cmd).Exits(0).Stdout, `"id":1,"error"`, "too_large", `"id":2,"result"`)
-		peak := peakMB(cmd.ProcessState)
+		peak := peakMB(t, cmd)
 		cpu := (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Round(time.Millisecond)
 		report(t, fmt.Sprintf("Peak memory to refuse a %d MB line and go on", megabytes),
 			fmt.Sprintf("%.0f MB, with %s of CPU", peak, cpu), "under 150 MB", peak < 150)
@@ -50,9 +50,9 @@ func TestLimitsShowingOneLineOfTheLog(t *testing.T) {
 		for range count {
 			testbed.Must(t, sender.Send(sender.Compose(reader.ID, mailbox.Note, strings.Repeat("x", 200_000))))
 		}
-		cmd := bed.Command(reader.Folder, testbed.Binary(t), "log", "-n", "1")
+		cmd := metered(bed, reader.Folder, "log", "-n", "1")
 		testbed.Contains(t, bed.Run(cmd).Exits(0).Stdout, "note from sender")
-		works, peaks = append(works, process(bed, reader.Folder, "", cmd.Path, cmd.Args[1:]...)), append(peaks, peakMB(cmd.ProcessState))
+		works, peaks = append(works, process(bed, reader.Folder, "", testbed.Binary(t), "log", "-n", "1")), append(peaks, peakMB(t, cmd))
 	}
 	times := medians(100, works...)
 	reportRatio(t, "log -n 1 over 3,000 messages of 200 KB / over 300", times[1], times[0], 1.2)

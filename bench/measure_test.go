@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -78,4 +80,38 @@ func residentMB(t *testing.T, pid int) float64 {
 	kilobytes, err := strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
 	testbed.Must(t, err)
 	return kilobytes * 1024 / 1e6
+}
+
+// helper builds a program of testdata, once for each Bed.
+func helper(bed *testbed.Bed, name string) string {
+	path := filepath.Join(bed.Dir("helpers"), name)
+	if _, err := os.Stat(path); err != nil {
+		build := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, "./testdata/"+name)
+		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+		testbed.Must(bed.T, build.Run())
+	}
+	return path
+}
+
+// metered prepares a bridge command whose peak memory peakMB can tell.
+func metered(bed *testbed.Bed, dir string, args ...string) *exec.Cmd {
+	record := filepath.Join(bed.T.TempDir(), "peak")
+	cmd := bed.Command(dir, helper(bed, "peak"), append([]string{record, testbed.Binary(bed.T)}, args...)...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	bed.T.Cleanup(func() {
+		// Without a record the meter was killed, and bridge is still running.
+		if _, err := os.Stat(record); err != nil && cmd.Process != nil {
+			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+		}
+	})
+	return cmd
+}
+
+// peakMB is the most memory that a metered command had, once it has ended.
+func peakMB(t *testing.T, cmd *exec.Cmd) float64 {
+	record, err := os.ReadFile(cmd.Args[1])
+	testbed.Must(t, err)
+	bytes, err := strconv.ParseFloat(string(record), 64)
+	testbed.Must(t, err)
+	return bytes / 1e6
 }

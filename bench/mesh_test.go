@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -87,10 +86,7 @@ func TestMeshRoundTrip(t *testing.T) {
 func TestMeshProcesses(t *testing.T) {
 	bed, crowded := testbed.New(t), testbed.New(t)
 	bridge, app := testbed.Binary(t), bed.Dir("app")
-	floor := filepath.Join(bed.Root, "mcponly")
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", floor, "./testdata/mcponly")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	testbed.Must(t, build.Run())
+	floor := helper(bed, "mcponly")
 	answering(bed)
 	bed.Bridge(app, "start").Exits(0)
 	addSessions(crowded, 1000)

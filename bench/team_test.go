@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -52,21 +51,12 @@ func TestTeamWatch(t *testing.T) {
 	report(t, "from the start of a turn's last hook to the exit of watch, slowest of 20", ms(slowest), "200 ms", slowest < 200*time.Millisecond)
 }
 
-// peakMB is the most memory that a process which has ended had.
-func peakMB(state *os.ProcessState) float64 {
-	peak := float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1e6
-	if runtime.GOOS == "linux" {
-		peak *= 1024
-	}
-	return peak
-}
-
 // attachmentPeaks sends a file across a relay, and returns the peak memory of each process on its way.
 func attachmentPeaks(t *testing.T, size int64) (peaks []float64) {
 	server, here, there := natsd.Start(t, ""), testbed.New(t), testbed.New(t)
 	relays := []*testbed.Process{
-		here.StartBridge(here.Root, "relay", "--url", server.URL(), "--host", "here"),
-		there.StartBridge(there.Root, "relay", "--url", server.URL(), "--host", "there"),
+		here.Start(metered(here, here.Root, "relay", "--url", server.URL(), "--host", "here")),
+		there.Start(metered(there, there.Root, "relay", "--url", server.URL(), "--host", "there")),
 	}
 	there.Bridge(there.Dir("lib"), "start").Exits(0)
 	testbed.Eventually(t, "the other host", func() bool { return strings.Contains(here.Bridge(here.Root, "peers").Stdout, "lib@there") })
@@ -75,14 +65,15 @@ func attachmentPeaks(t *testing.T, size int64) (peaks []float64) {
 	_, err = io.CopyN(file, repeated('x'), size)
 	testbed.Must(t, err)
 	testbed.Must(t, file.Close())
-	send, listen := here.StartBridge(here.Root, "send", "--to", "lib@there", "--attach", "data", "Look"), there.StartBridge(there.Dir("lib"), "listen")
+	send := here.Start(metered(here, here.Root, "send", "--to", "lib@there", "--attach", "data", "Look"))
+	listen := there.Start(metered(there, there.Dir("lib"), "listen"))
 	testbed.Contains(t, listen.Wait().Exits(0).Stdout, "ATTACHMENT=")
 	for _, relay := range relays {
 		testbed.Must(t, relay.Cmd.Process.Signal(syscall.SIGTERM))
 	}
 	for _, each := range []*testbed.Process{send, relays[0], relays[1], listen} {
 		each.Wait().Exits(0)
-		peaks = append(peaks, peakMB(each.Cmd.ProcessState))
+		peaks = append(peaks, peakMB(t, each.Cmd))
 	}
 	return peaks
 }
