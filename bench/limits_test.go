@@ -5,6 +5,7 @@ package bench
 import (
 	"fmt"
 	"io"
+	"path"
 	"strings"
 	"testing"
 	"time"
@@ -41,6 +42,11 @@ func TestLimitsRefusingALongLine(t *testing.T) {
 }
 
 func TestLimitsShowingOneLineOfTheLog(t *testing.T) {
+	t.Run("delivered", func(t *testing.T) { showOneLine(t, true) })
+	t.Run("unread", func(t *testing.T) { showOneLine(t, false) })
+}
+
+func showOneLine(t *testing.T, delivered bool) {
 	var works []func()
 	var peaks []float64
 	for _, count := range []int{300, 3000} {
@@ -48,13 +54,18 @@ func TestLimitsShowingOneLineOfTheLog(t *testing.T) {
 		reader := addSessions(bed, 1)[0]
 		sender := mailbox.Open(statedir.Dir(bed.State), mailbox.Owner{ID: "sender", Project: "sender"})
 		for range count {
-			testbed.Must(t, sender.Send(sender.Compose(reader.ID, mailbox.Note, strings.Repeat("x", 200_000))))
+			note := sender.Compose(reader.ID, mailbox.Note, strings.Repeat("x", 200_000))
+			if testbed.Must(t, sender.Send(note)); delivered {
+				claim, err := mailbox.Open(statedir.Dir(bed.State), mailbox.Owner{ID: reader.ID}).Claim(note.ID)
+				testbed.Must(t, err)
+				testbed.Must(t, claim.Delivered(""))
+			}
 		}
 		cmd := metered(bed, reader.Folder, "log", "-n", "1")
 		testbed.Contains(t, bed.Run(cmd).Exits(0).Stdout, "note from sender")
 		works, peaks = append(works, process(bed, reader.Folder, "", testbed.Binary(t), "log", "-n", "1")), append(peaks, peakMB(t, cmd))
 	}
 	times := medians(100, works...)
-	reportRatio(t, "log -n 1 over 3,000 messages of 200 KB / over 300", times[1], times[0], 1.2)
+	reportRatio(t, "log -n 1 over 3,000 "+path.Base(t.Name())+" messages of 200 KB / over 300", times[1], times[0], 1.2)
 	report(t, "its memory", fmt.Sprintf("%.1f MB / %.1f MB = %.2f ×", peaks[1], peaks[0], peaks[1]/peaks[0]), "at most 1.2 ×", peaks[1] <= 1.2*peaks[0])
 }

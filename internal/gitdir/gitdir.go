@@ -5,6 +5,7 @@ package gitdir
 import (
 	"bytes"
 	"encoding/hex"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -13,13 +14,19 @@ import (
 
 // Root returns the root of the git worktree that holds the absolute folder, or "".
 func Root(folder string) string {
+	root, _ := findRoot(folder)
+	return root
+}
+
+// findRoot also says whether .git is a folder there, and not a file that names one.
+func findRoot(folder string) (root string, isFolder bool) {
 	for {
-		if statedir.Exists(filepath.Join(folder, ".git")) {
-			return folder
+		if git, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
+			return folder, git.IsDir()
 		}
 		parent := filepath.Dir(folder)
 		if parent == folder {
-			return ""
+			return "", false
 		}
 		folder = parent
 	}
@@ -111,11 +118,14 @@ func Unfinished(folder string) string {
 
 // gitFolder returns the git folder of the worktree around folder, or "".
 func gitFolder(folder string) string {
-	root := Root(folder)
+	root, isFolder := findRoot(folder)
 	if root == "" {
 		return ""
 	}
 	git := filepath.Join(root, ".git")
+	if isFolder {
+		return git
+	}
 	if linked, ok := strings.CutPrefix(firstLine(git), "gitdir: "); ok {
 		return relativeTo(root, linked)
 	}

@@ -44,7 +44,9 @@ func newestIn(boxes []*Box, places []place, seen map[string]bool) iter.Seq[Liste
 		// The sender files its copy before the message arrives, so the recipient's comes first.
 		for _, p := range places {
 			for _, box := range boxes {
-				for _, id := range box.ids(p) {
+				ids := box.ids(p)
+				files = slices.Grow(files, len(ids))
+				for _, id := range ids {
 					if !seen[id] {
 						files = append(files, found{box.keyOf(p, id), id, box, p})
 					}

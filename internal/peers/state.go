@@ -1,7 +1,6 @@
 package peers
 
 import (
-	"cmp"
 	"os"
 	"time"
 
@@ -148,7 +147,10 @@ func (r Registry) MarkUsed(id string) { _ = os.Chtimes(r.manifestPath(id), time.
 
 // LastUsed is when a session last did anything itself, or else when its manifest was written.
 func (r Registry) LastUsed(session *Session) time.Time {
-	return cmp.Or(statedir.ModTime(r.manifestPath(session.ID)), statedir.ModTime(r.copyPath(session.ID)))
+	if used := statedir.ModTime(r.manifestPath(session.ID)); !used.IsZero() {
+		return used
+	}
+	return statedir.ModTime(r.copyPath(session.ID))
 }
 
 // Expired reports whether an away or shell session of ours has not been used since the cutoff.
