@@ -1,6 +1,8 @@
 package mailbox
 
 import (
+	"cmp"
+	"container/heap"
 	"iter"
 	"slices"
 	"strings"
@@ -34,21 +36,42 @@ func Newest(boxes []*Box, seen map[string]bool) iter.Seq[Listed] {
 // found is a message's file. Its key sorts by time, as an id of ours does.
 type found struct {
 	key, id string
-	box     *Box
-	place   place
+	*source
+}
+
+// source is a listed folder. Of two files of one message, that with the lower rank counts.
+type source struct {
+	box   *Box
+	place place
+	rank  int
+}
+
+// newestFirst is a heap, so that a reader who wants only the newest does not pay for sorting the rest.
+type newestFirst []found
+
+func (h newestFirst) Len() int      { return len(h) }
+func (h newestFirst) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+func (h newestFirst) Less(i, j int) bool {
+	return cmp.Or(strings.Compare(h[j].key, h[i].key), h[i].rank-h[j].rank) < 0
+}
+func (h *newestFirst) Push(file any) { *h = append(*h, file.(found)) }
+func (h *newestFirst) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
 }
 
 func newestIn(boxes []*Box, places []place, seen map[string]bool) iter.Seq[Listed] {
 	return func(yield func(Listed) bool) {
-		var files []found
+		var files newestFirst
 		// The sender files its copy before the message arrives, so the recipient's comes first.
-		for _, p := range places {
+		for rank, p := range places {
 			for _, box := range boxes {
-				ids := box.ids(p)
+				from, ids := &source{box, p, rank}, box.ids(p)
 				files = slices.Grow(files, len(ids))
 				for _, id := range ids {
 					if !seen[id] {
-						files = append(files, found{box.keyOf(p, id), id, box, p})
+						files = append(files, found{box.keyOf(p, id), id, from})
 					}
 				}
 			}
@@ -56,14 +79,9 @@ func newestIn(boxes []*Box, places []place, seen map[string]bool) iter.Seq[Liste
 		for i := 0; seen != nil && i < len(files); i++ {
 			seen[files[i].id] = true
 		}
-		slices.SortFunc(files, func(a, b found) int {
-			if a.key == b.key && a.place != b.place {
-				return slices.Index(places, a.place) - slices.Index(places, b.place)
-			}
-			return strings.Compare(b.key, a.key)
-		})
 		yielded := map[string]bool{}
-		for _, file := range files {
+		for heap.Init(&files); len(files) > 0; {
+			file := heap.Pop(&files).(found)
 			if m := file.header(); m != nil && !yielded[m.ID] && !m.Type.Traits().Hidden {
 				if yielded[m.ID] = true; !yield(Listed{m, file.box}) {
 					return
