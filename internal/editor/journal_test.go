@@ -23,6 +23,8 @@ type editBed struct {
 	folder string
 	// meanwhile runs once, while the next edit waits for the errors that its file has before it.
 	meanwhile func()
+	// server, if set, is the window's language server.
+	server lsp.Server
 }
 
 func newEditBed(t *testing.T) *editBed {
@@ -43,6 +45,9 @@ func (b *editBed) Servers(ctx context.Context, path string) ([]lsp.Server, error
 	if run := b.meanwhile; run != nil {
 		b.meanwhile = nil
 		run()
+	}
+	if b.server != nil {
+		return []lsp.Server{b.server}, nil
 	}
 	return b.Window.Servers(ctx, path)
 }

@@ -134,7 +134,11 @@ func HoverAt(ctx context.Context, v *View, place Place) (found Hover, err error)
 		if err := lsp.Ask(ctx, server, "textDocument/hover", at.params(server), &hover); err != nil {
 			return err
 		}
-		_, definitions, _ := askRelation(ctx, v, Definition, at)
+		// A literal has no definition, and a server may offer none. Any other failure leaves the source unchecked.
+		_, definitions, err := askRelation(ctx, v, Definition, at)
+		if lsp.UnlessRefused(err) != nil && !fault.Is(err, fault.Unsupported) {
+			return err
+		}
 		for _, place := range definitions {
 			if err := mayDescribe(v, at, place); err != nil {
 				return err
