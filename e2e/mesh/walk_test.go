@@ -123,7 +123,6 @@ func (k *walk) leaveBackground() {
 	k.inBackground = false
 }
 
-// A longer one: go test ./e2e/mesh -v -timeout 2h -run RandomWalk -walk.steps 200 -walk.seed 7
 func TestARandomWalkNeverLeavesAnAskerInTheDark(t *testing.T) {
 	if !testbed.Isolated(t, fmt.Sprint("-walk.seed=", *walkSeed), fmt.Sprint("-walk.steps=", *walkSteps)) {
 		return
