@@ -219,6 +219,15 @@ func TestOnlyAPersonGrantsTrust(t *testing.T) {
 	worker.Fails("mesh_trust", args{"peer": "other"}, "denied")
 	worker.hook("PreToolUse", call)
 	worker.Fails("mesh_trust", args{"peer": "lead"}, "denied")
+	// Nor does one that is reported so late that the server has sent a form, which its user declines.
+	worker.hook("PermissionRequest", call)
+	contains(t, worker.Send("tools/call", args{
+		"name": "mesh_trust", "arguments": args{"peer": "lead"}, "inputResponses": args{"approval": args{"action": "decline"}},
+		"_meta": args{
+			"io.modelcontextprotocol/protocolVersion":    "2026-07-28",
+			"io.modelcontextprotocol/clientCapabilities": args{"elicitation": args{}},
+		},
+	}).Result().Text(), "the user did not approve")
 	equal(t, "who is trusted", trusts(), "")
 	lacks(t, hears(fromLead), trusted)
 

@@ -35,7 +35,11 @@ func (c *consent) approve(ctx context.Context, t *tool.Tool, arguments json.RawM
 	// A setting of "ask" is not in the list by which some clients ask, and their own rules may lift the dialog.
 	permission, _ := t.Permission(a.Settings())
 	needsDialog := needsPerson || (c.server.limits.FixedApprovals && permission == config.Ask)
-	if (a.ClientApproves && !needsDialog) || (needsDialog && a.MeshFor(ctx).UserWasAsked(t.Name, string(arguments))) {
+	if a.ClientApproves && !needsDialog {
+		return nil
+	}
+	// A dialog may be reported only after our form has gone out. The answer to the form is then the later word.
+	if needsDialog && a.MeshFor(ctx).UserWasAsked(t.Name, string(arguments)) && c.formAnswer() == nil {
 		return nil
 	}
 	ask := a.AskInEditor
@@ -67,11 +71,16 @@ func (c *consent) elicitByRequest(ctx context.Context, q approval.Question) (app
 
 // elicitByResult serves the stateless protocol, in which a server sends no requests.
 func (c *consent) elicitByResult(_ context.Context, q approval.Question) (approval.Answer, error) {
-	if result := server.ElicitationResponse(c.call.Params.InputResponses, approvalID); result != nil {
+	if result := c.formAnswer(); result != nil {
 		return answerOf(q, result), nil
 	}
 	c.question = server.NewInputRequestBuilder(q.Tool).Elicit(approvalID, form(q)).ToolResult()
 	return approval.Refused, tool.ErrAsking
+}
+
+// formAnswer is nil unless the client has repeated the call with its user's answer.
+func (c *consent) formAnswer() *mcp.ElicitationResult {
+	return server.ElicitationResponse(c.call.Params.InputResponses, approvalID)
 }
 
 func form(q approval.Question) mcp.ElicitationParams {

@@ -58,7 +58,7 @@ func TestTheSettingAskNeedsADialogInAClientWithFixedApprovals(t *testing.T) {
 		}
 		share, err := a.Runner().Find("mesh_share")
 		testbed.Must(t, err)
-		asking := consent{server: &Server{app: a, limits: a.Agent().Limits()}}
+		asking := consent{server: &Server{app: a, limits: a.Agent().Limits()}, call: &mcp.CallToolRequest{}}
 		if err := asking.approve(t.Context(), share, []byte("{}")); (err == nil) != c.approved {
 			t.Errorf("%+v: got %v", c, err)
 		}
