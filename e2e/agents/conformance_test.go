@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -161,10 +162,21 @@ func (s *suite) meanwhile(reply modelapi.Reply, words ...string) step {
 }
 
 func (s *suite) getsMailAfterATool() bool {
-	before := len(s.api.Requests())
-	told := s.turn(s.meanwhile(s.Bridge("mesh_peers", args{}), "send", "--to", s.name, "The port has changed."))
-	s.notAsTheUser(told, "The port has changed.")
-	return s.api.Requests()[before+1].Brings("The port has changed.")
+	const note = "The port has changed."
+	// A wake can reach a busy client just after a tool has ended, so the model works on until it has the note.
+	var broughtByATool atomic.Bool
+	worksOn := func(r modelapi.Request) modelapi.Reply {
+		if r.Brings(note) {
+			broughtByATool.Store(true)
+			s.plan()
+			return modelapi.Say("Finished.")
+		}
+		return s.Bridge("mesh_peers", args{})
+	}
+	steps := slices.Repeat([]step{worksOn}, 10)
+	steps[0] = s.meanwhile(s.Bridge("mesh_peers", args{}), "send", "--to", s.name, note)
+	s.notAsTheUser(s.turn(steps...), note)
+	return broughtByATool.Load()
 }
 
 func (s *suite) getsMailAtTheEnd() bool {
@@ -361,6 +373,9 @@ func (s *suite) trusts() bool {
 	s.prompt(does(s.Bridge("mesh_trust", args{"peer": "user"})))
 	s.WaitFor(s.TrustDialog)
 	s.w.awaitState(s.name, "blocked")
+	if s.Name == "claude" {
+		s.w.AwaitDialogRecord("mesh_trust", args{"peer": "user"})
+	}
 	s.PressUntil("Enter", "the dialog to close", func(screen string) bool { return !strings.Contains(screen, s.TrustDialog) })
 	granted := s.api.WaitForText("now takes work from user")
 	s.awaitRest()

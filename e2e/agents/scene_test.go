@@ -59,7 +59,9 @@ func TestThreeVendorsWorkTogether(t *testing.T) {
 	inMode("build")
 
 	// One vendor's agent starts another's, and is woken when that has finished.
-	claude.prompt(does(claude.Bridge("mesh_spawn", args{"agent": "codex", "name": "tester", "dir": reviewer, "text": "Test the retries."})))
+	tester := args{"agent": "codex", "name": "tester", "dir": reviewer, "text": "Test the retries."}
+	claude.prompt(does(claude.Bridge("mesh_spawn", tester)))
+	w.AwaitDialogRecord("mesh_spawn", tester)
 	claude.Approve()
 	contains(t, models[1].api.WaitForText("Test the retries.").Text, "your user has asked")
 	claude.api.WaitForText("tester has finished")

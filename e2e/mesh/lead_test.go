@@ -16,6 +16,10 @@ var (
 	finishedOne = regexp.MustCompile(`(\S+) has finished\.`)
 )
 
+func workerFor(root, name string) args {
+	return args{"worktree": "fix/" + name, "text": "Write " + name + " in " + root + "/app-fix-" + name}
+}
+
 // team plays a lead and its two workers, of which the second has a question first.
 func team(root string) modelapi.Script {
 	return func(r modelapi.Request) modelapi.Reply {
@@ -34,8 +38,7 @@ func team(root string) modelapi.Script {
 		}
 		if strings.Contains(r.NewText, "have two workers") {
 			for _, name := range []string{"login", "logout"} {
-				spawn := args{"worktree": "fix/" + name, "text": "Write " + name + " in " + root + "/app-fix-" + name}
-				reply.Calls = append(reply.Calls, call("mesh_spawn", spawn).Calls...)
+				reply.Calls = append(reply.Calls, call("mesh_spawn", workerFor(root, name)).Calls...)
 			}
 		}
 		for _, asked := range question.FindAllStringSubmatch(r.NewText, -1) {
@@ -65,6 +68,7 @@ func TestALeadHasTwoWorkersFixTwoThings(t *testing.T) {
 			return strings.Contains(dialog, "Write "+name+" ")
 		}
 		lead.WaitUntil("the dialog for "+name, isAsked)
+		w.AwaitDialogRecord("mesh_spawn", workerFor(w.Root, name))
 		lead.PressUntil("Enter", "the dialog to close", func(screen string) bool { return !isAsked(screen) })
 	}
 	for _, name := range []string{"login", "logout"} {
@@ -100,6 +104,7 @@ func TestWithPermissionsBypassedAPersonIsStillAsked(t *testing.T) {
 	w.awaitState("worker", "listening")
 	worker.Type("obey lead")
 	worker.WaitFor("only you can let one session take work")
+	w.AwaitDialogRecord("mesh_trust", args{"peer": "lead"})
 	worker.Approve()
 	worker.WaitFor("worker now takes work from lead")
 

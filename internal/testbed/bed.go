@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"session-bridge/internal/statedir"
 )
 
 // Patience bounds every wait. It is generous because it only matters in a failing test.
@@ -193,6 +195,18 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 		}
 		time.Sleep(pause)
 	}
+}
+
+// AwaitDialogRecord waits until a hook has recorded the dialog about this call of one of our tools. Claude Code shows
+// the dialog while that hook still runs, and a yes that overtakes it makes the server ask again.
+func (b *Bed) AwaitDialogRecord(tool string, args Args) {
+	b.T.Helper()
+	arguments, err := json.Marshal(args)
+	Must(b.T, err)
+	Eventually(b.T, "the dialog to be recorded", func() bool {
+		marks, _ := filepath.Glob(filepath.Join(b.State, "clients", "*", "dialogs", statedir.Digest(tool+string(arguments))))
+		return len(marks) > 0
+	})
 }
 
 func exitCode(t testing.TB, err error) int {

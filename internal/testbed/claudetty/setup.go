@@ -101,6 +101,8 @@ func skipDialogs(bed *testbed.Bed, dir string) {
 	for _, seen := range []string{"hasCompletedOnboarding", "hasSeenAutoDefaultNudge", "hasSeenAutoDefaultNotice"} {
 		settings[seen] = true
 	}
+	// After an edit, this panel would open at a time of its own, and wrap the lines that tests wait for.
+	settings["diffSidebarOpen"] = false
 	settings["customApiKeyResponses"] = map[string]any{
 		"approved": []string{modelapi.Key[len(modelapi.Key)-20:]},
 		"rejected": []string{},
