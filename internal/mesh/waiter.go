@@ -172,6 +172,9 @@ func (w *waiter) look(ctx context.Context) (result progress, woke bool, err erro
 		return nothing, false, nil
 	case mail.dismissed:
 		return done, false, nil
+	case len(mail.ids) > 0 && w.client.Life() == proc.Ended:
+		// The client's death has put its open questions back, and has yet to cancel ctx. They stay in the inbox.
+		return done, false, nil
 	case len(mail.ids) > 0:
 		return done, true, w.wake(ctx, mail, state.InTurn())
 	case mail.contested:
