@@ -76,6 +76,7 @@ func conform(t *testing.T, kind string, p *project, u user) {
 		{"context in other processes", contextInOtherProcesses, aUser | otherProcesses | anyLanguage},
 		{"unsaved text in other processes", unsavedTextInOtherProcesses, aUser | otherProcesses | anyLanguage},
 		{"one undo", oneUndo, aUser | anyLanguage},
+		{"wide characters in the active file", wideCharactersInTheActiveFile, aUser | anyLanguage},
 		{"pushes", pushes, aUser | otherProcesses},
 		{"nested worktree", nestedWorktree, aUser | otherProcesses | anyLanguage},
 	} {

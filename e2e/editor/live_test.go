@@ -106,6 +106,20 @@ func oneUndo(t *testing.T, b backEnd) {
 	equal(t, "after one undo", b.user.sees(t), "a cat\nsome 12\nanother cat\n")
 }
 
+// wideCharactersInTheActiveFile swaps characters that share one half in UTF-16. VS Code narrows an edit of the
+// active file down to the halves that differ, unless it is told not to.
+func wideCharactersInTheActiveFile(t *testing.T, b backEnd) {
+	const before = "first\r\n😀 and 😀\r\nlast"
+	file := b.write("active.txt", before)
+	b.user.selects(t, b.path(file), "first")
+	for _, newText := range []string{"😁 and 🈀", "🈀 and 😁\r\nmiddle"} {
+		b.mcp.OK("edit_apply", args{"file": file, "oldText": "😀 and 😀", "newText": newText})
+		b.holds(file, "first\r\n"+newText+"\r\nlast")
+		b.mcp.OK("edit_revert", nil)
+		b.holds(file, before)
+	}
+}
+
 func pushes(t *testing.T, b backEnd) {
 	file := b.changeLimit(t)
 	testbed.Contains(t, b.told("SessionStart", "", ""), b.root, "the active file is "+file, "Unsaved there")

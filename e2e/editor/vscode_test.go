@@ -21,6 +21,7 @@ func onlyVSCode(t *testing.T, p *project, server *vscodebed.Server, u vscodeUser
 		{"excludes and terminals", excludesAndTerminals},
 		{"refactor preview", refactorPreview},
 		{"chosen formatter", chosenFormatter},
+		{"a formatter that moves wide characters", formatterMovesWideCharacters},
 		{"another extension's language", anotherLanguage},
 		{"a language without an extension", languageWithoutExtension},
 		{"notebook", unsavedNotebook},
@@ -87,6 +88,15 @@ func refactorPreview(t *testing.T, b backEnd, u vscodeUser) {
 	for _, name := range []string{"calc", "app", "report"} {
 		testbed.Eventually(t, "the rename in "+name, func() bool { return strings.Contains(b.mcp.OK("editor_read", args{"file": b.source(name)}), "Sum(") })
 	}
+
+	file := b.write("previewed.txt", "first\n😀 and 😀\n")
+	u.selects(t, b.path(file), "first")
+	b.mcp.OK("edit_apply", args{"file": file, "oldText": "😀 and 😀", "newText": "😁 and 🈀", "preview": "editor"})
+	u.WaitForText(t, ".bulk-edit-panel", "previewed.txt")
+	u.Screenshot(t, "refactor-preview-wide")
+	u.Click(t, ".bulk-edit-panel .monaco-button", "Apply")
+	testbed.Eventually(t, "the previewed edit", func() bool { return !strings.Contains(u.sees(t), "😀 and") })
+	equal(t, "wide characters in the active file", u.sees(t), "first\n😁 and 🈀\n")
 }
 
 func chosenFormatter(t *testing.T, b backEnd, u vscodeUser) {
@@ -104,6 +114,28 @@ func chosenFormatter(t *testing.T, b backEnd, u vscodeUser) {
 	equal(t, "the active file afterwards", b.call("editor_context", nil).ActiveFile, b.path(b.source("app")))
 	b.mcp.OK("edit_revert", nil)
 	b.holds(file, b.untidy)
+}
+
+// formatterMovesWideCharacters has a formatter sort lines that differ in one half of a UTF-16 pair.
+func formatterMovesWideCharacters(t *testing.T, b backEnd, u vscodeUser) {
+	u.Eval(t, `globalThis.formatter = vscode.languages.registerDocumentFormattingEditProvider('css', {
+		provideDocumentFormattingEdits: (document) => [vscode.TextEdit.replace(
+			new vscode.Range(0, 0, document.lineCount, 0), document.getText().trim().split('\n').sort().join('\n') + '\n')]});`)
+	defer u.Eval(t, `globalThis.formatter.dispose(); await vscode.workspace.getConfiguration('editor').update('defaultFormatter', undefined, true);`)
+	const unsorted = "/* a 😀 */\n/* a 🈀 */\n/* b 😁 */\n/* b 😀 */\n"
+	file := b.write("sorted.css", unsorted)
+	b.mcp.OK("edit_format", args{"file": file})
+	b.holds(file, "/* a 🈀 */\n/* a 😀 */\n/* b 😀 */\n/* b 😁 */\n")
+	b.mcp.OK("edit_revert", nil)
+	b.holds(file, unsorted)
+
+	// A chosen formatter runs through VS Code's own command, which cuts such characters in half.
+	u.Eval(t, `await vscode.workspace.getConfiguration('editor').update('defaultFormatter', 'tests.driver', true)`)
+	testbed.Contains(t, b.mcp.Fails("edit_format", args{"file": file}, "failed"), "in half", "Nothing was changed")
+	b.holds(file, unsorted)
+	shown := b.mcp.OK("editor_read", args{"file": file})
+	testbed.Contains(t, shown, "😁", "😀", "🈀")
+	testbed.Lacks(t, shown, "[unsaved]")
 }
 
 func anotherLanguage(t *testing.T, b backEnd, _ vscodeUser) {

@@ -57,6 +57,36 @@ function resolve(document, { query, title, kind }) {
 }
 
 /**
+ * Widens an edit that starts or ends inside a character. VS Code narrows a formatter's edits to the UTF-16 units that differ.
+ * @param {vscode.TextDocument} document
+ * @param {vscode.TextEdit} edit
+ * @returns {vscode.TextEdit}
+ */
+function ofWholeCharacters(document, { range: { start, end }, newText }) {
+  /** @param {vscode.Position} position */
+  const pairAround = ({ line, character }) => {
+    const units = document.lineAt(line).text.slice(Math.max(character - 1, 0), character + 1);
+    return character > 0 && units.length === 2 && [...units].length === 1 ? units : '';
+  };
+  const [head, tail] = [pairAround(start).slice(0, 1), pairAround(end).slice(1)];
+  return vscode.TextEdit.replace(new vscode.Range(start.translate(0, -head.length), end.translate(0, tail.length)), head + newText + tail);
+}
+
+/**
+ * Runs VS Code's own Format Document on the active file, and undoes it if that has cut a character in half.
+ * @param {vscode.TextDocument} document
+ */
+async function format(document) {
+  const whole = () => !/\p{Surrogate}/u.test(document.getText());
+  const wasWhole = whole();
+  await vscode.commands.executeCommand('editor.action.formatDocument');
+  if (wasWhole && !whole()) {
+    await vscode.commands.executeCommand('undo');
+    throw new Fault('failed', "VS Code's formatting cuts an emoji or a like character in half", 'Nothing was changed. Run the formatter in a terminal.');
+  }
+}
+
+/**
  * @param {vscode.TextDocument} document
  * @param {{command: string, arguments: any[]}} request
  */
@@ -65,7 +95,7 @@ async function execute(document, { command, arguments: args }) {
     case TSSERVER_COMMAND:
       return vscode.commands.executeCommand(command, args[0], { file: uriOf(args[1].file).fsPath });
     case FORMAT_COMMAND:
-      return void (await whileShown(document, { focus: true }, () => vscode.commands.executeCommand('editor.action.formatDocument')));
+      return whileShown(document, { focus: true }, () => format(document));
     case ACTION_COMMAND: {
       const { command: own } = await resolve(document, args[0]);
       return void (own && (await vscode.commands.executeCommand(own.command, ...(own.arguments ?? []))));
@@ -82,8 +112,8 @@ function register(server) {
     return edit && fromWorkspaceEdit(edit);
   });
 
-  handleRequest(server, 'textDocument/formatting', async ({ uri }, { options }) =>
-    (await provided('executeFormatDocumentProvider', uri, options)).map(fromTextEdit));
+  handleRequest(server, 'textDocument/formatting', async (document, { options }) =>
+    (await provided('executeFormatDocumentProvider', document.uri, options)).map((edit) => fromTextEdit(ofWholeCharacters(document, edit))));
 
   handleRequest(server, 'textDocument/codeAction', async (document, /** @type {ActionQuery} */ query) => {
     /** @type {vscode.CodeAction[]} */

@@ -40,9 +40,10 @@ async function unsavedText() {
 
 /**
  * @param {Change[]} changes
+ * @param {string} label names the edit in a preview
  * @returns {Promise<{edit: vscode.WorkspaceEdit, documents: vscode.TextDocument[]}>}
  */
-async function prepare(changes) {
+async function prepare(changes, label) {
   const documents = await Promise.all(changes.map(({ path }) => open(path)));
   // An edit sent to a frozen window would land whenever that thaws.
   await vscode.commands.executeCommand('noop');
@@ -52,7 +53,8 @@ async function prepare(changes) {
       throw new Fault('stale', `${path} changed while the edit was prepared`, 'Nothing was changed. Try again.');
     }
     for (const { range, newText } of edits) {
-      edit.replace(documents[i].uri, toRange(range), newText);
+      // VS Code would narrow an entry without metadata to the UTF-16 units that differ, which can cut a character in half.
+      edit.replace(documents[i].uri, toRange(range), newText, { needsConfirmation: false, label });
     }
   });
   return { edit, documents };
@@ -63,7 +65,7 @@ async function prepare(changes) {
  * @param {import('../server').Caller} caller
  */
 async function apply({ changes, deadline }, caller) {
-  const { edit, documents } = await prepare(changes);
+  const { edit, documents } = await prepare(changes, 'bridge');
   if (caller.signal.aborted || Date.now() > deadline) {
     throw new Fault('editor_busy', 'VS Code got to the edit too late', 'Nothing was changed. Try again.');
   }
@@ -80,7 +82,7 @@ async function apply({ changes, deadline }, caller) {
 
 /** @param {{changes: Change[], label: string}} request */
 async function offer({ changes, label }) {
-  const { edit, documents } = await prepare(changes);
+  const { edit, documents } = await prepare(changes, label);
   // One entry that needs confirmation opens the preview. It starts unticked, so it is one that changes nothing.
   edit.insert(documents[0].uri, new vscode.Position(documents[0].lineCount, 0), '', { needsConfirmation: true, label });
   vscode.workspace.applyEdit(edit).then(undefined, () => {});
