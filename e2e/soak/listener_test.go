@@ -56,7 +56,6 @@ func (l *listener) run(ctx context.Context, s *soak, cmd *exec.Cmd) {
 		l.reading.Unlock() //nolint:staticcheck // Passing the lock is the point.
 	}
 	_ = cmd.Wait()
-	s.notePeak(cmd)
 }
 
 func (l *listener) signal(signal syscall.Signal) {

@@ -53,7 +53,6 @@ type soak struct {
 	acknowledged map[string]string
 	shown        map[string]bool
 	faults       map[string]int
-	peakKiB      int64
 }
 
 func pause(ctx context.Context, d time.Duration) {
@@ -71,10 +70,6 @@ func (s *soak) locked(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change()
-}
-
-func (s *soak) notePeak(cmd *exec.Cmd) {
-	s.locked(func() { s.peakKiB = max(s.peakKiB, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) })
 }
 
 func (s *soak) noteShown(m message) {
@@ -98,7 +93,7 @@ func (s *soak) run(cmd *exec.Cmd) (stdout string, succeeded bool) {
 		defer time.AfterFunc(rand.N(60*time.Millisecond), func() { _ = cmd.Process.Kill() }).Stop()
 	}
 	err := cmd.Wait()
-	if s.notePeak(cmd); cmd.ProcessState.ExitCode() == -1 {
+	if cmd.ProcessState.ExitCode() == -1 {
 		s.locked(func() { s.faults["killed commands"]++ })
 	} else if strings.Contains(stderr.String(), "goroutine ") {
 		s.T.Errorf("%v has crashed: %s", cmd.Args[4:], &stderr)
@@ -276,7 +271,7 @@ func TestFiftySessionsLoseNothingAmidFaults(t *testing.T) {
 	median := func(faulty bool) time.Duration {
 		return slices.Sorted(slices.Values(trips[faulty]))[len(trips[faulty])/2]
 	}
-	t.Logf("%d messages acknowledged; faults: %v; the largest process had %d MB", len(s.acknowledged), s.faults, s.peakKiB>>10)
+	t.Logf("%d messages acknowledged; faults: %v", len(s.acknowledged), s.faults)
 	t.Logf("the healthy pair's round trip: %v with faults, %v without, %.2f ×", median(true), median(false), float64(median(true))/float64(median(false)))
 }
 
