@@ -221,7 +221,8 @@ func frames(s *session) {
 		s.tree(`textbox "Field ` + place + `" value="in ` + place + `!"`)
 	}
 	for target, width := range map[string]int{"#same >>> button": 120, "#cross >>> button": 90} {
-		button, _ := s.shoot(args{"target": target})
+		button, said := s.shoot(args{"target": target})
+		testbed.Lacks(s.t, said, "Cut")
 		wantSize(s.t, button, width, width/3)
 		wantColour(s.t, button, 2, 2, "#cc0000")
 		wantColour(s.t, button, width-3, width/3-3, "#cc0000")

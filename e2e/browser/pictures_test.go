@@ -20,6 +20,8 @@ func TestPictures(t *testing.T) {
 	s.ok("browser_launch", nil)
 	s.inNewTab("InAScroller", inAScroller)
 	s.inNewTab("InAFrame", inAFrame)
+	s.inNewTab("InAScaledFrame", inAScaledFrame)
+	s.inNewTab("AFrameThatWasOutOfView", aFrameThatWasOutOfView)
 	s.inNewTab("ScreenshotsFitAModel", screenshotsFitAModel)
 	s.ok("browser_emulate", args{"reset": true})
 	s.inNewTab("APageThatOverflows", aPageThatOverflows)
@@ -56,6 +58,50 @@ func inAFrame(s *session) {
 		wantColour(s.t, part, 5, 95, "#cc0000")
 		wantColour(s.t, part, 395, 105, "#00cc00")
 	}
+}
+
+func inAScaledFrame(s *session) {
+	s.open(inline(`<iframe width=500 height=400 style="scale: 0.5; border: 0" src="` +
+		html.EscapeString(inline(`<body style="margin: 0">`+tall)) + `"></iframe>`))
+	part, said := s.shoot(args{"target": "#tall", "offset": 400}, "y=400 to 800 of 1800", "offset=800")
+	testbed.Lacks(s.t, said, "of width")
+	wantSize(s.t, part, 200, 200)
+	wantColour(s.t, part, 5, 95, "#cc0000")
+	wantColour(s.t, part, 5, 105, "#00cc00")
+}
+
+// Chrome does not draw a frame of another origin while it is out of view. This one is then slow to draw.
+func aFrameThatWasOutOfView(s *session) {
+	slow := inline(`<body style="margin: 0"><div id=red style="height: 150px; background: #c00"></div>
+		<script>requestAnimationFrame(() => { for (const end = Date.now() + 300; Date.now() < end; ); })</script>`)
+	open := func(source string) {
+		s.open(inline(`<body style="margin: 0"><div style="height: 1500px"></div>
+			<iframe id=far style="display: block; border: 0" ` + source + `></iframe>`))
+	}
+	wantRedEnd := func(shot args) {
+		s.t.Helper()
+		picture, said := s.shoot(shot)
+		testbed.Lacks(s.t, said, "blank")
+		wantColour(s.t, picture, 5, picture.Bounds().Dy()-5, "#cc0000")
+	}
+	otherSite, otherPort := strings.Replace(s.site, "127.0.0.1", "localhost", 1), serve(s.t)
+	for _, origin := range []string{otherSite, otherPort} {
+		source := `src="` + html.EscapeString(origin+slow) + `"`
+		open(source)
+		wantRedEnd(args{"target": "#far >>> #red"})
+
+		open(source)
+		_, top := s.shoot(nil)
+		testbed.Lacks(s.t, top, "blank")
+		s.eval("far.scrollIntoView()")
+		wantRedEnd(nil)
+
+		open(source)
+		_, said := s.shoot(args{"fullPage": true}, "iframe#far is out of view, so it may be blank")
+		wantRedEnd(args{"target": capture(s.t, said, `target=(e\d+)`)})
+	}
+	open(`srcdoc="<body style='background: #c00'>"`)
+	wantRedEnd(args{"fullPage": true})
 }
 
 func aPageThatOverflows(s *session) {

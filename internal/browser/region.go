@@ -26,6 +26,8 @@ type region struct {
 	CutBy string `json:"cutBy"`
 	// ScrolledFrom is where an element that scrolls its own content was before.
 	ScrolledFrom *float64 `json:"scrolledFrom"`
+	// zoom is how much the frames around an element scale it. Only the box is scaled by it.
+	zoom float64
 }
 
 // region returns what the shot is of, and the viewport, both in the page's coordinates.
@@ -47,11 +49,11 @@ func (o *op) region(shot Shot, frames []*frame, result *Screenshot) (part region
 		part.X, part.Y = part.X+float64(layout.PageX), part.Y+float64(layout.PageY)
 	case shot.FullPage:
 		result.Of = "the full page"
-		part = region{box: box{0, offset, whole.Width, whole.Height - offset}, From: offset, Total: whole.Height}
+		part = region{box: box{0, offset, whole.Width, whole.Height - offset}, From: offset, Total: whole.Height, zoom: 1}
 		result.Notes = append(result.Notes, o.scrollerNotes(frames)...)
 		err = part.checkOffset(result.Of)
 	default:
-		part = region{box: viewport, Total: viewport.Height}
+		part = region{box: viewport, Total: viewport.Height, zoom: 1}
 	}
 	return part, viewport, err
 }
@@ -79,12 +81,13 @@ func (o *op) elementRegion(target string, offset float64, result *Screenshot) (p
 	if err := part.checkOffset(result.Of); err != nil {
 		return part, err
 	}
+	part.zoom = 1
 	for holder := e; ; {
 		shown, err := script[region](o, holder, "layout.reveal", part.box)
 		if err != nil {
 			return part, err
 		}
-		part.box, part.From, part.CutBy = shown.box, part.From+shown.From, cmp.Or(shown.CutBy, part.CutBy)
+		part.box, part.From, part.CutBy = shown.box, part.From+shown.From/part.zoom, cmp.Or(shown.CutBy, part.CutBy)
 		if part.Width < 1 || part.Height < 1 {
 			return part, fault.New(NotActionable, "%s", text.ForModel(result.Of+" is cut off by "+text.Line(part.CutBy))).
 				WithHint("No scrolling shows that part of it. Take the viewport instead.")
@@ -99,7 +102,7 @@ func (o *op) elementRegion(target string, offset float64, result *Screenshot) (p
 		if err != nil {
 			return part, err
 		}
-		part.box = outer.box
+		part.box, part.zoom = outer.box, part.zoom*outer.Width/part.Width
 	}
 }
 
@@ -107,7 +110,7 @@ func (o *op) elementRegion(target string, offset float64, result *Screenshot) (p
 // up density first; then it cuts, since text that is scaled below its CSS size can't be read.
 func (r region) fit(density, side float64, result *Screenshot) *page.Viewport {
 	width, height, total, from := math.Ceil(r.Width), math.Ceil(r.Height), math.Ceil(r.Total), math.Round(r.From)
-	scale := min(density, side/width, max(1, side/total))
+	scale := min(density, side/width, max(1, side/(total*r.zoom)))
 	shown := min(height, math.Floor(side/scale+1e-6))
 	if scale < density {
 		const note = "Scaled down to %.2g image px per CSS px; the page's density is %g."
@@ -117,17 +120,17 @@ func (r region) fit(density, side float64, result *Screenshot) *page.Viewport {
 	if r.CutBy != "" {
 		cut += " by " + text.Line(r.CutBy)
 	}
-	if shown < total-1 {
-		note := fmt.Sprintf("%s: this shows y=%.0f to %.0f of %.0f CSS px.", cut, from, from+shown, total)
-		if from+shown < total-1 {
-			result.NextOffset = int(from + shown)
+	if to := from + math.Floor(shown/r.zoom); to-from < total-1 {
+		note := fmt.Sprintf("%s: this shows y=%.0f to %.0f of %.0f CSS px.", cut, from, to, total)
+		if to < total-1 {
+			result.NextOffset = int(to)
 			note += fmt.Sprintf(" Pass offset=%d for the next part.", result.NextOffset)
 		}
 		result.Notes = append(result.Notes, note)
 	}
-	if width < r.TotalWidth-1 {
+	if width/r.zoom < r.TotalWidth-1 {
 		const note = "%s: this shows %.0f of its %.0f CSS px of width. Target a part of it for the rest."
-		result.Notes = append(result.Notes, fmt.Sprintf(note, cut, width, r.TotalWidth))
+		result.Notes = append(result.Notes, fmt.Sprintf(note, cut, width/r.zoom, r.TotalWidth))
 	}
 	return &page.Viewport{X: r.X, Y: r.Y, Width: width, Height: shown, Scale: scale / density}
 }

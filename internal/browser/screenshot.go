@@ -105,7 +105,7 @@ func (o *op) capturePNG(
 	result.Of, result.Notes, result.undoScrolling = "the viewport", []string{}, func() {}
 	ofViewport := !shot.FullPage && shot.Target == ""
 	var early func(context.Context) ([]byte, error)
-	if ofViewport { // The page is checked while the browser draws.
+	if ofViewport && len(o.sessions()) == 1 { // A page that runs in one process is checked while the browser draws.
 		early = o.startCapture(params)
 	}
 	frames, err := o.frames()
@@ -117,6 +117,12 @@ func (o *op) capturePNG(
 		result.Notes = append(result.Notes, paused)
 	} else if err == nil && shot.Target == "" {
 		result.Notes = append(result.Notes, o.overflowNotes(frames[0])...)
+	}
+	if ofViewport && early == nil {
+		if paused == "" && err == nil {
+			result.Notes = append(result.Notes, o.awaitDrawn(frames, nil)...)
+		}
+		early = o.startCapture(params)
 	}
 	if ofViewport {
 		var failed error
@@ -140,6 +146,9 @@ func (o *op) capturePNG(
 		return params, nil, err
 	}
 	clip := part.fit(density, float64(side), result)
+	if !ofViewport {
+		result.Notes = append(result.Notes, o.awaitDrawn(frames, &box{clip.X, clip.Y, clip.Width, clip.Height})...)
+	}
 	params.Clip, params.CaptureBeyondViewport = clip, new(clip.X < viewport.X || clip.Y < viewport.Y ||
 		clip.X+clip.Width > viewport.X+viewport.Width+1 || clip.Y+clip.Height > viewport.Y+viewport.Height+1)
 	png, err = o.capture(params)

@@ -155,6 +155,9 @@ const layout = {
     return { x, y, width, height, from: skipped, cutBy };
   },
 
+  /** Resolves once this frame shows its content. The third frame begins only when the first has been painted. */
+  drawn: () => nextFrame().then(nextFrame).then(nextFrame),
+
   /** The elements that hide the most content behind their own scroll bars, with a note of their heights. */
   scrollers() {
     const hiding = deepQuery(document, "*").filter(
