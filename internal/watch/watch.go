@@ -136,10 +136,10 @@ func tooCostly(folder string) bool {
 
 func (w *Watcher) run(source *fsnotify.Watcher, stop <-chan struct{}) {
 	var events <-chan fsnotify.Event
-	var overflows <-chan error
+	var lost <-chan struct{}
 	pace := pollEvery
 	if source != nil {
-		events, overflows, pace = source.Events, source.Errors, RescanEvery
+		events, lost, pace = source.Events, drainErrors(source), RescanEvery
 	}
 	tick := time.NewTicker(pace)
 	defer tick.Stop()
@@ -149,12 +149,27 @@ func (w *Watcher) run(source *fsnotify.Watcher, stop <-chan struct{}) {
 			return
 		case event := <-events:
 			w.notice(event)
-		case <-overflows:
+		case <-lost:
 			w.rescan()
 		case <-tick.C:
 			w.rescan()
 		}
 	}
+}
+
+// drainErrors signals after each error, such as an overflow. It needs a goroutine that waits for no lock,
+// since fsnotify may hold its own until an error is taken, and Add and Remove wait for that lock.
+func drainErrors(source *fsnotify.Watcher) <-chan struct{} {
+	signal := make(chan struct{}, 1)
+	go func() {
+		for range source.Errors {
+			select {
+			case signal <- struct{}{}:
+			default:
+			}
+		}
+	}()
+	return signal
 }
 
 func (w *Watcher) notice(event fsnotify.Event) {

@@ -1,8 +1,10 @@
 package watch
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -72,4 +74,39 @@ func TestAnOverflowWakesEverySubscription(t *testing.T) {
 	if len(signal) == 0 {
 		t.Fatal("nobody was told to look")
 	}
+}
+
+// For a watched folder that was moved and then deleted, fsnotify reports an error while it holds its lock.
+func TestFoldersThatAreMovedAndDeletedStopNothing(t *testing.T) {
+	watcher, root := &Watcher{}, t.TempDir()
+	var folders []string
+	for i := range 200 {
+		folders = append(folders, filepath.Join(root, strconv.Itoa(i)))
+		testbed.Must(t, os.Mkdir(folders[i], 0o700))
+	}
+	watcher.Subscribe(folders...)
+	defer func(events *fsnotify.Watcher) {
+		_ = events.Close() // This releases a watcher that hangs.
+		watcher.Close()
+	}(watcher.events)
+
+	// The events queue up while the lock is held, so each folder is gone before its move is read.
+	watcher.mu.Lock()
+	for _, folder := range folders {
+		testbed.Must(t, errors.Join(os.Rename(folder, folder+".old"), os.Remove(folder+".old")))
+	}
+	watcher.mu.Unlock()
+	caughtUp := make(chan struct{})
+	go func() {
+		defer close(caughtUp)
+		for len(watcher.events.WatchList()) > 0 {
+			watcher.Subscribe(folders...).Close()
+		}
+	}()
+	select {
+	case <-caughtUp:
+	case <-time.After(testbed.Patience):
+		t.Fatal("the watcher hangs")
+	}
+	awaitFile(t, watcher.Subscribe(root), filepath.Join(root, "mail"))
 }
