@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -63,17 +64,20 @@ func TestEveryKindOfWatcherSignals(t *testing.T) {
 }
 
 func TestAnOverflowWakesEverySubscription(t *testing.T) {
-	source := &fsnotify.Watcher{Errors: make(chan error)}
-	signal, stop := make(chan struct{}, 1), make(chan struct{})
-	defer close(stop)
-	watcher := &Watcher{subs: map[*Subscription]struct{}{{signal: signal}: {}}}
-	go watcher.run(source, stop)
-	// The second is taken only once the first has been dealt with.
-	source.Errors <- fsnotify.ErrEventOverflow
-	source.Errors <- fsnotify.ErrEventOverflow
-	if len(signal) == 0 {
-		t.Fatal("nobody was told to look")
-	}
+	// The clock stands still in here, so the regular rescan can't give the signal.
+	synctest.Test(t, func(t *testing.T) {
+		source := &fsnotify.Watcher{Errors: make(chan error)}
+		defer close(source.Errors)
+		signal, stop := make(chan struct{}, 1), make(chan struct{})
+		defer close(stop)
+		watcher := &Watcher{subs: map[*Subscription]struct{}{{signal: signal}: {}}}
+		go watcher.run(source, stop)
+		source.Errors <- fsnotify.ErrEventOverflow
+		synctest.Wait()
+		if len(signal) == 0 {
+			t.Fatal("nobody was told to look")
+		}
+	})
 }
 
 // For a watched folder that was moved and then deleted, fsnotify reports an error while it holds its lock.
