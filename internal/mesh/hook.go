@@ -71,6 +71,7 @@ func showsNotices(event *agent.Event) bool {
 func (m *Mesh) IgnorePrompt() {
 	if session := m.Registry.OfClient(m.Client()); session != nil && !m.member(session).wakeState().InTurn() {
 		_ = m.Registry.SetActivity(session, agent.Idle)
+		m.Registry.AtRest = session.ID // The client's status may come later than that.
 		m.MarkSeen(session)
 	}
 }

@@ -16,7 +16,11 @@ import (
 )
 
 // Registry is the sessions of a state folder.
-type Registry struct{ Dir statedir.Dir }
+type Registry struct {
+	Dir statedir.Dir
+	// AtRest is the id of a session that this process knows to be in no turn, whatever its client says.
+	AtRest string
+}
 
 // ErrBroken marks a manifest that is there, but can't be read.
 var ErrBroken = errors.New("broken manifest")

@@ -131,6 +131,9 @@ func (r Registry) SetActivity(session *Session, activity agent.Activity) error {
 }
 
 func (r Registry) activity(session *Session, status agent.Status) agent.Activity {
+	if session.ID == r.AtRest {
+		return agent.Idle
+	}
 	// No hook runs after Esc, when a dialog closes, or when a queued prompt starts its turn.
 	// The client's own status may only correct what it postdates.
 	if status.Activity != "" && !status.At.Before(statedir.ModTime(r.activityPath(session.ID))) {
