@@ -163,10 +163,7 @@ func drainErrors(source *fsnotify.Watcher) <-chan struct{} {
 	signal := make(chan struct{}, 1)
 	go func() {
 		for range source.Errors {
-			select {
-			case signal <- struct{}{}:
-			default:
-			}
+			raise(signal)
 		}
 	}()
 	return signal
@@ -181,7 +178,7 @@ func (w *Watcher) notice(event fsnotify.Event) {
 	folder := filepath.Dir(event.Name)
 	for sub := range w.subs {
 		if sub.folders[folder] || sub.folders[event.Name] {
-			sub.wake()
+			raise(sub.signal)
 		}
 	}
 }
@@ -199,13 +196,14 @@ func (w *Watcher) rescan() {
 		for folder := range sub.folders {
 			w.add(folder)
 		}
-		sub.wake()
+		raise(sub.signal)
 	}
 }
 
-func (s *Subscription) wake() {
+// raise never blocks: a signal that is still pending stands for this one too.
+func raise(signal chan<- struct{}) {
 	select {
-	case s.signal <- struct{}{}:
+	case signal <- struct{}{}:
 	default:
 	}
 }
