@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/chromedp/cdproto/cdp"
@@ -118,13 +119,16 @@ func (o *op) capturePNG(
 	} else if err == nil && shot.Target == "" {
 		result.Notes = append(result.Notes, o.overflowNotes(frames[0])...)
 	}
-	if ofViewport && early == nil {
-		if paused == "" && err == nil {
-			result.Notes = append(result.Notes, o.awaitDrawn(frames, nil)...)
+	if ofViewport && paused == "" && err == nil && slices.ContainsFunc(frames, (*frame).isForeign) {
+		if early != nil { // A frame on another port shares the page's process, and may be blank in that picture.
+			_, _ = early(o.ctx)
 		}
-		early = o.startCapture(params)
+		result.Notes, early = append(result.Notes, o.awaitDrawn(frames, nil)...), nil
 	}
 	if ofViewport {
+		if early == nil {
+			early = o.startCapture(params)
+		}
 		var failed error
 		if paused != "" {
 			png, failed = o.awaitWhilePaused(early, side)
