@@ -92,6 +92,7 @@ func TestOnlyASharedBrowserIsRead(t *testing.T) {
 	front.ok("browser_launch", args{"profile": "work", "share": true}, "Already open", "Peers may read it")
 	readable(true)
 	front.ok("mesh_share", args{"groups": []string{"editor"}})
+	front.ok("browser_launch", args{"profile": "work"}, "if this session shares its browser")
 	readable(false)
 	front.ok("mesh_share", args{"groups": []string{"browser"}})
 	front.ok("browser_close", nil)

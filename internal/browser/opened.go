@@ -57,7 +57,7 @@ func (o Opened) Text() string {
 			line += ", debugging port " + o.Endpoint
 		}
 	}
-	line += map[bool]string{true: ". Peers may read it.", false: ". Not shared with peers."}[o.Shared]
+	line += map[bool]string{true: ". Peers may read it if this session shares its browser with them.", false: ". Not shared with peers."}[o.Shared]
 	if o.Debugger != "" {
 		line += "\n" + o.Debugger
 	}
