@@ -33,6 +33,7 @@ fetch:
 # Two packages at a time, since each may run real editors and browsers side by side.
 test: fetch
 	go test -race -count=1 -p 2 -timeout 30m ./...
+	@sh scripts/leftovers.sh
 
 test-short:
 	go test -short ./...
