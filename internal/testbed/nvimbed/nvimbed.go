@@ -48,7 +48,14 @@ func StartProgram(bed *testbed.Bed, program, folder, lua string) *Neovim {
 		// Before 0.8 the socket has another place, and no pid in its name.
 		older, _ := filepath.Glob(filepath.Join(bed.Getenv("TMPDIR"), "nvim??????", "0"))
 		n.socket = strings.Join(append(sockets, older...), "")
-		return n.socket != ""
+		// The file is there a moment before Neovim listens on it.
+		conn, err := net.Dial("unix", n.socket)
+		if err == nil {
+			_ = conn.Close()
+		} else if n.Ended() {
+			t.Fatalf("Neovim has ended: %s", &n.Stderr)
+		}
+		return err == nil
 	})
 	n.Lua(t, "return true")
 	return n
