@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"session-bridge/internal/testbed"
 	"session-bridge/internal/testbed/modelapi"
@@ -70,6 +71,15 @@ func Prepare(bed *testbed.Bed, api *modelapi.Server, dir string) {
 	skipDialogs(bed, dir)
 }
 
+// tryLock takes one of the client's locks, which is a folder. A client that is killed may leave it behind.
+func tryLock(folder string) bool {
+	const abandonedAfter = 10 * time.Second
+	if info, err := os.Stat(folder); err == nil && time.Since(info.ModTime()) > abandonedAfter {
+		_ = os.Remove(folder)
+	}
+	return os.Mkdir(folder, 0o700) == nil
+}
+
 // skipDialogs records the answers that a first interactive start would ask for.
 // A running client may rewrite the same file from an older reading, so the first
 // call trusts every folder that the Bed has by then, and later ones take the client's lock.
@@ -77,7 +87,7 @@ func skipDialogs(bed *testbed.Bed, dir string) {
 	bed.T.Helper()
 	path := filepath.Join(ConfigDir(bed), ".claude.json")
 	testbed.Must(bed.T, os.MkdirAll(ConfigDir(bed), 0o700))
-	testbed.Eventually(bed.T, "the lock of "+path, func() bool { return os.Mkdir(path+".lock", 0o700) == nil })
+	testbed.Eventually(bed.T, "the lock of "+path, func() bool { return tryLock(path + ".lock") })
 	defer os.Remove(path + ".lock")
 	settings := map[string]any{}
 	if data, err := os.ReadFile(path); err == nil {
