@@ -4,12 +4,9 @@ import (
 	"fmt"
 	"os"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
-	"session-bridge/internal/agent"
-	"session-bridge/internal/app"
 	"session-bridge/internal/claudecode"
 	"session-bridge/internal/testbed"
 )
@@ -21,15 +18,7 @@ func TestLookingDoesNotCountAsATurn(t *testing.T) {
 	bed.Setenv("CLAUDE_CODE_SESSION_ATTENDED", "1")
 	bed.Setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
 	hook := func(name, prompt string) string {
-		input := agent.JSON(map[string]string{"hook_event_name": name, "session_id": "c1", "source": "startup", "prompt": prompt})
-		event, err := claudecode.Agent{}.ParseEvent([]byte(input), bed.Getenv)
-		testbed.Must(t, err)
-		a, err := app.New(app.Options{Role: app.Hook, Getenv: bed.Getenv, Folder: bed.Dir("library"), HookOf: claudecode.Agent{}, Event: event})
-		testbed.Must(t, err)
-		defer a.Close()
-		var stdout strings.Builder
-		testbed.Must(t, Handle(t.Context(), a, event, &stdout))
-		return stdout.String()
+		return runHook(t, bed, claudecode.Agent{}, map[string]string{"hook_event_name": name, "session_id": "c1", "source": "startup", "prompt": prompt})
 	}
 	hook("SessionStart", "")
 	bed.Write(fmt.Sprintf("home/.claude/sessions/%d.json", os.Getpid()),

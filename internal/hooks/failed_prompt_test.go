@@ -24,15 +24,7 @@ func (ownGemini) Identify(p agent.Process) (agent.Identity, bool) {
 func TestMailOfAPromptThatGeminiDropsComesAgain(t *testing.T) {
 	bed := testbed.New(t)
 	hook := func(name, words string) string {
-		input := agent.JSON(map[string]string{"hook_event_name": name, "session_id": "c1", "prompt": words, "prompt_response": words})
-		event, err := ownGemini{}.ParseEvent([]byte(input), bed.Getenv)
-		testbed.Must(t, err)
-		a, err := app.New(app.Options{Role: app.Hook, Getenv: bed.Getenv, Folder: bed.Dir("library"), HookOf: ownGemini{}, Event: event})
-		testbed.Must(t, err)
-		defer a.Close()
-		var stdout strings.Builder
-		testbed.Must(t, Handle(t.Context(), a, event, &stdout))
-		return stdout.String()
+		return runHook(t, bed, ownGemini{}, map[string]string{"hook_event_name": name, "session_id": "c1", "prompt": words, "prompt_response": words})
 	}
 	shell, err := app.New(app.Options{Role: app.Command, Getenv: bed.Getenv, Folder: bed.Dir("app")})
 	testbed.Must(t, err)

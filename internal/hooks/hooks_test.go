@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"testing"
 
+	"session-bridge/internal/agent"
 	"session-bridge/internal/app"
 	"session-bridge/internal/claudecode"
 	"session-bridge/internal/peers"
@@ -46,4 +47,17 @@ func FuzzEvent(f *testing.F) {
 			}
 		}
 	})
+}
+
+// runHook handles one event of a client in the folder library, and returns what the hook prints.
+func runHook(t *testing.T, bed *testbed.Bed, client agent.Agent, input map[string]string) string {
+	t.Helper()
+	event, err := client.ParseEvent([]byte(agent.JSON(input)), bed.Getenv)
+	testbed.Must(t, err)
+	a, err := app.New(app.Options{Role: app.Hook, Getenv: bed.Getenv, Folder: bed.Dir("library"), HookOf: client, Event: event})
+	testbed.Must(t, err)
+	defer a.Close()
+	var stdout bytes.Buffer
+	testbed.Must(t, Handle(t.Context(), a, event, &stdout))
+	return stdout.String()
 }
