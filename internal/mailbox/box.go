@@ -153,6 +153,13 @@ var ErrNoInbox = errors.New("the recipient has no inbox")
 // Send returns once the message would survive a power cut in its recipient's inbox.
 func (b *Box) Send(m *Message) error { return b.dir.Explain(b.send(m, b.path(sent, m.ID))) }
 
+// DropUnsent removes the record that a sender has left if it died in Send. The caller knows that the message never arrived.
+func (b *Box) DropUnsent(id string) {
+	if statedir.SafeName(id) {
+		_ = os.Remove(b.path(sent, id))
+	}
+}
+
 // send writes the sender's records first: a message must not arrive, and be
 // answered, before its sender knows it. One that fails leaves no record.
 func (b *Box) send(m *Message, records ...string) error {

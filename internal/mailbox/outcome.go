@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"session-bridge/internal/statedir"
@@ -71,7 +70,7 @@ func (b *Box) finish(m *Message) error {
 	sender := b.other(m.From)
 	if outcome := sender.Outcome(m.ID); outcome != nil && !statedir.Exists(b.path(received, m.ID)) {
 		if _, arrived := sender.locate(outcome.ID); !arrived {
-			_ = os.Remove(b.path(sent, outcome.ID))
+			b.DropUnsent(outcome.ID)
 			if err := b.send(outcome, b.path(sent, outcome.ID)); err != nil && !errors.Is(err, ErrNoInbox) {
 				return err
 			}

@@ -3,7 +3,6 @@ package mailbox
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 
 	"session-bridge/internal/statedir"
@@ -109,7 +108,7 @@ func (b *Box) Import(ctx context.Context, m *Message) error {
 		}
 		return nil
 	}
-	_ = os.Remove(b.path(sent, m.ID))
+	b.DropUnsent(m.ID)
 	if m.Type == Returned || m.Answers() != "" {
 		if earlier := b.Received(m.Concerns()); earlier != nil && earlier.From == m.To {
 			err := b.Answer(ctx, earlier, m)

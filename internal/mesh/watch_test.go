@@ -1,9 +1,13 @@
 package mesh
 
 import (
+	"os"
+	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
+	"session-bridge/internal/mailbox"
 	"session-bridge/internal/peers"
 	"session-bridge/internal/testbed"
 	"session-bridge/internal/wake"
@@ -66,4 +70,25 @@ func TestAWatchEndsWhenNoWaiterComes(t *testing.T) {
 	r.expectWatch(app, me, Pending)
 	r.backdate(me)
 	r.expectWatch(app, me, Blocked, "yet to act on the last wake")
+}
+
+func TestNewsThatWasCutShortStandsOnceInTheLog(t *testing.T) {
+	r := newRig(t)
+	me := r.member(r.clientOf("waker", "lead", "c1"))
+	// The waiter died after it had recorded the news as sent, and before that reached the inbox.
+	cutShort := me.box.Compose(me.ID, mailbox.News, "The job has ended.")
+	testbed.Must(t, me.saveWatch(jobWatchPrefix+"j1", storedWatch{News: cutShort.ID}))
+	testbed.Must(t, me.box.Send(cutShort))
+	testbed.Must(t, os.Remove(filepath.Join(me.box.Inbox(), cutShort.ID+".json")))
+
+	me.checkWatches(t.Context())
+	log, err := me.Log(t.Context(), LogFilter{})
+	testbed.Must(t, err)
+	var states []mailbox.State
+	for _, record := range log {
+		states = append(states, record.State)
+	}
+	if !slices.Equal(states, []mailbox.State{mailbox.Queued}) {
+		t.Fatalf("the log has %v, want one queued message", states)
+	}
 }

@@ -153,6 +153,7 @@ func (me *Member) checkWatch(name string) error {
 		return nil
 	}
 	if me.box.Received(watch.News) == nil {
+		me.box.DropUnsent(watch.News)
 		words, goesOn := me.newsOf(name, watch)
 		if words == "" {
 			return nil
