@@ -28,6 +28,7 @@ func TestActing(t *testing.T) {
 	s.inNewTab("ActionsWaitForWhatTheySetOff", actionsWaitForWhatTheySetOff)
 	s.inNewTab("Waiting", waiting)
 	s.inNewTab("CallsSentTogether", callsSentTogether)
+	s.inNewTab("AScreenshotDoesNotMoveThePageUnderTheMouse", aScreenshotDoesNotMoveThePageUnderTheMouse)
 	s.inNewTab("ActionsWaitForTheirElement", actionsWaitForTheirElement)
 }
 
@@ -282,12 +283,25 @@ func callsSentTogether(s *session) {
 	}
 	s.tree(`button "5"`)
 
-	s.t.Log("A cancelled action gives up its turn.")
+	s.t.Log("An action that waits for its element holds up no read, and gives up its turn when it is cancelled.")
 	stuck := s.Begin("browser_click", args{"target": "#never", "timeoutSeconds": 300})
 	s.tree()
+	s.ok("browser_screenshot", args{"fullPage": true})
 	stuck.Cancel()
 	s.click("button")
 	s.tree(`button "6"`)
+}
+
+func aScreenshotDoesNotMoveThePageUnderTheMouse(s *session) {
+	for _, shot := range []args{{"fullPage": true}, {"target": "#far"}} {
+		s.open(inline(`<p id=from>From</p><p id=to>To</p><div style="height: 3000px"></div><p id=far>Far</p>
+			<script>var seen = []; for (const type of ['mousedown', 'mouseup', 'scroll', 'resize']) addEventListener(type, () => seen.push(type))</script>`))
+		drag := s.Begin("browser_drag", args{"target": "#from", "to": "#to", "holdSeconds": 1})
+		testbed.Eventually(s.t, "the button to go down", func() bool { return strings.Contains(s.eval("seen"), "mousedown") })
+		s.ok("browser_screenshot", shot)
+		testbed.Contains(s.t, drag.Result().Text(), "Dragged")
+		s.eval("seen.slice(seen.indexOf('mousedown'))", `["mousedown","mouseup"`)
+	}
 }
 
 func aClickSaysWhyItCameToNothing(s *session) {

@@ -51,9 +51,13 @@ func (b *Browser) act(ctx context.Context, timeout time.Duration, work func(*act
 		if err := a.checkRunning(a.ctx); err != nil {
 			return err
 		}
+		if err := a.holdLayout(); err != nil {
+			return err
+		}
 		if err := work(a); err != nil {
 			return err
 		}
+		a.releaseLayout()
 		err := a.awaitEffects(true)
 		if err == nil && a.report != nil {
 			a.report()

@@ -27,6 +27,9 @@ type Browser struct {
 	maps    sources.Cache
 	// actionLock allows one action at a time, and screenshotLock one screenshot, which may resize the page.
 	actionLock, screenshotLock mutex
+	// layoutLock keeps a screenshot that scrolls or resizes the page apart from an action, whose input would miss.
+	// It is taken after either of those locks.
+	layoutLock mutex
 	// profileLock allows one recording, as the browser does.
 	profileLock mutex
 
@@ -54,7 +57,7 @@ func (m *Manager) newBrowser(transport wire.Transport, process *chrome.Process, 
 	b := &Browser{
 		Console: capture.NewConsole(requests), Network: requests,
 		options: m.options, conn: wire.NewConn(transport), process: process, about: about,
-		actionLock: newMutex(), screenshotLock: newMutex(), profileLock: newMutex(),
+		actionLock: newMutex(), screenshotLock: newMutex(), layoutLock: newMutex(), profileLock: newMutex(),
 		sessions: map[target.SessionID]*session{}, interceptions: map[target.SessionID]interception{},
 		notes: events.NewRing[string](10), downloads: map[string]string{},
 		refs: refTable{last: m.lastRef}, scriptLists: map[target.SessionID]*scriptList{},

@@ -74,8 +74,20 @@ func (o *op) locate(target Target, ready func(element) error) (element, error) {
 		case waited >= cmp.Or(target.Timeout, appearTimeout):
 			return element{}, o.nothingMatches(frames, fault.NotFound, "nothing matches %.200q", target.Query)
 		}
-		o.awaitChange(frames[0])
+		if err := o.awaitChangeUnlocked(frames[0]); err != nil {
+			return element{}, err
+		}
 	}
+}
+
+// awaitChangeUnlocked is awaitChange, and lets other calls move the page meanwhile. What was measured before is then out of date.
+func (o *op) awaitChangeUnlocked(f *frame) error {
+	held := o.holdsLayout
+	o.releaseLayout()
+	if o.awaitChange(f); !held {
+		return nil
+	}
+	return o.holdLayout()
 }
 
 // awaitChange returns when the frame's DOM changes, or soon anyway for the changes that no observer sees.

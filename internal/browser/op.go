@@ -46,6 +46,8 @@ type op struct {
 	group   string
 	holders map[wire.Session]bool
 	worlds  map[cdp.FrameID]world
+	// holdsLayout says that the op has the browser's layoutLock.
+	holdsLayout bool
 }
 
 // within runs work as an op on the named tab.
@@ -84,6 +86,23 @@ func on[T any](
 func (o *op) end() {
 	o.cancel(nil)
 	o.releaseHandles()
+	o.releaseLayout()
+}
+
+// holdLayout keeps other calls from moving the page, until releaseLayout or the op's end.
+func (o *op) holdLayout() (err error) {
+	if !o.holdsLayout {
+		err = o.b.layoutLock.lock(o.ctx)
+		o.holdsLayout = err == nil
+	}
+	return err
+}
+
+func (o *op) releaseLayout() {
+	if o.holdsLayout {
+		o.holdsLayout = false
+		o.b.layoutLock.unlock()
+	}
 }
 
 func (o *op) releaseHandles() {

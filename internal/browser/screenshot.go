@@ -105,6 +105,12 @@ func (o *op) capturePNG(
 	params.OptimizeForSpeed = new(shot.File == "")
 	result.Of, result.Notes, result.undoScrolling = "the viewport", []string{}, func() {}
 	ofViewport := !shot.FullPage && shot.Target == ""
+	// An element is scrolled into view, and Chrome shrinks the page to one pixel before it draws beyond the viewport.
+	if !ofViewport {
+		if err := o.holdLayout(); err != nil {
+			return params, nil, err
+		}
+	}
 	var early func(context.Context) ([]byte, error)
 	if ofViewport && len(o.sessions()) == 1 { // A page that runs in one process is checked while the browser draws.
 		early = o.startCapture(params)
@@ -141,6 +147,9 @@ func (o *op) capturePNG(
 		return params, png, err
 	}
 
+	if err := o.holdLayout(); err != nil { // Scaling a large viewport down moves the page too.
+		return params, nil, err
+	}
 	part, viewport, err := o.region(shot, frames, result)
 	if err != nil {
 		return params, nil, err
